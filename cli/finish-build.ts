@@ -1,0 +1,4 @@
+// The part of `npm run build` that follows the compiler.
+import { chmodSync } from 'node:fs'
+
+chmodSync(new URL('main.js', import.meta.url), 0o755)

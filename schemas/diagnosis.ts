@@ -1,0 +1,128 @@
+import { z } from 'zod'
+
+const time = z.iso.datetime()
+
+export const Family = z.enum([
+  'unknown',
+  'cpu',
+  'memory',
+  'disk',
+  'network',
+  'availability',
+  'code',
+  'traffic',
+  'configuration',
+])
+export type Family = z.infer<typeof Family>
+
+export const Modality = z.enum(['metric', 'log', 'trace', 'event'])
+export type Modality = z.infer<typeof Modality>
+
+/** One measured fact. Code writes every field, and claims cite it by id. */
+export const Evidence = z.object({
+  id: z.string(),
+  modality: Modality,
+  /** The pod, service or node that it was measured on. */
+  component: z.string(),
+  service: z.string().optional(),
+  text: z.string(),
+  /** What was measured: a metric's name, an operation, a call or a log template. Enough to look it up again. */
+  signal: z.string(),
+  /** What it is a sign of, free of any name: "cpu", "wire-time", "error-log" and the like. */
+  role: z.string(),
+  direction: z.enum(['up', 'down']),
+  /** How it moved, in words: "level shift up", "single spike" and the like. */
+  shape: z.string(),
+  since: time,
+  baseline: z.number(),
+  observed: z.number(),
+  unit: z.string(),
+  /** From 0, barely material, to 1. */
+  strength: z.number(),
+  /** Readings from before the onset up to `asOf`, for a chart. Only the evidence that a cause cites has them. */
+  points: z.array(z.object({ atMs: z.int(), value: z.number() })),
+  /** A redacted line that matches the template. */
+  sample: z.string().optional(),
+  traceId: z.string().optional(),
+})
+export type Evidence = z.infer<typeof Evidence>
+
+export const Cause = z.object({
+  component: z.string(),
+  /** Absent for a node or host. */
+  service: z.string().optional(),
+  family: Family,
+  type: z.string(),
+  confidence: z.number().min(0).max(1),
+  evidence: z.array(z.string()),
+})
+export type Cause = z.infer<typeof Cause>
+
+/** The service or node that a cause blames. */
+export function blamed(cause: Pick<Cause, 'component' | 'service'>): string {
+  return cause.service ?? cause.component
+}
+
+export const Step = z.object({ agent: z.string(), action: z.string(), observation: z.string() })
+export type Step = z.infer<typeof Step>
+
+export const ChainLink = z.object({
+  stage: z.enum(['propagation', 'cause', 'impact']),
+  component: z.string(),
+  text: z.string(),
+  evidence: z.array(z.string()),
+})
+export type ChainLink = z.infer<typeof ChainLink>
+
+export const RuledOut = z.object({ component: z.string(), reason: z.string(), evidence: z.array(z.string()) })
+export type RuledOut = z.infer<typeof RuledOut>
+
+export const Severity = z.enum(['minor', 'major', 'critical'])
+export type Severity = z.infer<typeof Severity>
+
+/** A confirmed past incident that resembles this one. */
+export const Precedent = z.object({ incidentId: z.string(), similarity: z.number(), lesson: z.string() })
+export type Precedent = z.infer<typeof Precedent>
+
+/** What the agents conclude from the telemetry up to one moment. */
+export const Verdict = z.object({
+  status: z.enum(['inconclusive', 'diagnosed']),
+  startedAt: time,
+  summary: z.string(),
+  severity: Severity,
+  /** "rules", or the name of the model that reasoned. */
+  reasoner: z.string(),
+  /** Best first, up to five. */
+  causes: z.array(Cause),
+  evidence: z.array(Evidence),
+  chain: z.array(ChainLink),
+  ruledOut: z.array(RuledOut),
+  /** The calls between the components that the diagnosis mentions, and their neighbours. */
+  calls: z.array(z.object({ caller: z.string(), callee: z.string() })),
+  /** Deploys, restarts and other changes shortly before the onset. */
+  changes: z.array(z.string()),
+  /** Data that would have helped and was not there. */
+  missing: z.array(z.string()),
+  /** Late data or a limit that may make this differ from a replay of the same telemetry. */
+  degraded: z.array(z.string()),
+  steps: z.array(Step),
+})
+export type Verdict = z.infer<typeof Verdict>
+
+export const Diagnosis = z.object({
+  schemaVersion: z.literal(1),
+  incidentId: z.string(),
+  queryId: z.string().optional(),
+  environment: z.string(),
+  /** Counts up from 1 with each diagnosis published for the incident; a consumer keeps the highest. */
+  sequence: z.int(),
+  /** No telemetry later than this was read. */
+  asOf: time,
+  detectedAt: time.optional(),
+  resolvedAt: time.optional(),
+  ...Verdict.shape,
+  /** Oldest first: the service or node that each one blamed, or '' for none. */
+  revisions: z.array(z.object({ asOf: time, cause: z.string() })),
+  precedents: z.array(Precedent),
+})
+export type Diagnosis = z.infer<typeof Diagnosis>

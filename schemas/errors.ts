@@ -1,0 +1,13 @@
+/** A mistake in the arguments, configuration or input. The command prints its message alone and exits 2. */
+export class InputError extends Error {
+  override readonly name = 'InputError'
+}
+
+/** A failure outside Faultline that the message explains, such as an unreachable broker. Exit 1, with no stack trace. */
+export class EnvironmentError extends Error {
+  override readonly name = 'EnvironmentError'
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod'
+
+export const DEFAULT_ENVIRONMENT = 'default'
+
+/** Who sent a record. What is not known is ''. A node's or host's own telemetry has a node and no service. */
+export const Resource = z.object({
+  environment: z.string().min(1),
+  service: z.string(),
+  /** The pod, or another name for one running copy of the service. */
+  instance: z.string(),
+  node: z.string(),
+  version: z.string(),
+})
+export type Resource = z.infer<typeof Resource>
+
+// Whole microseconds since the epoch fit a JavaScript number and Avro's long; nanoseconds fit neither.
+const origin = { timeUs: z.int().positive(), resource: Resource }
+
+/** A span's `timeUs` is its end, which is when it can first be known. */
+export const SpanRecord = z.object({
+  signal: z.literal('span'),
+  ...origin,
+  durationUs: z.int().nonnegative(),
+  traceId: z.string().min(1),
+  spanId: z.string().min(1),
+  /** '' for a root. */
+  parentSpanId: z.string(),
+  operation: z.string(),
+  kind: z.enum(['unknown', 'internal', 'server', 'client', 'producer', 'consumer']),
+  failed: z.boolean(),
+  /** What a client span called (a service, database or host), where its attributes say so. */
+  peer: z.string(),
+})
+export type SpanRecord = z.infer<typeof SpanRecord>
+
+export const LogRecord = z.object({
+  signal: z.literal('log'),
+  ...origin,
+  /** OpenTelemetry's severity number: 13 and up warns, 17 and up is an error, 0 is not stated. */
+  severity: z.int().min(0).max(24),
+  text: z.string(),
+  traceId: z.string(),
+  spanId: z.string(),
+})
+export type LogRecord = z.infer<typeof LogRecord>
+
+export const MetricKind = z.enum(['gauge', 'delta', 'cumulative'])
+
+export const MetricRecord = z.object({
+  signal: z.literal('metric'),
+  ...origin,
+  name: z.string().min(1),
+  unit: z.string(),
+  /** The data point's attributes in one canonical spelling, which tells series of one name apart; '' for none. */
+  labels: z.string(),
+  kind: MetricKind,
+  /** For a histogram, the sum of what it observed. */
+  value: z.number(),
+  /** For a histogram, how many values it observed; otherwise null. */
+  observations: z.number().nullable(),
+})
+export type MetricRecord = z.infer<typeof MetricRecord>
+
+export const EventKind = z.enum(['change', 'deploy', 'restart', 'oom', 'alert'])
+
+/** Something that was done to, or said about, a component. */
+export const EventRecord = z.object({ signal: z.literal('event'), ...origin, kind: EventKind, text: z.string() })
+export type EventRecord = z.infer<typeof EventRecord>
+
+/** A declared dependency, as in a topology file: the resource's service calls `callee`. */
+export const DependencyRecord = z.object({ signal: z.literal('dependency'), ...origin, callee: z.string().min(1) })
+export type DependencyRecord = z.infer<typeof DependencyRecord>
+
+export const TelemetryRecord = z.discriminatedUnion('signal', [
+  SpanRecord,
+  LogRecord,
+  MetricRecord,
+  EventRecord,
+  DependencyRecord,
+])
+export type TelemetryRecord = z.infer<typeof TelemetryRecord>
