@@ -1,1 +1,41 @@
-export const clusterConfig = {}
+import { z } from 'zod'
+import { Duration } from './duration.js'
+
+const Address = z.string().regex(/^\S+:\d{1,5}$/, 'expected host:port')
+const Name = z.string().regex(/^[\w.-]{1,200}$/, 'expected letters, digits, dots, dashes and underscores')
+
+export const clusterConfig = {
+  kafka: z
+    .strictObject({
+      /** Unset: the broker of a running `run --local`. */
+      brokers: z.array(Address).min(1).optional(),
+      /** Begins the names of Faultline's own topics and consumer groups. */
+      prefix: Name.default('faultline'),
+      /** Of each topic that Faultline creates for telemetry. One that exists keeps its own count. */
+      partitions: z.int().min(1).max(256).default(4),
+      /** Where OTLP arrives. The defaults are those of the Collector's Kafka exporter. */
+      topics: z
+        .strictObject({
+          traces: Name.default('otlp_spans'),
+          metrics: Name.default('otlp_metrics'),
+          logs: Name.default('otlp_logs'),
+        })
+        .refine((topics) => new Set(Object.values(topics)).size === 3, 'each signal needs a topic of its own')
+        .prefault({}),
+      /** How long a window waits for stragglers. */
+      lateness: Duration.prefault('15s'),
+      /** How long a silent partition holds windows open. */
+      idleTimeout: Duration.refine((ms) => ms >= 500, 'expected at least 500ms').prefault('10s'),
+      /** How long a consumer that died keeps its partitions. */
+      sessionTimeout: Duration.refine((ms) => ms >= 1000, 'expected at least 1s').prefault('30s'),
+    })
+    .prefault({}),
+  temporal: z
+    .strictObject({
+      /** Unset: the server of a running `run --local`. */
+      address: Address.optional(),
+      namespace: z.string().min(1).default('default'),
+      taskQueue: z.string().min(1).default('faultline'),
+    })
+    .prefault({}),
+}
