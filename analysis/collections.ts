@@ -1,0 +1,35 @@
+/** The map's entry for `key`, made first if there is none. */
+export function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  let value = map.get(key)
+  if (value === undefined) {
+    value = make()
+    map.set(key, value)
+  }
+  return value
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>()
+  for (const item of items) entry(groups, keyOf(item), () => []).push(item)
+  return groups
+}
+
+export function unique<Item>(items: Iterable<Item>): Item[] {
+  return [...new Set(items)]
+}
+
+export function sumOf<Item>(items: Iterable<Item>, amount: (item: Item) => number): number {
+  let sum = 0
+  for (const item of items) sum += amount(item)
+  return sum
+}
+
+/** The first of the items that score highest. */
+export function best<Item>(items: Iterable<Item>, score: (item: Item) => number): Item | undefined {
+  let leader: { item: Item; score: number } | undefined
+  for (const item of items) {
+    const scored = score(item)
+    if (!leader || scored > leader.score) leader = { item, score: scored }
+  }
+  return leader?.item
+}

@@ -1,0 +1,109 @@
+import type { CallRow, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
+import { mergeSketches } from './sketch.js'
+
+type Table = keyof SummaryRows
+type Row<Name extends Table> = SummaryRows[Name][number]
+
+/** Joins parts into a map key. Names from telemetry may hold any printable character, so the separator is not one. */
+export const keyOf = (...parts: (string | number | boolean)[]): string => parts.join('\u001f')
+
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)
+
+/** Chooses between two examples in a way that does not depend on which came first. */
+export const eitherExample = (a: string, b: string): string => (a > b ? a : b)
+
+function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed): Timed {
+  const slower = (a.slowestUs - b.slowestUs || compareText(a.slowTraceId, b.slowTraceId)) > 0 ? a : b
+  return {
+    ...slower,
+    errors: a.errors + b.errors,
+    duration: mergeSketches([a.duration, b.duration]),
+    failedTraceId: eitherExample(a.failedTraceId, b.failedTraceId),
+  }
+}
+
+const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Name>, b: Row<Name>): Row<Name> } } = {
+  placements: { key: (row) => keyOf(row.service, row.instance, row.node, row.version), merge: (a) => a },
+  metrics: {
+    key: (row) => keyOf(row.service, row.instance, row.node, row.name, row.unit, row.labels, row.kind, row.histogram),
+    // A series is split only while a topic gains partitions. Either part then gives a fair reading.
+    merge: (a, b) => ((b.points - a.points || a.firstUs - b.firstUs || a.value - b.value) < 0 ? a : b),
+  },
+  operations: {
+    key: (row) => keyOf(row.service, row.instance, row.operation, row.root),
+    merge: (a, b) => ({ ...mergeTimings(a, b), self: mergeSketches([a.self, b.self]) }),
+  },
+  calls: {
+    key: (row) => keyOf(row.service, row.instance, row.callee, row.calleeInstance),
+    merge: (a, b) => ({
+      ...mergeTimings(a, b),
+      unanswered: a.unanswered + b.unanswered,
+      wire: mergeSketches([a.wire, b.wire]),
+    }),
+  },
+  logs: {
+    key: (row) => keyOf(row.service, row.instance, row.template, row.severity),
+    merge: (a, b) => ({ ...(compareLines(a, b) < 0 ? a : b), count: a.count + b.count }),
+  },
+  sequences: {
+    key: (row) => keyOf(row.service, row.operation, row.of, row.after, row.next),
+    merge: (a, b) => ({ ...a, count: a.count + b.count, traceId: eitherExample(a.traceId, b.traceId) }),
+  },
+  events: { key: (row) => keyOf(row.timeUs, row.service, row.instance, row.node, row.kind, row.text), merge: (a) => a },
+}
+
+export const TABLE_NAMES = Object.keys(TABLES) as Table[]
+
+function compareLines(a: Row<'logs'>, b: Row<'logs'>): number {
+  return a.firstUs - b.firstUs || compareText(a.sample, b.sample) || compareText(a.traceId, b.traceId)
+}
+
+/** One row for each key, in the order of the keys. */
+export function mergeRows<Name extends Table>(table: Name, rows: Iterable<Row<Name>>): Row<Name>[] {
+  const { key, merge } = TABLES[table]
+  const merged = new Map<string, Row<Name>>()
+  for (const row of rows) {
+    const rowKey = key(row)
+    const earlier = merged.get(rowKey)
+    merged.set(rowKey, earlier ? merge(earlier, row) : row)
+  }
+  return [...merged].sort(([a], [b]) => compareText(a, b)).map(([, row]) => row)
+}
+
+export function mapTables(rowsOf: <Name extends Table>(table: Name) => Row<Name>[]): SummaryRows {
+  return Object.fromEntries(TABLE_NAMES.map((table) => [table, rowsOf(table)])) as SummaryRows
+}
+
+/** Joins the parts of one window. Any order and any grouping give the same result. */
+export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
+  const [first] = parts
+  if (!first) throw new Error('there are no summaries to merge')
+  return {
+    environment: first.environment,
+    startMs: first.startMs,
+    endMs: first.endMs,
+    lateRecords: parts.reduce((sum, part) => sum + part.lateRecords, 0),
+    droppedRecords: parts.reduce((sum, part) => sum + part.droppedRecords, 0),
+    ...mapTables(<Name extends Table>(table: Name) =>
+      mergeRows(
+        table,
+        parts.flatMap((part): Row<Name>[] => part[table]),
+      ),
+    ),
+  }
+}
+
+/** Parts of at most `maxRows` rows that merge back into the summary. */
+export function splitSummary(summary: WindowSummary, maxRows: number): WindowSummary[] {
+  const total = TABLE_NAMES.reduce((sum, table) => sum + summary[table].length, 0)
+  return Array.from({ length: Math.max(1, Math.ceil(total / maxRows)) }, (_, part) => {
+    let offset = part * maxRows
+    const rows = mapTables(<Name extends Table>(table: Name) => {
+      const all: Row<Name>[] = summary[table]
+      const share = all.slice(Math.max(0, offset), Math.max(0, offset + maxRows))
+      offset -= all.length
+      return share
+    })
+    return { ...summary, ...(part > 0 && { lateRecords: 0, droppedRecords: 0 }), ...rows }
+  })
+}

@@ -1,0 +1,107 @@
+import { entry } from '../../analysis/collections.js'
+import { compareText, mapTables, mergeRows } from '../../analysis/summaries/merge.js'
+import type { Config } from '../../schemas/config/config.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { WindowRecords } from './window-records.js'
+
+/** A span meets the parent, children and log lines that ended up to this long before its window began. */
+const LINK_HORIZON_MS = 30_000
+
+export interface SummarizerOptions {
+  windowMs: number
+  limits: Config['limits']
+}
+
+/** Folds records into one summary for each environment and window of event time. */
+export class Summarizer {
+  /** By start, then by environment. */
+  private readonly windows = new Map<number, Map<string, WindowRecords>>()
+  private readonly lateRecords = new Map<string, number>()
+  private pendingRecords = 0
+
+  constructor(
+    private readonly options: SummarizerOptions,
+    private closedMs = Number.NEGATIVE_INFINITY,
+  ) {}
+
+  get closedThroughMs(): number {
+    return this.closedMs
+  }
+
+  /** Records older than this can no longer change any summary. */
+  get retainedFromMs(): number {
+    return this.closedMs - LINK_HORIZON_MS
+  }
+
+  /** With `recovering`, the record is being read again after a restart, so it is not late however old it is. */
+  add(record: TelemetryRecord, { recovering = false } = {}): void {
+    const timeMs = record.timeUs / 1000
+    const { environment } = record.resource
+    if (timeMs < this.closedMs && !recovering) {
+      this.lateRecords.set(environment, (this.lateRecords.get(environment) ?? 0) + 1)
+    }
+    if (timeMs < this.retainedFromMs) return
+    const environments = entry(this.windows, this.startOf(timeMs), () => new Map<string, WindowRecords>())
+    const window = entry(environments, environment, () => new WindowRecords())
+    if (this.pendingRecords >= this.options.limits.pendingRecords) {
+      window.dropped++
+      return
+    }
+    this.pendingRecords++
+    window.add(record)
+  }
+
+  /** Closes the windows that end at or before the watermark, and gives their summaries, oldest first. */
+  closeThrough(watermarkMs: number): WindowSummary[] {
+    const throughMs = this.startOf(watermarkMs)
+    if (throughMs <= this.closedMs) return []
+    const due = [...this.windows.keys()].filter((startMs) => startMs >= this.closedMs && startMs < throughMs)
+    const summaries = due
+      .sort((a, b) => a - b)
+      .flatMap((startMs) => this.summarize(startMs, startMs + this.options.windowMs))
+    for (const summary of summaries) {
+      summary.lateRecords = this.lateRecords.get(summary.environment) ?? 0
+      this.lateRecords.delete(summary.environment)
+    }
+    this.closedMs = throughMs
+    for (const [startMs, environments] of this.windows) {
+      if (startMs + this.options.windowMs > this.retainedFromMs) continue
+      for (const window of environments.values()) this.pendingRecords -= window.size
+      this.windows.delete(startMs)
+    }
+    return summaries
+  }
+
+  /** The open window that holds `toMs`, cut off there. */
+  preview(toMs: number): WindowSummary[] {
+    const startMs = this.startOf(toMs)
+    return startMs >= this.closedMs && toMs > startMs ? this.summarize(startMs, toMs) : []
+  }
+
+  private startOf(timeMs: number): number {
+    return Math.floor(timeMs / this.options.windowMs) * this.options.windowMs
+  }
+
+  private summarize(startMs: number, endMs: number): WindowSummary[] {
+    const { windowMs, limits } = this.options
+    const linkFromMs = startMs - LINK_HORIZON_MS
+    const bounds = { linkFromUs: linkFromMs * 1000, fromUs: startMs * 1000, untilUs: endMs * 1000 }
+    const environments = [...(this.windows.get(startMs) ?? [])].sort(([a], [b]) => compareText(a, b))
+    return environments.map(([environment, window]) => {
+      const earlier: WindowRecords[] = []
+      for (let earlierMs = this.startOf(linkFromMs); earlierMs < startMs; earlierMs += windowMs) {
+        const records = this.windows.get(earlierMs)?.get(environment)
+        if (records) earlier.push(records)
+      }
+      const rows = window.rows(earlier, bounds)
+      let droppedRecords = window.dropped
+      const kept = mapTables((table) => {
+        const merged = mergeRows(table, rows[table])
+        droppedRecords += Math.max(0, merged.length - limits.rowsPerWindow)
+        return merged.slice(0, limits.rowsPerWindow)
+      })
+      return { environment, startMs, endMs, lateRecords: 0, droppedRecords, ...kept }
+    })
+  }
+}
