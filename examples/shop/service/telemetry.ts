@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os'
 import { metrics } from '@opentelemetry/api'
 import { logs } from '@opentelemetry/api-logs'
+import { setGlobalErrorHandler } from '@opentelemetry/core'
 import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-proto'
 import { OTLPMetricExporter } from '@opentelemetry/exporter-metrics-otlp-proto'
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto'
@@ -8,6 +9,7 @@ import { defaultResource, resourceFromAttributes } from '@opentelemetry/resource
 import { BatchLogRecordProcessor, LoggerProvider } from '@opentelemetry/sdk-logs'
 import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics'
 import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node'
+import { messageOf } from '../../../schemas/errors.js'
 import type { ServiceSettings } from './messages.js'
 
 const BATCH_DELAY_MS = 1000
@@ -49,7 +51,16 @@ export function startTelemetry(settings: ServiceSettings): () => Promise<unknown
   logs.setGlobalLoggerProvider(logging)
   metrics.setGlobalMeterProvider(metering)
   observeProcess()
+  warnOnFirstFailedExport(settings)
   return () => Promise.allSettled([tracing.shutdown(), logging.shutdown(), metering.shutdown()])
+}
+
+/** Left alone, the SDK drops what it cannot export and says nothing. */
+function warnOnFirstFailedExport({ name, otlpEndpoint }: ServiceSettings): void {
+  setGlobalErrorHandler((error) => {
+    console.error(`shop: ${name} cannot export to ${otlpEndpoint}: ${messageOf(error)}`)
+    setGlobalErrorHandler(() => {})
+  })
 }
 
 function observeProcess(): void {
