@@ -1,5 +1,10 @@
+interface Lookup<Key, Value> {
+  get(key: Key): Value | undefined
+  set(key: Key, value: Value): unknown
+}
+
 /** The map's entry for `key`, made first if there is none. */
-export function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function entry<Key, Value>(map: Lookup<Key, Value>, key: Key, make: () => Value): Value {
   let value = map.get(key)
   if (value === undefined) {
     value = make()

@@ -58,14 +58,18 @@ function compareLines(a: Row<'logs'>, b: Row<'logs'>): number {
   return a.firstUs - b.firstUs || compareText(a.sample, b.sample) || compareText(a.traceId, b.traceId)
 }
 
+export function rowKey<Name extends Table>(table: Name, row: Row<Name>): string {
+  return TABLES[table].key(row)
+}
+
 /** One row for each key, in the order of the keys. */
 export function mergeRows<Name extends Table>(table: Name, rows: Iterable<Row<Name>>): Row<Name>[] {
-  const { key, merge } = TABLES[table]
+  const { merge } = TABLES[table]
   const merged = new Map<string, Row<Name>>()
   for (const row of rows) {
-    const rowKey = key(row)
-    const earlier = merged.get(rowKey)
-    merged.set(rowKey, earlier ? merge(earlier, row) : row)
+    const key = rowKey(table, row)
+    const earlier = merged.get(key)
+    merged.set(key, earlier ? merge(earlier, row) : row)
   }
   return [...merged].sort(([a], [b]) => compareText(a, b)).map(([, row]) => row)
 }

@@ -1,13 +1,37 @@
 import { z } from 'zod'
+import { MetricRole } from '../roles.js'
 import { Duration } from './duration.js'
 
 export const WindowLength = Duration.refine((ms) => ms >= 1000 && ms <= 300_000, 'a window lasts from 1s to 5m')
 
 export const DEFAULT_LIVE_WINDOW_MS = 60_000
 
+const Time = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text))
+
+/** No incident opens for a suspect that matches every field given. In names, * stands for any text. */
+const Mute = z
+  .strictObject({
+    component: z.string().optional(),
+    environment: z.string().optional(),
+    from: Time.optional(),
+    until: Time.optional(),
+  })
+  .refine((mute) => Object.keys(mute).length > 0, 'a mute needs a component, an environment or a time')
+
 export const analysisConfig = {
   /** In milliseconds once read. Unset: 60 s for live telemetry, and what suits the data for files. */
   window: WindowLength.optional(),
+  /** Metric names, in which * stands for any text, and the role to give them. The first match wins. */
+  metricRoles: z.record(z.string(), MetricRole).default({}),
+  sentinel: z
+    .strictObject({
+      /** The score, from 0 to 1, at which a suspect opens an incident. */
+      threshold: z.number().gt(0).lt(1).default(0.5),
+      /** A fault that comes back within this time reopens its incident. */
+      reopenWithin: Duration.prefault('3m'),
+      mutes: z.array(Mute).default([]),
+    })
+    .prefault({}),
   limits: z
     .strictObject({
       /** Rows of each kind (series, operations, calls, log templates) in one partition's share of a window. */

@@ -1,0 +1,43 @@
+import type { Role, Signal } from '../series/signal.js'
+
+export type Direction = 'up' | 'down'
+
+/** How trouble of this role reaches a caller: as `delay`, as `failure`, or not at all. */
+export type Spread = 'delay' | 'failure' | 'none'
+
+export interface Traits {
+  /** How much a full-strength move in each direction speaks for its owner being the cause. */
+  up: number
+  down: number
+  spreads: Spread
+}
+
+export const TRAITS: Record<Role, Traits> = {
+  // A resource of its own that runs out is the plainest sign of a cause.
+  cpu: { up: 1, down: 0, spreads: 'none' },
+  'cpu-throttling': { up: 0.8, down: 0, spreads: 'none' },
+  memory: { up: 0.7, down: 0.1, spreads: 'none' },
+  disk: { up: 0.6, down: 0, spreads: 'none' },
+  'network-errors': { up: 0.5, down: 0, spreads: 'none' },
+  restarts: { up: 0.9, down: 0, spreads: 'none' },
+  up: { up: 0, down: 1, spreads: 'none' },
+  'self-time': { up: 0.7, down: 0, spreads: 'none' },
+  'wire-time': { up: 1, down: 0, spreads: 'none' },
+  // These count only as far as no dependency accounts for them.
+  latency: { up: 0.7, down: 0, spreads: 'delay' },
+  duration: { up: 0.7, down: 0, spreads: 'delay' },
+  'client-latency': { up: 0.1, down: 0, spreads: 'delay' },
+  saturation: { up: 0.3, down: 0, spreads: 'delay' },
+  errors: { up: 0.9, down: 0, spreads: 'failure' },
+  'error-log': { up: 0.6, down: 0, spreads: 'failure' },
+  'call-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
+  'log-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
+  'log-line': { up: 0.2, down: 0.2, spreads: 'failure' },
+  // These move in healthy services too, whenever a neighbour fails or users come and go.
+  traffic: { up: 0.2, down: 0.15, spreads: 'none' },
+  'call-rate': { up: 0.2, down: 0.1, spreads: 'none' },
+  'network-io': { up: 0.1, down: 0.05, spreads: 'none' },
+  other: { up: 0.15, down: 0.1, spreads: 'none' },
+}
+
+export const weightOf = (signal: Signal, direction: Direction): number => TRAITS[signal.role][direction]

@@ -1,0 +1,54 @@
+import type { WindowSummary } from '../../schemas/summary.js'
+import { entry } from '../collections.js'
+import { compareText } from '../summaries/merge.js'
+
+export interface Call {
+  caller: string
+  callee: string
+}
+
+/** Who calls whom, from spans and declared dependencies. */
+export class CallGraph {
+  private readonly callees = new Map<string, Set<string>>()
+  private readonly callers = new Map<string, Set<string>>()
+
+  constructor(windows: Iterable<WindowSummary>) {
+    for (const { calls } of windows) {
+      for (const { service, callee } of calls) {
+        entry(this.callees, service, () => new Set<string>()).add(callee)
+        entry(this.callers, callee, () => new Set<string>()).add(service)
+      }
+    }
+  }
+
+  get calls(): Call[] {
+    return [...this.callees]
+      .flatMap(([caller, callees]) => [...callees].map((callee) => ({ caller, callee })))
+      .sort((a, b) => compareText(a.caller, b.caller) || compareText(a.callee, b.callee))
+  }
+
+  /** Everything that `service` depends on, directly or not, nearest first. */
+  dependenciesOf(service: string): Set<string> {
+    return reach(this.callees, service)
+  }
+
+  /** Everything that depends on `service`, nearest first. */
+  dependentsOf(service: string): Set<string> {
+    return reach(this.callers, service)
+  }
+
+  callersOf(service: string): ReadonlySet<string> {
+    return this.callers.get(service) ?? new Set()
+  }
+
+  has(service: string): boolean {
+    return this.callees.has(service) || this.callers.has(service)
+  }
+}
+
+function reach(edges: Map<string, Set<string>>, start: string): Set<string> {
+  const reached = new Set([start])
+  for (const service of reached) for (const next of edges.get(service) ?? []) reached.add(next)
+  reached.delete(start)
+  return reached
+}

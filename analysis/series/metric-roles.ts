@@ -1,0 +1,69 @@
+import type { MetricRole } from '../../schemas/roles.js'
+import { matchesWildcard } from '../wildcard.js'
+
+/** "PodCpuUsage_p90latency" gives "pod cpu usage p 90 latency". */
+export function wordsOf(name: string): string {
+  return name
+    .replace(/(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})|(\p{L})(\d)|(\d)(\p{L})/gu, '$1$3$5$7 $2$4$6$8')
+    .replace(/[^\p{L}\d%]+/gu, ' ')
+    .toLowerCase()
+}
+
+// The first match wins, so the narrower meanings come first.
+const LEXICON: [MetricRole, RegExp][] = [
+  ['ignore', /\b(limits?|quota|capacity|uptime|info|created|timestamp|idle|spec|start time|last seen|cfs periods)\b/],
+  ['cpu-throttling', /\b(throttl\w*|cfs)\b/],
+  ['restarts', /\b(restarts?|oom\w*|crash\w*)\b/],
+  ['network-errors', /\b(re?tr?ans\w*|packet loss)\b|\b(net\w*|tcp|udp|packets?)\b.*\b(err\w*|drop\w*|loss|lost)\b/],
+  ['other', /\b(free|available|avail|cache[sd]?|pgfault|faults?|mapped|failures total|size)\b/],
+  ['disk', /\b(disk\w*|dsk\w*|fs|filesystem|iowait|wio|iops|blkio|inodes?|volume|await)\b/],
+  ['cpu', /\bcpu\w*\b/],
+  [
+    'saturation',
+    /\b(gc|queue\w*|backlog|lag|pending|threads?|connections?|pool|sessions?|active|event ?loop|load \d+)\b/,
+  ],
+  ['memory', /\b(mem\w*|rss|heap|working set|swap)\b/],
+  ['success', /\b(availability|sr|succ\w* (rate|ratio|percent\w*))\b/],
+  ['errors', /\b(err\w*|fail\w*|5 xx|exceptions?|timeouts?)\b/],
+  ['client-latency', /\b(client|outbound|outgoing|upstream)\b.*\b(latency|duration)\b/],
+  ['latency', /\b(lat|latency|duration|rt|mrt|rrt|delay|elapsed|(response|avg|request) time)\b/],
+  ['network-io', /\b(net\w*|bytes|rx|tx|bandwidth|packets?)\b/],
+  ['other', /\b(client|outbound|outgoing)\b/],
+  ['traffic', /\b(requests?|req|calls?|[rqt]ps|ops|throughput|workload|load|lod|cnt|hits)\b/],
+  ['up', /^up$|\b(ready|healthy|alive)\b/],
+]
+
+const IDLE_LABEL = /\b(?:state|mode)"?[=:]"?(?:idle|free|cached|buffered)\b/
+
+export function metricRole(
+  name: string,
+  unit: string,
+  labels: string,
+  overrides: Record<string, MetricRole>,
+): MetricRole {
+  const override = Object.entries(overrides).find(([pattern]) => matchesWildcard(pattern, name))
+  if (override) return override[1]
+  if (IDLE_LABEL.test(labels)) return 'ignore'
+  const words = wordsOf(name)
+  const role = LEXICON.find(([, pattern]) => pattern.test(words))?.[0] ?? 'other'
+  return (role === 'other' || role === 'traffic') && /^(ms|us|µs|ns)$/.test(unit) ? 'latency' : role
+}
+
+const FAILED_LABEL =
+  /\b(?:\w*status(?:[._]code)?|\w*code)"?[=:]"?(?:5\d\d\b|5xx|(?:STATUS_CODE_)?ERROR)|\berror[._]type\b/i
+
+/** Whether a request metric's labels say that those requests failed. */
+export const labelsFailure = (labels: string): boolean => FAILED_LABEL.test(labels)
+
+/** What a value would be at 100%, if the metric is a share of some limit. */
+export function fullScale(name: string, unit: string): number | undefined {
+  const words = wordsOf(name)
+  if (unit === '%' || /%|\b(percent\w*|pct|perc)\b/.test(words)) return 100
+  return unit === '1' && /\butili[sz]ation\b/.test(words) ? 1 : undefined
+}
+
+/** Whether a gauge of traffic counts the requests of its interval, as against giving a rate. */
+export const countsPerInterval = (name: string): boolean => /\b(sum|count|cnt|total|num)\b/.test(wordsOf(name))
+
+/** Tables of pod metrics often repeat their node's readings, which say nothing about the pod. */
+export const describesNode = (name: string): boolean => /^(k 8 s )?(node|host)\b/.test(wordsOf(name))

@@ -1,0 +1,34 @@
+export interface Weighted {
+  value: number
+  weight: number
+}
+
+/** NaN when there are no values. */
+export function quantile(values: ArrayLike<number>, share: number): number {
+  const sorted = Float64Array.from(values).sort()
+  const position = (sorted.length - 1) * share
+  const [below = Number.NaN, above = below] = sorted.subarray(Math.floor(position))
+  return below + (above - below) * (position % 1)
+}
+
+export const median = (values: ArrayLike<number>): number => quantile(values, 0.5)
+
+export function totalWeight(items: readonly Weighted[]): number {
+  return items.reduce((sum, item) => sum + item.weight, 0)
+}
+
+export function weightedMean(items: readonly Weighted[]): number {
+  return items.reduce((sum, item) => sum + item.value * item.weight, 0) / totalWeight(items)
+}
+
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
+
+/** 0 at or below `low`, 1 at or above `high`, and a straight line between. */
+export const ramp = (value: number, low: number, high: number): number => clamp((value - low) / (high - low), 0, 1)
+
+/** The chance that at least one of several independent signs is real. */
+export function anyOf(chances: Iterable<number>): number {
+  let none = 1
+  for (const chance of chances) none *= 1 - chance
+  return 1 - none
+}
