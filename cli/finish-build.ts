@@ -1,4 +1,6 @@
 // The part of `npm run build` that follows the compiler.
 import { chmodSync } from 'node:fs'
+import { buildWorkflowBundle } from './temporal/bundle.js'
 
 chmodSync(new URL('main.js', import.meta.url), 0o755)
+await buildWorkflowBundle()

@@ -1,0 +1,62 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { Feedback } from '../../schemas/feedback.js'
+import type { Store } from '../../store/store.js'
+import { loadConfig } from '../config.js'
+import { findDiagnosis } from '../incident-id.js'
+import { printDiagnosis } from '../render/diagnosis.js'
+import { describeJudgement, type ListedIncident, renderIncidents } from '../render/incidents.js'
+import { plain, warn } from '../render/terminal.js'
+
+interface Flags {
+  limit: number
+  json?: boolean
+  store?: string
+  config?: string
+}
+
+function parseLimit(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('expected a whole number from 1 to 999999')
+  return Number(text)
+}
+
+async function withFeedback(store: Store, diagnosis: Diagnosis): Promise<ListedIncident> {
+  return { ...diagnosis, feedback: Feedback.optional().parse(await store.knowledge.feedback(diagnosis.incidentId)) }
+}
+
+async function show(store: Store, id: string, flags: Flags): Promise<void> {
+  const incident = await withFeedback(store, await findDiagnosis(store, id))
+  printDiagnosis(incident, flags)
+  const { feedback } = incident
+  if (!feedback || flags.json) return
+  console.log(plain(`Feedback: ${describeJudgement(feedback)}.${feedback.note ? ` Note: ${feedback.note}` : ''}`))
+}
+
+async function list(store: Store, flags: Flags): Promise<void> {
+  const latest = await store.diagnoses.latest(flags.limit + 1)
+  const incidents = await Promise.all(latest.slice(0, flags.limit).map((diagnosis) => withFeedback(store, diagnosis)))
+  if (flags.json) for (const incident of incidents) printDiagnosis(incident, flags)
+  else console.log(incidents.length ? renderIncidents(incidents) : 'No incidents yet.')
+  if (latest.length > flags.limit) warn(`these are the latest ${flags.limit}; raise --limit for older ones`)
+}
+
+export function register(program: Command): void {
+  program
+    .command('incidents')
+    .description('list the incidents, newest first, or show one')
+    .argument('[id]', "an incident's id, or the start of it")
+    .option('--limit <count>', 'how many to list', parseLimit, 50)
+    .option('--json', 'print each latest diagnosis as one line of JSON')
+    .option('--store <file>', 'the store to read (default: that of "run")')
+    .option('--config <file>', 'the configuration file')
+    .action(async (id: string | undefined, flags: Flags) => {
+      const config = loadConfig(flags.config)
+      const { liveStorePath, openExistingStore } = await import('../store.js')
+      const store = await openExistingStore(flags.store ?? liveStorePath(config))
+      try {
+        await (id === undefined ? list(store, flags) : show(store, id, flags))
+      } finally {
+        await store.close()
+      }
+    })
+}

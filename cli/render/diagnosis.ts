@@ -1,0 +1,92 @@
+import { blamed, type Cause, type Diagnosis } from '../../schemas/diagnosis.js'
+import { terminalProgress } from '../progress.js'
+import { jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
+import { clockTime, timeNear } from './time.js'
+
+const LABEL_COLUMNS = 12
+const MAX_COLUMNS = 120
+const SHOWN_FACTS = 4
+const SHOWN_ITEMS = 3
+const SAMPLE_CHARACTERS = 200
+
+export const percent = (share: number): string => `${Math.round(100 * share)}%`
+
+function nameOf(cause: Cause): string {
+  return blamed(cause) === cause.component ? cause.component : `${blamed(cause)} (${cause.component})`
+}
+
+function headline({ status, causes: [first], severity }: Diagnosis, paint: Paint): string {
+  if (status === 'diagnosed' && first) {
+    const what = paint('red', paint('bold', plain(`${nameOf(first)}: ${first.type}`)))
+    return `${what}  ${percent(first.confidence)} sure, ${severity}`
+  }
+  const guess = first ? plain(`  best guess ${nameOf(first)}: ${first.type}, ${percent(first.confidence)}`) : ''
+  return paint('yellow', paint('bold', 'Inconclusive')) + guess
+}
+
+function timeline({ startedAt, detectedAt, resolvedAt, asOf }: Diagnosis): string {
+  const detected = detectedAt ? [`detected ${timeNear(detectedAt, startedAt)}`] : []
+  const end = resolvedAt
+    ? `resolved ${timeNear(resolvedAt, startedAt)}`
+    : `${detectedAt ? 'still open at' : 'examined up to'} ${timeNear(asOf, startedAt)}`
+  return [clockTime(startedAt), ...detected, end].join(', ')
+}
+
+function facts({ causes: [first], evidence }: Diagnosis): string[] {
+  const cited = (first?.evidence ?? []).flatMap((id) => evidence.find((fact) => fact.id === id) ?? [])
+  return cited.slice(0, SHOWN_FACTS).map(({ text, sample, traceId }) => {
+    const example = sample && !text.includes(sample) ? ` Example: "${sample.slice(0, SAMPLE_CHARACTERS)}"` : ''
+    return `${text}${example}${traceId ? ` (trace ${traceId})` : ''}`
+  })
+}
+
+function few(items: string[]): string[] {
+  if (items.length <= SHOWN_ITEMS + 1) return items
+  return [...items.slice(0, SHOWN_ITEMS), `and ${items.length - SHOWN_ITEMS} more (see --json)`]
+}
+
+function sections(diagnosis: Diagnosis): Record<string, string[]> {
+  const { causes, chain, ruledOut, revisions, precedents, startedAt } = diagnosis
+  const alternatives = causes.slice(1).filter((cause) => !ruledOut.some((out) => out.component === cause.component))
+  const others = alternatives.map((cause) => `${blamed(cause)} (${cause.type}, ${percent(cause.confidence)})`)
+  const history = revisions
+    .filter(({ cause }, index) => cause !== revisions[index - 1]?.cause)
+    .map(({ asOf, cause }) => `${cause || 'nothing'} at ${timeNear(asOf, startedAt)}`)
+  return {
+    [causes.length || diagnosis.detectedAt ? 'Since' : 'From']: [timeline(diagnosis)],
+    Evidence: facts(diagnosis),
+    Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => link.text)),
+    Changed: few(diagnosis.changes),
+    'Ruled out': few(ruledOut.map(({ component, reason }) => `${component}: ${reason}`)),
+    'Or else': others.length ? [others.slice(0, SHOWN_ITEMS).join(', ')] : [],
+    Missing: few(diagnosis.missing),
+    Degraded: diagnosis.degraded,
+    Revised: history.length > 1 ? [`blamed ${history.slice(-SHOWN_ITEMS).join(', then ')}`] : [],
+    Precedent: precedents.map((past) => `${past.incidentId} (${percent(past.similarity)} alike): ${past.lesson}`),
+  }
+}
+
+function footer({ incidentId, queryId, environment, reasoner }: Diagnosis): string {
+  const query = queryId === undefined ? [] : [`query ${queryId}`]
+  const reasoned = reasoner === 'rules' ? 'reasoned by rule, with no model' : `reasoned by ${reasoner}`
+  return plain([`incident ${incidentId}`, ...query, `environment ${environment}`, reasoned].join(' · '))
+}
+
+export function renderDiagnosis(diagnosis: Diagnosis, terminal: { isTTY?: boolean; columns?: number }): string {
+  const paint = painter(terminal)
+  const columns = Math.max(40, Math.min(terminal.columns || MAX_COLUMNS, MAX_COLUMNS))
+  const rows = Object.entries(sections(diagnosis)).flatMap(([label, items]) =>
+    items
+      .flatMap((item) => wrap(item, columns - LABEL_COLUMNS - 2).map((line, index) => (index ? `  ${line}` : line)))
+      .map(
+        (line, index) => (index ? ' '.repeat(LABEL_COLUMNS) : paint('dim', `  ${label}`.padEnd(LABEL_COLUMNS))) + line,
+      ),
+  )
+  const top = [headline(diagnosis, paint), ...wrap(diagnosis.summary, columns)]
+  return [...top, '', ...rows, paint('dim', `  ${footer(diagnosis)}`), ''].join('\n')
+}
+
+export function printDiagnosis(diagnosis: Diagnosis, { json }: { json?: boolean }): void {
+  terminalProgress().clear()
+  process.stdout.write(`${json ? jsonLine(diagnosis) : renderDiagnosis(diagnosis, process.stdout)}\n`)
+}

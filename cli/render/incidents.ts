@@ -1,0 +1,40 @@
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { Feedback } from '../../schemas/feedback.js'
+import { firstBlamed } from '../../workflows/diagnosis.js'
+import { percent } from './diagnosis.js'
+import { painter, plain } from './terminal.js'
+import { clockTime } from './time.js'
+
+export interface ListedIncident extends Diagnosis {
+  feedback?: Feedback
+}
+
+const COLUMNS: Record<string, (incident: ListedIncident) => string> = {
+  ID: ({ incidentId }) => incidentId,
+  STARTED: ({ startedAt }) => clockTime(startedAt),
+  ENVIRONMENT: ({ environment }) => environment,
+  STATE: ({ detectedAt, resolvedAt }) => (resolvedAt ? 'resolved' : detectedAt ? 'open' : 'queried'),
+  CAUSE: (incident) => (incident.causes[0] ? `${firstBlamed(incident)}: ${incident.causes[0].type}` : '-'),
+  SURE: ({ status, causes: [first] }) => (status === 'diagnosed' && first ? percent(first.confidence) : 'inconclusive'),
+  FEEDBACK: ({ feedback }) => (feedback ? describeJudgement(feedback) : '-'),
+}
+
+export function describeJudgement({ judgement, cause }: Feedback): string {
+  if (!cause) return 'marked wrong'
+  const family = cause.family === 'unknown' ? '' : ` (${cause.family})`
+  return `${judgement === 'confirmed' ? 'confirmed as' : 'corrected to'} ${cause.name}${family}`
+}
+
+export function renderIncidents(incidents: ListedIncident[]): string {
+  const columns = Object.entries(COLUMNS).map(([title, cell]) => {
+    const cells = [title, ...incidents.map((incident) => plain(cell(incident)))]
+    const width = cells.reduce((widest, text) => Math.max(widest, text.length), 0)
+    return cells.map((text) => text.padEnd(width))
+  })
+  const line = (row: number): string =>
+    columns
+      .map((cells) => cells[row])
+      .join('  ')
+      .trimEnd()
+  return [painter()('dim', line(0)), ...incidents.map((_, index) => line(index + 1))].join('\n')
+}

@@ -1,0 +1,66 @@
+import { Client, Connection, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client'
+import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import type { Incident } from '../../schemas/incident.js'
+import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from '../../workflows/signals.js'
+import { type TemporalSettings, unreachable } from './settings.js'
+
+const CONNECT_TIMEOUT_MS = 10_000
+
+export interface Investigations {
+  /** Tells the incident's workflow, starting it if need be, that the stored incident has changed. */
+  investigate(incident: Incident): Promise<void>
+  /** Has the incident's workflow reflect on the feedback that is in the store. */
+  giveFeedback(incidentId: string): Promise<void>
+  /** Says that no more telemetry is coming, and waits until all that is due has been published. */
+  awaitInvestigation(incidentId: string): Promise<void>
+  close(): Promise<void>
+}
+
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error
+}
+
+async function connect(settings: TemporalSettings): Promise<Connection> {
+  const connection = Connection.lazy({ address: settings.address, connectTimeout: CONNECT_TIMEOUT_MS })
+  try {
+    await connection.ensureConnected()
+    await connection.workflowService.describeNamespace({ namespace: settings.namespace })
+    return connection
+  } catch (error) {
+    await connection.close()
+    throw unreachable(settings, error)
+  }
+}
+
+export async function connectTemporal(settings: TemporalSettings): Promise<Investigations> {
+  const connection = await connect(settings)
+  const client = new Client({ connection, namespace: settings.namespace })
+  const signal = (incidentId: string, name: string): Promise<WorkflowHandle> =>
+    client.workflow
+      .signalWithStart('investigation', {
+        workflowId: settings.workflowIdPrefix + incidentId,
+        taskQueue: settings.taskQueue,
+        args: [{ incidentId } satisfies InvestigationInput],
+        signal: name,
+        signalArgs: [],
+      })
+      .catch((error: unknown) => Promise.reject(unreachable(settings, rootCause(error))))
+  return {
+    async investigate(incident) {
+      await signal(incident.id, INCIDENT_CHANGED)
+    },
+    async giveFeedback(incidentId) {
+      await signal(incidentId, FEEDBACK_GIVEN)
+    },
+    async awaitInvestigation(incidentId) {
+      const handle = await signal(incidentId, INPUT_ENDED)
+      try {
+        await handle.result()
+      } catch (error) {
+        if (!(error instanceof WorkflowFailedError)) throw unreachable(settings, rootCause(error))
+        throw new EnvironmentError(`the investigation of ${incidentId} failed: ${messageOf(rootCause(error))}`)
+      }
+    },
+    close: () => connection.close(),
+  }
+}

@@ -1,0 +1,91 @@
+import { Context } from '@temporalio/activity'
+import {
+  type ActivityInterceptorsFactory,
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+} from '@temporalio/worker'
+import { type ActivityDependencies, createActivities } from '../../activities/activities.js'
+import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
+import { type TemporalSettings, unreachable } from './settings.js'
+
+const HEARTBEAT_MS = 1000
+/** Activities compute on the main thread, so more at once would only delay each other's heartbeats. */
+const CONCURRENT_ACTIVITIES = 6
+
+export interface RunningWorker {
+  /** Lets running activities finish, for a few seconds at most. */
+  stop(): Promise<void>
+  /** Settles when the worker has stopped, and rejects if it failed. */
+  done: Promise<void>
+}
+
+/** Heartbeats for every activity, so that the activities themselves need not know of Temporal. */
+const heartbeats: ActivityInterceptorsFactory = () => ({
+  inbound: {
+    async execute(input, next) {
+      const context = Context.current()
+      const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS)
+      try {
+        return await next(input)
+      } finally {
+        clearInterval(timer)
+      }
+    },
+  },
+})
+
+let runtimeInstalled = false
+
+function installRuntime(): void {
+  if (runtimeInstalled) return
+  runtimeInstalled = true
+  Runtime.install({
+    logger: new DefaultLogger('WARN'),
+    // The command decides in which order its parts stop.
+    shutdownSignals: [],
+    // Unless they are forwarded, the native core's logs go to stdout, among the results.
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+    },
+  })
+}
+
+export async function startWorker({
+  settings,
+  ...dependencies
+}: ActivityDependencies & { settings: TemporalSettings }): Promise<RunningWorker> {
+  installRuntime()
+  const connection = await NativeConnection.connect({ address: settings.address }).catch((error: unknown) =>
+    Promise.reject(unreachable(settings, error)),
+  )
+  const worker = await Worker.create({
+    connection,
+    namespace: settings.namespace,
+    taskQueue: settings.taskQueue,
+    workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
+    activities: createActivities(dependencies),
+    interceptors: { activity: [heartbeats] },
+    maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    // How long a workflow waits for the worker that last ran it, which may be dead.
+    stickyQueueScheduleToStartTimeout: '3 seconds',
+    shutdownGraceTime: '5 seconds',
+    shutdownForceTime: '15 seconds',
+  }).catch(async (error: unknown) => {
+    await connection.close()
+    throw unreachable(settings, error)
+  })
+  const done = worker.run().then(() => connection.close())
+  // A caller that only ever calls stop() hears of a failure there.
+  done.catch(() => {})
+  return {
+    done,
+    stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown()
+      return done
+    },
+  }
+}

@@ -1,0 +1,18 @@
+import { z } from 'zod'
+import { Family } from './diagnosis.js'
+
+export const MAX_NOTE_CHARACTERS = 1000
+
+/** A person's judgement of one diagnosis. An incident keeps only the latest. */
+export const Feedback = z.object({
+  schemaVersion: z.literal(1),
+  incidentId: z.string(),
+  /** The diagnosis that the person saw; a later one may name another cause. */
+  sequence: z.int(),
+  givenAtMs: z.int(),
+  judgement: z.enum(['confirmed', 'corrected', 'wrong']),
+  /** The true service or node. Absent when the diagnosis is only known to be wrong. */
+  cause: z.object({ name: z.string().min(1), family: Family }).optional(),
+  note: z.string().optional(),
+})
+export type Feedback = z.infer<typeof Feedback>

@@ -1,0 +1,27 @@
+import type { Database } from './tables.js'
+
+/** How long each is kept, in milliseconds of event time. */
+export interface Retention {
+  windows: number
+  incidents: number
+}
+
+/** Removes what has aged out by `nowMs`. An open incident keeps its windows, and one with feedback keeps its diagnoses. */
+export async function prune(db: Database, environment: string, nowMs: number, retention: Retention): Promise<void> {
+  const incidents = db.selectFrom('incidents').where('environment', '=', environment)
+  const open = await incidents.select('started_at_ms').where('resolved_at_ms', 'is', null).execute()
+  const neededFromMs = Math.min(nowMs, ...open.map((incident) => incident.started_at_ms))
+  await db
+    .deleteFrom('windows')
+    .where('environment', '=', environment)
+    .where('kind', '=', 'observed')
+    .where('end_ms', '<', neededFromMs - retention.windows)
+    .execute()
+
+  const expired = incidents
+    .select('id')
+    .where('resolved_at_ms', '<', nowMs - retention.incidents)
+    .where('id', 'not in', db.selectFrom('feedback').select('incident_id'))
+  await db.deleteFrom('diagnoses').where('incident_id', 'in', expired).execute()
+  await db.deleteFrom('incidents').where('id', 'in', expired).execute()
+}

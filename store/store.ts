@@ -1,0 +1,57 @@
+import { InputError, messageOf } from '../schemas/errors.js'
+import { Diagnoses } from './diagnoses.js'
+import { Incidents } from './incidents.js'
+import { Knowledge } from './knowledge.js'
+import { migrate } from './migrations.js'
+import { prune, type Retention } from './retention.js'
+import { openSqlite } from './sqlite.js'
+import type { Database } from './tables.js'
+import { WindowCache } from './window-cache.js'
+import { Windows } from './windows.js'
+
+interface Records {
+  windows: Windows
+  incidents: Incidents
+  diagnoses: Diagnoses
+}
+
+export interface Store extends Records {
+  knowledge: Knowledge
+  /** All of the work's writes or none. The work must use only the records that it is given. */
+  atomically(work: (records: Records) => Promise<void>): Promise<void>
+  /** Applies the retention, if the store was opened with one, as of this event time. */
+  prune(environment: string, nowMs: number): Promise<void>
+  close(): Promise<void>
+}
+
+async function connect(location: string): Promise<Database> {
+  let database: Database | undefined
+  try {
+    database = await openSqlite(location)
+    await migrate(database, 'blob')
+    return database
+  } catch (error) {
+    await database?.destroy()
+    throw new InputError(`cannot open the store ${location}: ${messageOf(error)}`)
+  }
+}
+
+/** `location` is a file, ':memory:', or '' for a private file that vanishes with the process. Processes may share a file. */
+export async function openStore(location: string, retention?: Retention): Promise<Store> {
+  const database = await connect(location)
+  const cache = new WindowCache()
+  const records = (db: Database): Records => ({
+    windows: new Windows(db, cache),
+    incidents: new Incidents(db),
+    diagnoses: new Diagnoses(db),
+  })
+  return {
+    ...records(database),
+    knowledge: new Knowledge(database),
+    atomically: (work) => database.transaction().execute((db) => work(records(db))),
+    async prune(environment, nowMs) {
+      if (retention) await database.transaction().execute((db) => prune(db, environment, nowMs, retention))
+    },
+    close: () => database.destroy(),
+  }
+}

@@ -1,0 +1,91 @@
+import { historyWindows } from '../../analysis/history.js'
+import type { Config } from '../../schemas/config/config.js'
+import type { Incident } from '../../schemas/incident.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import type { Store } from '../../store/store.js'
+import { Watch } from './watch.js'
+
+const REMEMBERED_INCIDENTS = 100
+const PRUNE_EVERY_MS = 600_000
+
+export interface SentinelOptions {
+  store: Store
+  config: Config
+  /** Called at least once after each change that is worth a diagnosis; a repeat must be harmless. */
+  investigate(incident: Incident): Promise<void>
+}
+
+function needsInvestigation(before: Incident | undefined, after: Incident): boolean {
+  return before?.checkpointsMs.length !== after.checkpointsMs.length || before.resolvedAtMs !== after.resolvedAtMs
+}
+
+/** Makes each environment's Watch durable. The store is the truth, and a Watch is only a cache of it. Await each call. */
+export class Sentinel {
+  private readonly watches = new Map<string, { watch: Watch; throughMs: number }>()
+
+  constructor(private readonly options: SentinelOptions) {}
+
+  /** Takes a whole, merged window. One that is not later than the environment's latest is ignored. */
+  async observe(summary: WindowSummary): Promise<void> {
+    const { store } = this.options
+    const { environment, startMs, endMs } = summary
+    const storedThroughMs = await store.windows.latestEndMs(environment)
+    if (storedThroughMs === undefined || endMs > storedThroughMs) {
+      const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs)
+      await this.record(watch.observe(summary), summary)
+      this.watches.set(environment, { watch, throughMs: endMs })
+      if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
+        // A clock that is far ahead must not age everything out.
+        await store.prune(environment, Math.min(endMs, Date.now()))
+      }
+    }
+    await this.resume()
+  }
+
+  /** At the end of a replay: gives each open incident a last checkpoint. */
+  async finish(): Promise<void> {
+    const { store } = this.options
+    const open = (await store.incidents.all()).filter((incident) => incident.resolvedAtMs === null)
+    for (const environment of new Set(open.map((incident) => incident.environment))) {
+      const [last] = await store.windows.latest(environment, Number.MAX_SAFE_INTEGER, 1)
+      if (!last) continue
+      const watch = await this.takeWatch(environment, last.endMs, last.endMs - last.startMs)
+      await this.record(watch.finish())
+    }
+    await this.resume()
+  }
+
+  /** Asks for the investigations that are due, including any that a crash left unasked. */
+  async resume(): Promise<void> {
+    const { store, investigate } = this.options
+    for (const incident of await store.incidents.due()) {
+      await investigate(incident)
+      await store.incidents.clearDue(incident)
+    }
+  }
+
+  /** The Watch leaves the cache until its changes are stored, so a failed write cannot leave it ahead of the store. */
+  private async takeWatch(environment: string, storedThroughMs: number | undefined, windowMs: number): Promise<Watch> {
+    const { store, config } = this.options
+    const cached = this.watches.get(environment)
+    this.watches.delete(environment)
+    // They differ when another process has watched this environment in the meantime.
+    if (cached && cached.throughMs === storedThroughMs) return cached.watch
+    return new Watch({
+      environment,
+      config,
+      knownGood: await store.windows.knownGood(environment),
+      history: await store.windows.latest(environment, storedThroughMs ?? 0, historyWindows(windowMs)),
+      incidents: await store.incidents.latest(environment, REMEMBERED_INCIDENTS),
+    })
+  }
+
+  private record(changed: Incident[], summary?: WindowSummary): Promise<void> {
+    return this.options.store.atomically(async ({ windows, incidents }) => {
+      if (summary) await windows.put(summary)
+      for (const incident of changed) {
+        await incidents.put(incident, { due: needsInvestigation(await incidents.get(incident.id), incident) })
+      }
+    })
+  }
+}

@@ -1,0 +1,55 @@
+import type { Recollection } from '../schemas/activities.js'
+import { blamed, type Diagnosis, type Verdict } from '../schemas/diagnosis.js'
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString()
+
+/** The service or node that a verdict blames first, or '' for none. */
+export function firstBlamed({ causes: [first] }: Verdict): string {
+  return first ? blamed(first) : ''
+}
+
+function sameAnswer(a: Verdict, b: Verdict): boolean {
+  return a.status === b.status && firstBlamed(a) === firstBlamed(b) && a.causes[0]?.family === b.causes[0]?.family
+}
+
+/** The verdict when there was nothing to reason about, with the reason as its summary. */
+export function emptyVerdict(startedAtMs: number, summary: string): Verdict {
+  return {
+    status: 'inconclusive',
+    startedAt: isoTime(startedAtMs),
+    summary,
+    severity: 'minor',
+    reasoner: 'rules',
+    causes: [],
+    evidence: [],
+    chain: [],
+    ruledOut: [],
+    calls: [],
+    changes: [],
+    missing: [],
+    degraded: [],
+    steps: [],
+  }
+}
+
+type Subject = Pick<Diagnosis, 'incidentId' | 'queryId' | 'environment' | 'asOf' | 'detectedAt'>
+
+/** The diagnosis that follows `previous`. It is a new revision only if the answer has changed. */
+export function nextDiagnosis(
+  previous: Diagnosis | null,
+  subject: Subject,
+  verdict: Verdict,
+  { precedents, steps }: Recollection,
+): Diagnosis {
+  const revisions = previous?.revisions ?? []
+  const unchanged = previous && sameAnswer(previous, verdict)
+  return {
+    schemaVersion: 1,
+    ...subject,
+    sequence: (previous?.sequence ?? 0) + 1,
+    ...verdict,
+    steps: [...verdict.steps, ...steps],
+    revisions: unchanged ? revisions : [...revisions, { asOf: subject.asOf, cause: firstBlamed(verdict) }],
+    precedents,
+  }
+}
