@@ -22,6 +22,8 @@ import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput 
 
 /** Telemetry can stop while an incident is open. Ending then loses nothing: the next signal starts a new run. */
 const IDLE_LIMIT = '1 day'
+/** A restarted worker replays the whole history before it can go on, so that is kept short. */
+const MAX_HISTORY_EVENTS = 1000
 const MAX_REASON_CHARACTERS = 300
 
 function retried(maximumAttempts: number): ActivityOptions {
@@ -77,7 +79,8 @@ export async function investigation({ incidentId, inputEnded = false }: Investig
       news.feedback = false
       await reflectInChild(incidentId)
     }
-    if (workflowInfo().continueAsNewSuggested) {
+    const { continueAsNewSuggested, historyLength } = workflowInfo()
+    if (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS) {
       await continueAsNew<typeof investigation>({ incidentId, inputEnded: news.inputEnded })
     }
     news.any = false
