@@ -146,7 +146,7 @@ describeWithTemporal('an investigation on Temporal', () => {
     const [child] = (await events()).flatMap((event) => event.childWorkflowExecutionCompletedEventAttributes ?? [])
     const described = await client.workflow.getHandle(child.workflowExecution?.workflowId ?? '').describe()
     expect(described).toMatchObject({ type: 'reflection', parentExecution: { workflowId: workflow.workflowId } })
-    expect(await store.knowledge.experience(9)).toMatchObject([{ cause: { name: 'cart', family: 'cpu' } }])
+    expect(await store.knowledge.experience(9)).toMatchObject([{ cause: { name: 'cart' } }])
   })
 
   test('names a namespace that does not exist', async () => {

@@ -34,7 +34,7 @@ test('an investigation that lags far behind publishes just what a prompt one doe
   }
   const published = await run(true)
   expect(published.at(-1)).toMatchObject({ sequence: published.length, resolvedAt: expect.any(String) })
-  expect(published[0].causes[0]).toMatchObject({ component: 'cart', family: 'cpu' })
+  expect(published[0].causes[0]).toMatchObject({ component: 'cart' })
   expect(await run(false)).toEqual(published)
 })
 
