@@ -1,8 +1,96 @@
+import { createHash } from 'node:crypto'
 import type { Config } from '../../schemas/config/config.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { parseLabels, spellLabels } from '../sources/labels.js'
+import { ADDRESS_RULES, PLACEHOLDER, type Rule, SECRET_KEY, SECRET_RULES } from './secrets.js'
 
-const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g
+export const MAX_TEXT_CHARS = 4000
+export const MAX_NAME_CHARS = 500
+const MAX_WORD_CHARS = 200
+const MAX_PASSES = 8
+const MAX_REMEMBERED = 50_000
+const FINGERPRINT = / #[g-v]{8}$/
 
-export function redactor(_config: Config): (record: TelemetryRecord) => TelemetryRecord {
-  return (record) => ('text' in record ? { ...record, text: record.text.replace(EMAIL, '<email>') } : record)
+/** Cuts between words where it can, since half a secret no longer looks like one. */
+function cut(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text
+  const space = text.lastIndexOf(' ', maxChars - 2)
+  const kept = text.slice(0, space > maxChars - MAX_WORD_CHARS ? space + 1 : maxChars - 1)
+  return `${kept.replace(/[\ud800-\udbff]$/, '')}…`
+}
+
+/** Repeats until nothing changes, because one replacement can lay bare another. That makes it idempotent. */
+function scrub(original: string, rules: Rule[], maxChars: number): string {
+  let text = cut(original, maxChars)
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const before = text
+    for (const { hint, pattern, replace } of rules) if (hint.test(text)) text = text.replace(pattern, replace)
+    text = cut(text, maxChars)
+    if (text === before) break
+  }
+  return text
+}
+
+/** Spelt in letters, so that no rule takes it for a number. */
+function fingerprint(text: string): string {
+  const digest = createHash('sha256').update(text).digest().subarray(0, 8)
+  return ` #${String.fromCharCode(...digest.map((byte) => 'g'.charCodeAt(0) + (byte & 15)))}`
+}
+
+/** A value that was changed gains a fingerprint of the original, so that different series stay different. */
+function scrubLabels(labels: string, rules: Rule[]): string {
+  const scrubValue = (key: string, value: string): string => {
+    const bare = value.replace(FINGERPRINT, '')
+    const clean = rules.length && bare && SECRET_KEY.test(key) ? '<secret>' : scrub(bare, rules, MAX_NAME_CHARS)
+    return clean === bare ? value : clean + fingerprint(value)
+  }
+  const pairs = parseLabels(labels)
+  if (!pairs) return scrubValue('', labels)
+  const clean = [...pairs].map(([key, value]): [string, string] => [key, scrubValue(key, value)])
+  return clean.every(([key, value]) => pairs.get(key) === value) ? labels : spellLabels(clean)
+}
+
+function remembering(compute: (text: string) => string): (text: string) => string {
+  const known = new Map<string, string>()
+  return (text) => {
+    let result = text && known.get(text)
+    if (result === undefined) {
+      if (known.size >= MAX_REMEMBERED) known.clear()
+      result = compute(text)
+      if (text.length <= MAX_NAME_CHARS) known.set(structuredClone(text), structuredClone(result))
+    }
+    return result
+  }
+}
+
+function ruleFor(pattern: string): Rule {
+  // Placeholders are matched first and kept, so that a pattern never eats what an earlier pass wrote.
+  const kept = new RegExp(`^(?:${PLACEHOLDER}|)$`)
+  return {
+    hint: /./s,
+    pattern: new RegExp(`${PLACEHOLDER}|(?:${pattern})`, 'g'),
+    replace: (match) => (kept.test(match) ? match : '<redacted>'),
+  }
+}
+
+/** Removes secrets and personal data, and cuts long text. It never changes a record in place, and is idempotent. */
+export function redactor({ redaction }: Config): (record: TelemetryRecord) => TelemetryRecord {
+  const nameRules = redaction.enabled ? [...redaction.patterns.map(ruleFor), ...SECRET_RULES] : []
+  const textRules = redaction.enabled ? [...nameRules, ...ADDRESS_RULES] : []
+  const cleanName = remembering((name) => scrub(name, nameRules, MAX_NAME_CHARS))
+  const cleanLabels = remembering((labels) => scrubLabels(labels, nameRules))
+  return (record) => {
+    if (record.signal === 'span') {
+      const operation = cleanName(record.operation)
+      const peer = cleanName(record.peer)
+      return operation === record.operation && peer === record.peer ? record : { ...record, operation, peer }
+    }
+    if (record.signal === 'metric') {
+      const labels = cleanLabels(record.labels)
+      return labels === record.labels ? record : { ...record, labels }
+    }
+    if (record.signal === 'dependency') return record
+    const text = scrub(record.text, textRules, MAX_TEXT_CHARS)
+    return text === record.text ? record : { ...record, text }
+  }
 }

@@ -1,0 +1,48 @@
+import type { Resource } from '../../../schemas/telemetry.js'
+import { resourceOf, serviceOfPod } from '../resource.js'
+
+/** Attributes, tags or labels, with the values that JSON can hold. */
+export type Attributes = ReadonlyMap<string, unknown>
+
+export const NO_ATTRIBUTES: Attributes = new Map()
+
+export function textOf(value: unknown): string {
+  if (typeof value === 'string') return value
+  if (value === undefined || value === null) return ''
+  if (value instanceof Date) return value.toJSON() ?? ''
+  if (typeof value !== 'object') return String(value)
+  return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner))
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** The first of these attributes that has a value. Conventions get renamed, and old and new names coexist. */
+export function firstText(attributes: Attributes, keys: readonly string[]): string {
+  if (!attributes.size) return ''
+  for (const key of keys) {
+    const text = textOf(attributes.get(key))
+    if (text) return text
+  }
+  return ''
+}
+
+export const UNKNOWN_SERVICE = 'unknown_service'
+const WORKLOADS = ['k8s.deployment.name', 'k8s.statefulset.name', 'k8s.daemonset.name', 'k8s.cronjob.name']
+
+/** Who sent it, by OpenTelemetry's resource conventions. */
+export function resourceFrom(attributes: Attributes): Resource {
+  const named = firstText(attributes, ['service.name'])
+  const pod = firstText(attributes, ['k8s.pod.name'])
+  const node = firstText(attributes, ['k8s.node.name', 'host.name'])
+  const workload = firstText(attributes, WORKLOADS) || serviceOfPod(pod) || firstText(attributes, ['container.name'])
+  return resourceOf({
+    environment: firstText(attributes, ['deployment.environment.name', 'deployment.environment']),
+    service: (named.startsWith(UNKNOWN_SERVICE) ? '' : named) || workload || named || (node ? '' : UNKNOWN_SERVICE),
+    instance: pod || firstText(attributes, ['service.instance.id']),
+    // Inside a pod, the host name is the pod's own.
+    node: node === pod ? '' : node,
+    version: firstText(attributes, ['service.version']),
+  })
+}

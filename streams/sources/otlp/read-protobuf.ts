@@ -1,0 +1,172 @@
+import { NO_ATTRIBUTES } from '../meaning/attributes.js'
+import { SPAN_ATTRIBUTES } from '../meaning/spans.js'
+import {
+  type ItemSink,
+  type LogItem,
+  type MetricType,
+  metricKindOf,
+  type OtlpSignal,
+  OWN,
+  type PointItem,
+  type SpanItem,
+} from './items.js'
+import { fixed64, nested, varint, Wire } from './wire.js'
+
+// Field numbers are those of opentelemetry-proto's trace.proto, logs.proto and metrics.proto.
+
+const WANTED = new Set([...SPAN_ATTRIBUTES, ...Object.values(OWN)])
+
+function readSpan(wire: Wire, sink: ItemSink): void {
+  const span: SpanItem = {
+    traceId: '',
+    spanId: '',
+    parentSpanId: '',
+    name: '',
+    kind: 0,
+    startUs: 0,
+    endUs: 0,
+    status: 0,
+    attributes: NO_ATTRIBUTES,
+  }
+  let attributes: Map<string, unknown> | undefined
+  wire.fields(wire.end(), (tag) => {
+    if (tag === nested(1)) span.traceId = wire.text('hex')
+    else if (tag === nested(2)) span.spanId = wire.text('hex')
+    else if (tag === nested(4)) span.parentSpanId = wire.text('hex')
+    else if (tag === nested(5)) span.name = wire.text()
+    else if (tag === varint(6)) span.kind = wire.reader.uint32()
+    else if (tag === fixed64(7)) span.startUs = wire.timeUs()
+    else if (tag === fixed64(8)) span.endUs = wire.timeUs()
+    else if (tag === nested(9)) {
+      attributes ??= new Map()
+      wire.attribute(attributes, WANTED)
+      span.attributes = attributes
+    } else if (tag === nested(15)) {
+      wire.fields(wire.end(), (inner) => {
+        if (inner === varint(3)) span.status = wire.reader.uint32()
+      })
+    }
+  })
+  sink.span(span)
+}
+
+function readLog(wire: Wire, sink: ItemSink): void {
+  const attributes = new Map<string, unknown>()
+  const log: LogItem = {
+    timeUs: 0,
+    observedUs: 0,
+    severity: 0,
+    severityText: '',
+    eventName: '',
+    body: '',
+    traceId: '',
+    spanId: '',
+    attributes,
+  }
+  wire.fields(wire.end(), (tag) => {
+    if (tag === fixed64(1)) log.timeUs = wire.timeUs()
+    else if (tag === varint(2)) log.severity = wire.reader.uint32()
+    else if (tag === nested(3)) log.severityText = wire.text()
+    else if (tag === nested(5)) log.body = wire.anyValue()
+    else if (tag === nested(6)) wire.attribute(attributes)
+    else if (tag === nested(9)) log.traceId = wire.text('hex')
+    else if (tag === nested(10)) log.spanId = wire.text('hex')
+    else if (tag === fixed64(11)) log.observedUs = wire.timeUs()
+    else if (tag === nested(12)) log.eventName = wire.text()
+  })
+  sink.log(log)
+}
+
+interface PointLayout {
+  type: MetricType
+  attributes: number
+  flags: number
+}
+
+const LAYOUTS = new Map<number, PointLayout>([
+  [nested(5), { type: 'gauge', attributes: nested(7), flags: varint(8) }],
+  [nested(7), { type: 'sum', attributes: nested(7), flags: varint(8) }],
+  [nested(9), { type: 'histogram', attributes: nested(9), flags: varint(10) }],
+  [nested(10), { type: 'exponentialHistogram', attributes: nested(1), flags: varint(10) }],
+  [nested(11), { type: 'summary', attributes: nested(7), flags: varint(8) }],
+])
+
+function readPoint(wire: Wire, layout: PointLayout): PointItem {
+  const single = layout.type === 'gauge' || layout.type === 'sum'
+  const attributes = new Map<string, unknown>()
+  const point: PointItem = { timeUs: 0, value: single ? Number.NaN : 0, count: single ? null : 0, flags: 0, attributes }
+  wire.fields(wire.end(), (tag) => {
+    if (tag === layout.attributes) wire.attribute(attributes)
+    else if (tag === layout.flags) point.flags = wire.reader.uint32()
+    else if (tag === fixed64(3)) point.timeUs = wire.timeUs()
+    else if (tag === fixed64(single ? 4 : 5)) point.value = wire.reader.double()
+    else if (tag === fixed64(6) && single) point.value = wire.fixedInteger()
+    else if (tag === fixed64(4)) point.count = wire.fixedInteger()
+  })
+  return point
+}
+
+function readMetric(wire: Wire, sink: ItemSink): void {
+  let [name, unit, temporality, monotonic] = ['', '', 0, false]
+  let type: MetricType = 'gauge'
+  const points: PointItem[] = []
+  wire.fields(wire.end(), (tag) => {
+    const layout = LAYOUTS.get(tag)
+    if (tag === nested(1)) name = wire.text()
+    else if (tag === nested(3)) unit = wire.text()
+    else if (layout) {
+      type = layout.type
+      wire.fields(wire.end(), (inner) => {
+        if (inner === nested(1)) points.push(readPoint(wire, layout))
+        else if (inner === varint(2)) temporality = wire.reader.uint32()
+        else if (inner === varint(3)) monotonic = wire.reader.bool()
+      })
+    }
+  })
+  const shape = { name, unit, kind: metricKindOf(type, temporality, monotonic) }
+  for (const point of points) sink.point(shape, point)
+}
+
+/** The three signals share their outer layers: resources, which hold scopes, which hold items. */
+function eachItem(bytes: Uint8Array, onResource: ItemSink['resource'], readItem: (wire: Wire) => void): void {
+  const wire = new Wire(bytes)
+  wire.fields(bytes.length, (outer) => {
+    if (outer !== nested(1)) throw new Error('it does not begin with a list of resources')
+    const attributes = new Map<string, unknown>()
+    let announced = false
+    wire.twice(
+      (tag) =>
+        tag === nested(1) && wire.fields(wire.end(), (inner) => inner === nested(1) && wire.attribute(attributes)),
+      (tag) => {
+        if (tag !== nested(2)) return
+        if (!announced) onResource(attributes)
+        announced = true
+        wire.fields(wire.end(), (inner) => inner === nested(2) && readItem(wire))
+      },
+    )
+  })
+}
+
+export function readProtobuf(signal: OtlpSignal, bytes: Uint8Array, sink: ItemSink): void {
+  const read = { traces: readSpan, metrics: readMetric, logs: readLog }[signal]
+  eachItem(
+    bytes,
+    (attributes) => sink.resource(attributes),
+    (wire) => read(wire, sink),
+  )
+}
+
+/** A file does not say which signal it holds, but only spans and logs have times of their own, in different fields. */
+export function signalOfProtobuf(bytes: Uint8Array): OtlpSignal {
+  let signal: OtlpSignal = 'metrics'
+  eachItem(
+    bytes,
+    () => {},
+    (wire) =>
+      wire.fields(wire.end(), (tag) => {
+        if (tag === fixed64(7) || tag === fixed64(8)) signal = 'traces'
+        else if (tag === fixed64(1) || tag === fixed64(11)) signal = 'logs'
+      }),
+  )
+  return signal
+}

@@ -1,0 +1,100 @@
+import protobuf from 'protobufjs/minimal.js'
+import { MAX_DEPTH } from './items.js'
+
+// A protobuf tag is the field's number shifted left by three bits, then its wire type.
+export const varint = (field: number): number => field << 3
+export const fixed64 = (field: number): number => (field << 3) | 1
+export const nested = (field: number): number => (field << 3) | 2
+
+const TWO_32 = 2 ** 32
+
+/** Reads chosen fields of protobuf messages and skips the rest, which is several times faster than decoding it all. */
+export class Wire {
+  readonly reader: protobuf.Reader
+  private readonly bytes: Buffer
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+    this.reader = protobuf.Reader.create(this.bytes)
+  }
+
+  /** Calls `read` with each tag up to `end`. It consumes the field's value, or leaves it to be skipped. */
+  fields(end: number, read: (tag: number) => unknown): void {
+    const { reader } = this
+    while (reader.pos < end) {
+      const tag = reader.uint32()
+      const { pos } = reader
+      if (tag < 8 || (tag & 7) === 3) throw new Error(`no field can begin at byte ${pos - 1}`)
+      read(tag)
+      if (reader.pos === pos) reader.skipType(tag & 7)
+    }
+    if (reader.pos > end) throw new Error(`a field runs past the end of its message at byte ${end}`)
+  }
+
+  /** Reads a length, and gives the position where that many bytes end. */
+  end(): number {
+    const end = this.reader.uint32() + this.reader.pos
+    if (end > this.reader.len) throw new Error(`it is cut off at byte ${this.reader.len}`)
+    return end
+  }
+
+  /** Reads the nested message twice, since protobuf does not promise that its header fields precede its items. */
+  twice(readHeader: (tag: number) => unknown, readItems: (tag: number) => unknown): void {
+    const end = this.end()
+    const start = this.reader.pos
+    this.fields(end, readHeader)
+    this.reader.pos = start
+    this.fields(end, readItems)
+  }
+
+  text(encoding: 'utf8' | 'hex' | 'base64' = 'utf8'): string {
+    const end = this.end()
+    const start = this.reader.pos
+    this.reader.pos = end
+    return this.bytes.toString(encoding, start, end)
+  }
+
+  /** Nanoseconds overflow a double, so each half is divided on its own. */
+  timeUs(): number {
+    const low = this.reader.fixed32()
+    const high = this.reader.fixed32()
+    return Math.floor(high / 1000) * TWO_32 + Math.floor(((high % 1000) * TWO_32 + low) / 1000)
+  }
+
+  fixedInteger(): number {
+    return this.reader.fixed32() + this.reader.sfixed32() * TWO_32
+  }
+
+  /** Reads a KeyValue into the map, if its key is wanted. */
+  attribute(into: Map<string, unknown>, wanted?: Set<string>, depth = 0): void {
+    let key: string | undefined
+    let value: unknown
+    this.fields(this.end(), (tag) => {
+      if (tag === nested(1)) key = this.text()
+      else if (tag === nested(2) && (key === undefined || !wanted || wanted.has(key))) value = this.anyValue(depth)
+    })
+    if (value !== undefined) into.set(key ?? '', value)
+  }
+
+  anyValue(depth = 0): unknown {
+    if (depth > MAX_DEPTH) throw new Error(`a value is nested more than ${MAX_DEPTH} deep`)
+    let value: unknown
+    this.fields(this.end(), (tag) => {
+      if (tag === nested(1)) value = this.text()
+      else if (tag === varint(2)) value = this.reader.bool()
+      else if (tag === varint(3)) value = protobuf.util.LongBits.from(this.reader.int64()).toNumber()
+      else if (tag === fixed64(4)) value = this.reader.double()
+      else if (tag === nested(7)) value = this.text('base64')
+      else if (tag === nested(5)) {
+        const items: unknown[] = []
+        this.fields(this.end(), (item) => item === nested(1) && items.push(this.anyValue(depth + 1)))
+        value = items
+      } else if (tag === nested(6)) {
+        const entries = new Map<string, unknown>()
+        this.fields(this.end(), (entry) => entry === nested(1) && this.attribute(entries, undefined, depth + 1))
+        value = Object.fromEntries(entries)
+      }
+    })
+    return value
+  }
+}

@@ -1,0 +1,83 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { Config } from '../../schemas/config/config.js'
+import { resourceOf } from '../../streams/sources/resource.js'
+import { MAX_TEXT_CHARS, redactor } from '../../streams/summaries/redact.js'
+
+const origin = { timeUs: 1, resource: resourceOf({ service: 'orders@db.example.com' }) }
+const through =
+  (field: string, rest: object) =>
+  (value: string, redaction = {}) =>
+    (redactor(Config.parse({ redaction }))({ ...origin, ...rest, [field]: value } as never) as never)[field] as string
+const text = through('text', { signal: 'log' })
+const labels = through('labels', { signal: 'metric' })
+
+// Assembled here, so that no scanner takes this file for a leak.
+const KEY = ['-----BEGIN RSA PRIVATE', 'KEY-----\nMIIEow\n-----END RSA PRIVATE', 'KEY-----'].join(' ')
+const CASES = [
+  ['Authorization: Bearer abc.DEF-123456 sent', 'Authorization: <secret> sent'],
+  ['with Basic YWxpY2U6b3Blbg== now', 'with Basic <secret> now'],
+  ['retry bearer 8f3kD93mfk2 now', 'retry bearer <secret> now'],
+  ['got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln back', 'got <secret> back'],
+  ['GET /a?user=1&api_key=k123&x=2', 'GET /a?user=1&api_key=<secret>&x=2'],
+  ['Login(username=al, password=hunter2)', 'Login(username=al, password=<secret>)'],
+  ['DB_PASSWORD = "two words" ok', 'DB_PASSWORD = "<secret>" ok'],
+  ['{"clientSecret": "a\\"b", "n": 1}', '{"clientSecret": "<secret>", "n": 1}'],
+  ['body="{\\"token\\":\\"a b\\"}"', 'body="{\\"token\\":\\"<secret>\\"}"'],
+  ['Cookie: a=1; b=2', 'Cookie: <secret>'],
+  ['postgres://app:p@ss@db:5432/shop', 'postgres://<secret>@db:5432/shop'],
+  [`key ${'AKIA'}ABCDEFGHIJKLMNOP used`, 'key <secret> used'],
+  [`loaded ${KEY} fine`, 'loaded <secret> fine'],
+  ['mail to zoë.b+x@example.co.uk.', 'mail to <email>.'],
+  ['card 4111 1111 1111 1111 and 378282246310005', 'card <card> and <card>'],
+  ['call +44 20 7946 0958 or (415) 555-0132, phoneNumber=13800138000', 'call <phone> or <phone>, phoneNumber=<phone>'],
+  ['from 10.2.3.4:8080 and 2001:db8::1', 'from <ip>:8080 and <ip>'],
+] as const
+
+test.each(CASES)('removes the secret in %j', (before, after) => {
+  expect(text(before)).toBe(after)
+})
+
+test.each([
+  'order 4111111111111112 at 1675078743269714154 took 12.345 ms',
+  '2024-03-04 12:34:56.789 +0800 INFO Basic information, Bearer authentication, tokens=5',
+  'id 4d2a46c7-71cb-4cf1-b5bb-b68406d9da6f in AWS::Lambda::Function, std::vector, v1.2.3',
+  'Pool@1a2b3c lost express@4.18.2 at http://cart:8080/items',
+])('leaves %j alone', (harmless) => {
+  expect(text(harmless)).toBe(harmless)
+})
+
+test('a second pass changes nothing, also where the text was cut', () => {
+  const piece = fc.oneof(fc.constantFrom(...CASES.flat(), ' ', '"', 'x'.repeat(1990), 'token='), fc.string())
+  fc.assert(
+    fc.property(fc.array(piece), (pieces) => {
+      const once = text(pieces.join(''))
+      expect(once.length).toBeLessThanOrEqual(MAX_TEXT_CHARS)
+      expect(text(once)).toBe(once)
+      const label = labels(`k=${JSON.stringify(pieces.join(''))}`)
+      expect(labels(label)).toBe(label)
+    }),
+    { seed: 3, numRuns: 500 },
+  )
+})
+
+test('redacted labels still tell series apart, and keep addresses', () => {
+  const [first, second] = ['a', 'b'].map((user) => labels(`host="10.0.0.1",token="${user}",user="${user}@example.com"`))
+  expect(first).toMatch(/^host="10.0.0.1",token="<secret> #\w+",user="<email> #\w+"$/)
+  expect(second).not.toBe(first)
+})
+
+test('operations and peers are redacted, and resources are not', () => {
+  const span = { ...origin, signal: 'span', operation: 'GET /users/al@example.com', peer: 'redis://:pw@10.0.0.1' }
+  expect(redactor(Config.parse({}))(span as never)).toEqual({
+    ...span,
+    operation: 'GET /users/<email>',
+    peer: 'redis://<secret>@10.0.0.1',
+  })
+})
+
+test('the configuration adds patterns, or turns redaction off', () => {
+  expect(text('ticket CUST-42 red', { patterns: ['CUST-\\d+', 'red'] })).toBe('ticket <redacted> <redacted>')
+  expect(text('password=x', { enabled: false })).toBe('password=x')
+  expect(Config.safeParse({ redaction: { patterns: ['('] } }).success).toBe(false)
+})
