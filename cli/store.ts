@@ -1,4 +1,6 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
@@ -22,7 +24,7 @@ function prepared(path: string): string {
 
 /** The store of the always-on service, which forgets what is older than the configured retention. */
 export function openLiveStore(config: Config): Promise<Store> {
-  return openStore(prepared(liveStorePath(config)), config.store.retention)
+  return openStore(prepared(liveStorePath(config)), { retention: config.store.retention })
 }
 
 /** For commands that read: a mistyped path is an error, and not a new, empty store. */
@@ -32,8 +34,13 @@ export function openExistingStore(path: string): Promise<Store> {
 }
 
 /** On disk, so that a long recording does not fill the memory, and gone however the process ends. */
-export function openThrowawayStore(): Promise<Store> {
-  return openStore('')
+export async function openThrowawayStore(): Promise<Store> {
+  const folder = await mkdtemp(join(tmpdir(), 'faultline-store-'))
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true })
+  const store = await openStore(join(folder, 'store.db'), { durable: false })
+  // Open files live on without their names, except on Windows, which can remove them only once they are closed.
+  await remove().catch(() => {})
+  return { ...store, close: () => store.close().then(remove) }
 }
 
 /**

@@ -20,9 +20,9 @@ async function enterWalMode(connection: Libsql.Database): Promise<void> {
   }
 }
 
-export async function openSqlite(location: string): Promise<Database> {
+export async function openSqlite(location: string, durable: boolean): Promise<Database> {
   const connection = new Libsql(location)
-  connection.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`)
+  connection.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma synchronous = ${durable ? 'full' : 'off'}`)
   await enterWalMode(connection)
 
   // libsql frees a statement only when it is collected, so each of the few queries is prepared once.

@@ -24,10 +24,17 @@ export interface Store extends Records {
   close(): Promise<void>
 }
 
-async function connect(location: string): Promise<Database> {
+export interface StoreOptions {
+  /** Without it, nothing is ever removed. */
+  retention?: Retention
+  /** False skips waiting for the disk, for a store that need not outlive a power cut. */
+  durable?: boolean
+}
+
+async function connect(location: string, durable: boolean): Promise<Database> {
   let database: Database | undefined
   try {
-    database = await openSqlite(location)
+    database = await openSqlite(location, durable)
     await migrate(database, 'blob')
     return database
   } catch (error) {
@@ -36,9 +43,9 @@ async function connect(location: string): Promise<Database> {
   }
 }
 
-/** `location` is a file, ':memory:', or '' for a private file that vanishes with the process. Processes may share a file. */
-export async function openStore(location: string, retention?: Retention): Promise<Store> {
-  const database = await connect(location)
+/** `location` is ':memory:' or a file, which processes may share. */
+export async function openStore(location: string, { retention, durable = true }: StoreOptions = {}): Promise<Store> {
+  const database = await connect(location, durable)
   const cache = new WindowCache()
   const records = (db: Database): Records => ({
     windows: new Windows(db, cache),

@@ -2,12 +2,15 @@ import { Context } from '@temporalio/activity'
 import {
   type ActivityInterceptorsFactory,
   DefaultLogger,
+  type LogEntry,
   makeTelemetryFilterString,
   NativeConnection,
   Runtime,
   Worker,
 } from '@temporalio/worker'
 import { type ActivityDependencies, createActivities } from '../../activities/activities.js'
+import { messageOf } from '../../schemas/errors.js'
+import { warn } from '../render/terminal.js'
 import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
 import { type TemporalSettings, unreachable } from './settings.js'
 
@@ -39,11 +42,18 @@ const heartbeats: ActivityInterceptorsFactory = () => ({
 
 let runtimeInstalled = false
 
+/** The SDK would print some twenty lines for each failed attempt. */
+function logInOneLine({ message, meta }: LogEntry): void {
+  const subject = [meta?.activityType, meta?.attempt && `attempt ${meta.attempt}`, meta?.workflowId].filter(Boolean)
+  const reason = meta?.error ? `: ${messageOf(meta.error)}` : ''
+  warn(`Temporal: ${message}${subject.length ? ` (${subject.join(', ')})` : ''}${reason}`)
+}
+
 function installRuntime(): void {
   if (runtimeInstalled) return
   runtimeInstalled = true
   Runtime.install({
-    logger: new DefaultLogger('WARN'),
+    logger: new DefaultLogger('WARN', logInOneLine),
     // The command decides in which order its parts stop.
     shutdownSignals: [],
     // Unless they are forwarded, the native core's logs go to stdout, among the results.

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { Diagnosis } from '../../schemas/diagnosis.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { diagnosis, metrics, minute, type Story, temporaryFolder, testStore } from '../workflows/scenario.js'
@@ -41,6 +41,13 @@ test('a replay finds the incident, and says what it read when there is none', as
   ])
   const { stdout } = await faultline(home, 'replay', 'calm.csv', '--window', '2m')
   expect(stdout).toMatch(/^No incidents in 4,050 records from 2024-03-01 10:00:00 UTC to .* windows of 2 min\.\n$/)
+})
+
+test('an offline replay loads neither Temporal nor Kafka', async () => {
+  vi.stubEnv('NODE_DEBUG', 'esm')
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const { stderr } = await faultline(homeWith({ 'm.csv': { minutes: 5 } }), 'replay', 'm.csv')
+  expect(new Set(stderr.match(/(?<=node_modules\/)(kysely|kafkajs|@temporalio)/g))).toEqual(new Set(['kysely']))
 })
 
 test('a confirmed incident is cited by a similar one, even in an earlier recording', async () => {

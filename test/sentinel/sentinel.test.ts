@@ -74,7 +74,7 @@ test('environments are kept apart, and once finished an open incident has a chec
 })
 
 test('a live store forgets old windows', async () => {
-  const store = await testStore(':memory:', { windows: 10 * WINDOW_MS, incidents: 10 * WINDOW_MS })
+  const store = await testStore(':memory:', { retention: { windows: 10 * WINDOW_MS, incidents: 10 * WINDOW_MS } })
   const sentinel = sentinelOn(store)
   for (const window of windows({ culprit: '', minutes: 30 })) await sentinel.observe(window)
   expect((await store.windows.between('default', 0, minute(30)))[0].endMs).toBe(minute(20))

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import Libsql from 'libsql'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { openThrowawayStore } from '../../cli/store.js'
 import { InputError } from '../../schemas/errors.js'
 import { openStore } from '../../store/store.js'
 import { WindowCache } from '../../store/window-cache.js'
@@ -34,6 +35,17 @@ test('a window is handed out as the same object until any connection replaces it
   await theirs.windows.put({ ...all[0], lateRecords: 3 })
   expect((await read()).lateRecords).toBe(3)
   expect(await read()).toBe(await read())
+})
+
+test('a throwaway store works, and has nothing for a killed process to leave behind', async () => {
+  const folder = temporaryFolder()
+  vi.stubEnv('TMPDIR', folder)
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const store = await openThrowawayStore()
+  onTestFinished(store.close)
+  await store.atomically(({ incidents }) => incidents.put(incident(), { due: true }))
+  expect(await store.incidents.due()).toEqual([incident()])
+  expect(readdirSync(folder)).toEqual([])
 })
 
 test('the cache drops what was used least recently', () => {
@@ -76,7 +88,7 @@ test('every diagnosis is kept once, and the highest sequence is the latest', asy
 })
 
 test('retention goes by event time, and spares open incidents and those with feedback', async () => {
-  const store = await testStore(':memory:', { windows: 2 * WINDOW_MS, incidents: 5 * WINDOW_MS })
+  const store = await testStore(':memory:', { retention: { windows: 2 * WINDOW_MS, incidents: 5 * WINDOW_MS } })
   for (const window of all) await store.windows.put(window)
   await store.windows.put(all[0], 'known-good')
   const resolutions = { old: minute(1), judged: minute(1), recent: minute(8), open: null }
