@@ -7,7 +7,7 @@ export const Incident = z.object({
   environment: z.string(),
   /** The services and nodes that it has been put down to, the first suspect first. */
   suspects: z.array(z.string()),
-  /** The start of the first disturbed window. */
+  /** Where its revisions begin to look: one window before the first disturbed one. */
   startedAtMs: z.int(),
   /** The end of the window that opened it. */
   detectedAtMs: z.int(),

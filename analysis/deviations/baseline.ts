@@ -14,6 +14,8 @@ export interface Baseline {
   spread: { up: number; down: number }
   /** How far the usual value itself may be off, having been drawn from little history. */
   doubt: number
+  /** The usual number of requests or lines in a window. */
+  weight: number
 }
 
 /** The level of several readings taken together. */
@@ -56,5 +58,5 @@ export function baselineOf(signal: Signal, history: readonly Reading[], ruler: R
   const spread = { up: Math.max(core, quantile(calm, 0.95) / 1.64), down: Math.max(core, -quantile(calm, 0.05) / 1.64) }
   const sampling = ruler.noiseOfOne ** 2 / totalWeight(history)
   const doubt = Math.sqrt(sampling + (core ** 2 + (ruler.material / 2) ** 2) / points.length)
-  return { value, position, spread, doubt }
+  return { value, position, spread, doubt, weight: totalWeight(history) / history.length }
 }

@@ -13,12 +13,16 @@ export interface Deviation {
   observed: number
   /** The size of the move on the signal's ruler. */
   effect: number
+  /** The time lost or the requests affected, in all. */
+  harm: number
   /** From 0 to 1: how large, how unusual, how lasting and how new the move is. */
   strength: number
   /** From 0, for a signal that was already like this just before the range, to 1. */
   novelty: number
   /** The unbroken stretch in which it deviated. */
   stretch: Reading[]
+  /** The last reading in the range, deviating or not. */
+  latest: Reading
   sinceMs: number
   shape: string
   /** Whether a value is nearer to the deviation than to the baseline. */
@@ -82,7 +86,8 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
 
   const windowMs = first.endMs - first.startMs
   const persistence = 1 - Math.exp(-(stretch.length * windowMs) / Math.max(windowMs, MIN_PERSISTENCE_MS))
-  const earlier = justBefore.length > 0 ? offset(levelOf(signal, justBefore)) : 0
+  const latest = justBefore.slice(-Math.ceil(justBefore.length / 3))
+  const earlier = latest.length > 0 ? Math.min(...[justBefore, latest].map((some) => offset(levelOf(signal, some)))) : 0
   const novelty = 1 - ramp(earlier / effect, 0.3, 0.8)
   const isDisturbed = (value: number): boolean => offset(value) > bar
   const size = effect / (effect + ruler.serious)
@@ -92,10 +97,14 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
     baseline: baseline.value,
     observed,
     effect,
+    // Trouble throttles traffic, so the requests that would have come count too.
+    harm: Math.abs(observed - baseline.value) * Math.max(totalWeight(stretch), baseline.weight * stretch.length),
     strength: size * significance * persistence * clamp(novelty, STALE_STRENGTH, 1),
     novelty,
     stretch,
-    sinceMs: first.atMs ?? first.startMs,
+    latest: readings.at(-1) ?? last,
+    // A metric's point sums up the interval before it, and the change came somewhere in that.
+    sinceMs: (first.atMs ?? first.startMs) - (signal.modality === 'metric' ? windowMs / 2 : 0),
     shape: shapeOf(readings, direction, baseline.value, isDisturbed),
     isDisturbed,
   }

@@ -20,8 +20,8 @@ export function rulerFor(signal: Signal, floor: number): Ruler {
     return { position, noiseOfOne: 1, material: isFailure ? 0.1 : 0.4, serious: isFailure ? 0.3 : 0.8 }
   }
   if (signal.scale === 'utilization') {
-    // Log odds, softened at both ends: going from 65% to full counts as much as going from idle to 35%.
-    const position = (share: number): number => Math.log((clamp(share, 0, 1) + 0.15) / (1.15 - clamp(share, 0, 1)))
+    // Log odds, softened at both ends: going from 65% to full counts as much as going from idle to half.
+    const position = (share: number): number => Math.log((clamp(share, 0, 1) + 0.4) / (1.15 - clamp(share, 0, 1)))
     return { position, noiseOfOne: 0, material: 0.3, serious: 1 }
   }
   return {

@@ -20,8 +20,10 @@ export interface Scan {
   unjudged: Signal[]
 }
 
-function splitAt(readings: Reading[], fromMs: number): [history: Reading[], current: Reading[]] {
-  const index = readings.findLastIndex((reading) => reading.endMs <= fromMs) + 1
+/** A signal with nothing before the range is held against the range's own first quarter, failing anything better. */
+function splitAt(readings: Reading[], fromMs: number, mayBorrow: boolean): [history: Reading[], current: Reading[]] {
+  const before = readings.findLastIndex((reading) => reading.endMs <= fromMs) + 1
+  const index = before === 0 && mayBorrow && readings.length > 1 ? Math.ceil(readings.length / 4) : before
   return [readings.slice(0, index), readings.slice(index)]
 }
 
@@ -53,8 +55,8 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number): S
 
   for (const { signal, readings: all } of timeline.series.values()) {
     if ((all.at(-1)?.endMs ?? 0) <= fromMs) continue
-    const [own, readings] = splitAt(all, fromMs)
     const good = goodReadings(signal)
+    const [own, readings] = splitAt(all, fromMs, good.length === 0)
     const history = own.length >= MIN_OWN_HISTORY || good.length === 0 ? own : good
     const [first] = readings
     if (!first) continue

@@ -34,9 +34,9 @@ export const TRAITS: Record<Role, Traits> = {
   'log-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
   'log-line': { up: 0.2, down: 0.2, spreads: 'failure' },
   // These move in healthy services too, whenever a neighbour fails or users come and go.
-  traffic: { up: 0.2, down: 0.15, spreads: 'none' },
-  'call-rate': { up: 0.2, down: 0.1, spreads: 'none' },
-  'network-io': { up: 0.1, down: 0.05, spreads: 'none' },
+  traffic: { up: 0.15, down: 0.05, spreads: 'none' },
+  'call-rate': { up: 0.15, down: 0.05, spreads: 'none' },
+  'network-io': { up: 0.05, down: 0.02, spreads: 'none' },
   other: { up: 0.15, down: 0.1, spreads: 'none' },
 }
 

@@ -2,35 +2,54 @@ import { entry, groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Scan } from '../deviations/scan.js'
 import { weightOf } from '../deviations/traits.js'
-import { type Signal, UNCOUNTED } from '../series/signal.js'
-import { ramp, totalWeight } from '../statistics.js'
+import type { Signal } from '../series/signal.js'
+import { ramp } from '../statistics.js'
 import { keyOf } from '../summaries/merge.js'
 import { blameLinks } from './links.js'
 import { combined, type Suspect } from './suspect.js'
 
-/** Where spans split a delay into self time and wire time, the undivided figures add little. */
-const UNDIVIDED_DELAY = 0.3
+/**
+ * The weight of a signal that has a better twin: a latency that spans split into self time and wire time, or the use of
+ * a resource that is also reported as a share of its limit.
+ */
+const SECOND_BEST = 0.3
 
-/** Seconds lost or requests failed, in all. */
-export function harmOf({ observed, baseline, stretch }: Deviation): number {
-  return Math.abs(observed - baseline) * totalWeight(stretch)
+/** Harm is comparable within each of these kinds. */
+function harmKind({ modality, role, scale }: Signal): string | undefined {
+  if (role === 'latency') return 'delay'
+  return scale === 'share' && role !== 'log-line' ? keyOf('failure', modality === 'metric') : undefined
 }
 
 /** A cause does about as much harm as any of its symptoms. A rarely used path that looks dreadful does not. */
 function harmFactors(deviations: readonly Deviation[]): Map<Deviation, number> {
-  const counted = deviations.filter(
-    ({ signal, stretch }) =>
-      signal.modality === 'metric' &&
-      (signal.role === 'latency' || signal.role === 'errors') &&
-      stretch[0]?.weight !== UNCOUNTED,
-  )
   const factors = new Map<Deviation, number>()
-  for (const peers of groupBy(counted, ({ signal }) => keyOf(signal.role, signal.name)).values()) {
-    const most = Math.max(...peers.map(harmOf))
-    for (const peer of peers)
-      factors.set(peer, 0.4 + 0.6 * ramp(Math.log(harmOf(peer) / most), Math.log(0.05), Math.log(0.5)))
+  const felt = ({ harm, strength }: Deviation): number => harm * strength
+  for (const [kind, peers] of groupBy(deviations, ({ signal }) => harmKind(signal))) {
+    if (kind === undefined) continue
+    const most = Math.max(...peers.map(felt))
+    for (const own of groupBy(peers, ({ signal }) => signal.owner).values()) {
+      const share = Math.max(...own.map(felt)) / most
+      for (const deviation of own) factors.set(deviation, Math.max(0.4, share ** 0.3))
+    }
   }
   return factors
+}
+
+/** A path that appears or vanishes is a break. A shift between paths that are both usual may only be other input. */
+function breakFactor({ signal, baseline, observed }: Deviation): number {
+  if (!signal.step) return 1
+  const apart = (a: number, b: number): number => Math.abs(Math.log((a + 0.01) / (b + 0.01)))
+  return (
+    0.3 + 0.7 * ramp(Math.max(apart(baseline, observed), apart(1 - baseline, 1 - observed)), Math.log(3), Math.log(10))
+  )
+}
+
+/** More CPU for more requests is work, not a fault. */
+function loadFactor(deviation: Deviation, surges: ReadonlyMap<string, Deviation[]>): number {
+  if (deviation.signal.role !== 'cpu' && deviation.signal.role !== 'cpu-throttling') return 1
+  const growth = ({ observed, baseline }: Deviation): number => Math.log(observed / Math.max(baseline, observed / 20))
+  const surge = Math.max(0, ...(surges.get(deviation.signal.owner) ?? []).map(growth))
+  return 1 - 0.6 * ramp(surge / growth(deviation), 0.4, 0.8)
 }
 
 /** Hands each deviation to the service or node that it speaks against. */
@@ -47,11 +66,26 @@ export function gatherSigns({ deviations, examined }: Scan): Map<string, Suspect
     suspect.signs.push({ deviation, trouble, explained: 0 })
   }
 
+  const limited = new Set(
+    examined.filter(({ scale }) => scale === 'utilization').map(({ owner, role }) => keyOf(owner, role)),
+  )
+  const surges = groupBy(
+    deviations.filter(({ signal, direction }) => signal.role === 'traffic' && direction === 'up'),
+    ({ signal }) => signal.owner,
+  )
   const harm = harmFactors(deviations)
   for (const deviation of deviations.filter(({ signal }) => !isLink(signal))) {
-    const { owner, role } = deviation.signal
+    const { owner, role, scale } = deviation.signal
     const undivided = (role === 'latency' || role === 'duration') && traced.has(owner)
-    hold(owner, deviation, (harm.get(deviation) ?? 1) * (undivided ? UNDIVIDED_DELAY : 1))
+    const outranked = scale === 'amount' && limited.has(keyOf(owner, role))
+    hold(
+      owner,
+      deviation,
+      (harm.get(deviation) ?? 1) *
+        breakFactor(deviation) *
+        loadFactor(deviation, surges) *
+        (undivided || outranked ? SECOND_BEST : 1),
+    )
   }
   const ownTrouble = (service: string): number =>
     combined(

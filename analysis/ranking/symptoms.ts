@@ -1,14 +1,20 @@
+import { best } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import { TRAITS } from '../deviations/traits.js'
 import { ramp } from '../statistics.js'
 import type { CallGraph } from './call-graph.js'
-import { harmOf } from './signs.js'
 import { explain, type Sign, type Suspect } from './suspect.js'
 
 /** Even a well explained symptom keeps a little weight, in case the explanation is wrong. */
 const MOST_EXPLAINED = 0.85
+const MOST_GUESSED = 0.5
 
 const spreadOf = (sign: Sign): string => TRAITS[sign.deviation.signal.role].spreads
+
+/** No dependency can be to blame for what a span did before it had called any. */
+const mayBeSymptom = (sign: Sign): boolean =>
+  spreadOf(sign) !== 'none' &&
+  !(sign.deviation.signal.role === 'call-sequence' && sign.deviation.signal.step?.after === '')
 
 /** Whether the cause was there in time, give or take a window: nothing is caused by what comes later. */
 function precedes(cause: Deviation, symptom: Deviation): boolean {
@@ -17,28 +23,52 @@ function precedes(cause: Deviation, symptom: Deviation): boolean {
   return cause.sinceMs <= symptom.sinceMs + Math.max(slackMs, 60_000)
 }
 
+const sameMeasure = (a: Deviation, b: Deviation): boolean =>
+  a.signal.modality === 'metric' && a.signal.name === b.signal.name && a.signal.role === b.signal.role
+
 /** How far a dependency's sign accounts for a sign of one of its callers, from 0 to 1. */
 function accountsFor(cause: Sign, symptom: Sign): number {
   const [a, b] = [cause.deviation, symptom.deviation]
   if (!precedes(a, b)) return 0
-  if (a.signal.modality === 'metric' && a.signal.name === b.signal.name && a.signal.role === b.signal.role) {
-    // The same measure on both: the dependency has to have done a comparable amount of harm.
-    return ramp(harmOf(a) / harmOf(b), 0.1, 0.5) * ramp(a.strength / b.strength, 0.1, 0.4)
-  }
-  const passesOn = spreadOf(cause) === spreadOf(symptom) || spreadOf(cause) === 'none'
-  if (!passesOn || (a.signal.modality === 'metric' && spreadOf(cause) !== 'none')) return 0
-  return ramp(cause.trouble / symptom.trouble, 0.3, 0.7)
+  const comparableHarm = ramp(a.harm / b.harm, 0.1, 0.5)
+  if (sameMeasure(a, b)) return comparableHarm * ramp(a.strength / b.strength, 0.1, 0.4)
+  const comparableTrouble = ramp(cause.trouble / symptom.trouble, 0.3, 0.7)
+  if (spreadOf(cause) === 'none') return comparableTrouble
+  if (spreadOf(cause) !== spreadOf(symptom) || a.signal.modality === 'metric') return 0
+  return spreadOf(cause) === 'failure' ? comparableHarm * comparableTrouble : comparableTrouble
+}
+
+/**
+ * With no call graph, a service may still be waiting for another: if that one is normally quicker, as anything that it
+ * waits for must be, and has been delayed by a comparable time.
+ */
+function mayAccountFor({ deviation: a }: Sign, { deviation: b }: Sign): number {
+  if (a.signal.role !== 'latency' || !sameMeasure(a, b) || !precedes(a, b) || a.effect <= b.effect) return 0
+  return a.baseline < b.baseline ? ramp((a.observed - a.baseline) / (b.observed - b.baseline), 0.1, 0.3) : 0
 }
 
 /** Marks the signs that something further down the call graph accounts for. */
 export function explainSymptoms(suspects: ReadonlyMap<string, Suspect>, graph: CallGraph): void {
+  const unplaced = [...suspects.keys()].filter((name) => !graph.has(name))
   for (const suspect of suspects.values()) {
-    const symptoms = suspect.signs.filter((sign) => spreadOf(sign) !== 'none')
-    if (symptoms.length === 0) continue
-    for (const name of graph.dependenciesOf(suspect.name)) {
+    const symptoms = suspect.signs.filter(mayBeSymptom)
+    const placed = graph.has(suspect.name)
+    for (const name of placed ? graph.dependenciesOf(suspect.name) : unplaced) {
       for (const cause of suspects.get(name)?.signs ?? []) {
-        for (const symptom of symptoms) explain(symptom, MOST_EXPLAINED * accountsFor(cause, symptom), name)
+        for (const symptom of symptoms) {
+          const share = placed
+            ? MOST_EXPLAINED * accountsFor(cause, symptom)
+            : MOST_GUESSED * mayAccountFor(cause, symptom)
+          explain(symptom, share, name)
+        }
       }
     }
+    // Delays become timeouts and failures become retries, so what explains the main symptom explains the lesser ones.
+    const worst = Math.max(...symptoms.map((sign) => sign.trouble))
+    const main = best(
+      symptoms.filter((sign) => sign.trouble >= worst / 2),
+      (sign) => sign.explained,
+    )
+    if (main?.explainedBy) for (const symptom of symptoms) explain(symptom, main.explained, main.explainedBy)
   }
 }

@@ -4,7 +4,14 @@ import { best, entry, groupBy, sumOf } from '../collections.js'
 import { clamp } from '../statistics.js'
 import { rise } from '../summaries/counters.js'
 import { keyOf, rowKey } from '../summaries/merge.js'
-import { countsPerInterval, describesNode, fullScale, labelsFailure, metricRole } from './metric-roles.js'
+import {
+  countsPerInterval,
+  describesNode,
+  fullScale,
+  labelsFailure,
+  metricRole,
+  shareDescribed,
+} from './metric-roles.js'
 import { type Observation, type Reading, type Role, type Scale, type Signal, UNCOUNTED } from './signal.js'
 
 interface Meaning {
@@ -13,6 +20,7 @@ interface Meaning {
   failed: boolean
   perInterval: boolean
   ofNode: boolean
+  described: number
 }
 
 /** A row as one number: a gauge's mean, a counter's rate a second, or a histogram's sum and count a second. */
@@ -35,6 +43,7 @@ function meaningOf({ name, unit, labels }: MetricRow, overrides: Record<string, 
     failed: labelsFailure(labels),
     perInterval: countsPerInterval(name),
     ofNode: describesNode(name),
+    described: shareDescribed(name, labels),
   }))
 }
 
@@ -98,7 +107,7 @@ class MetricReader {
         // A latency of zero is how many exporters say that there were no requests.
         emit(role, 'amount', row.unit, (pod) => ({
           value: (row.histogram ? total(pod) / count(pod) : total(pod)) || Number.NaN,
-          weight: row.histogram ? count(pod) * this.seconds : Math.max(1, served(pod)),
+          weight: row.histogram ? count(pod) * this.seconds : Math.max(1, served(pod) * meaning.described),
         }))
       } else if (full && row.kind === 'gauge' && role !== 'other') {
         const scale = role === 'errors' ? 'share' : 'utilization'

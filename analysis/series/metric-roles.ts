@@ -62,6 +62,14 @@ export function fullScale(name: string, unit: string): number | undefined {
   return unit === '1' && /\butili[sz]ation\b/.test(words) ? 1 : undefined
 }
 
+/** The share of requests that a latency figure speaks for. The 99th percentile describes few, and is noisy for that. */
+export function shareDescribed(name: string, labels: string): number {
+  const words = wordsOf(name)
+  const percentile = /\bquantile"?[=:]"?0\.(\d+)/.exec(labels)?.[1] ?? /\b(?:p )?([5-9]\d+)\b/.exec(words)?.[1]
+  if (percentile) return Math.min(1, 2 * (1 - Number(`0.${percentile}`)))
+  return /\bmax\b/.test(words) ? 0.01 : 1
+}
+
 /** Whether a gauge of traffic counts the requests of its interval, as against giving a rate. */
 export const countsPerInterval = (name: string): boolean => /\b(sum|count|cnt|total|num)\b/.test(wordsOf(name))
 

@@ -1,11 +1,25 @@
 import { createHash } from 'node:crypto'
 import { assess } from '../../analysis/assess.js'
 import { historyWindows } from '../../analysis/history.js'
-import type { Suspect } from '../../analysis/ranking/suspect.js'
+import type { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { Timeline } from '../../analysis/series/timeline.js'
+import { matchesWildcard } from '../../analysis/wildcard.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
+import { type Alarm, alarmsIn, isStillTroubled } from './alarms.js'
+
+/** Each of these spans is so many windows, or so long, whichever is more. */
+const SPANS = {
+  /** How far back a new fault is looked for. */
+  focus: { windows: 4, ms: 30_000 },
+  /** No incident opens on less history than this. */
+  warmUp: { windows: 2, ms: 30_000 },
+  /** An incident resolves after this much calm. */
+  calm: { windows: 2, ms: 20_000 },
+  /** Suspects whose troubles begin this close together share an incident. */
+  together: { windows: 2, ms: 30_000 },
+}
 
 export interface WatchOptions {
   environment: string
@@ -16,49 +30,134 @@ export interface WatchOptions {
   incidents: readonly Incident[]
 }
 
-/** Decides, window by window, when the incidents of one environment open, go on and resolve. */
+const spanMs = (name: keyof typeof SPANS, { startMs, endMs }: WindowSummary): number =>
+  Math.max(SPANS[name].ms, SPANS[name].windows * (endMs - startMs))
+
+/**
+ * Decides, window by window, when the incidents of one environment open, go on and resolve. Its only state is the
+ * latest windows and incidents, so one that is rebuilt from the store decides just as the old one would have.
+ */
 export class Watch {
   private readonly timeline: Timeline
   private readonly knownGood: Timeline
-  private open: Incident | undefined
+  /** Oldest first. An incident that changes is replaced, never altered. */
+  private incidents: Incident[]
 
   constructor(private readonly options: WatchOptions) {
     this.timeline = new Timeline(options.config.metricRoles, options.history)
     this.knownGood = new Timeline(options.config.metricRoles, options.knownGood)
-    this.open = options.incidents.find((incident) => incident.resolvedAtMs === null)
+    this.incidents = options.incidents.toSorted((a, b) => a.detectedAtMs - b.detectedAtMs)
   }
 
   /** Takes the next window, and gives the incidents that it changed. */
   observe(window: WindowSummary): Incident[] {
-    const windowMs = window.endMs - window.startMs
+    const { threshold, reopenWithin } = this.options.config.sentinel
     this.timeline.append(window)
-    this.timeline.keepLatest(historyWindows(windowMs))
-    const [top] = assess(this.timeline, this.knownGood, window.endMs - Math.max(30_000, 3 * windowMs)).suspects
-    const firing = top && top.score >= this.options.config.sentinel.threshold ? top : undefined
-    if (!firing && !this.open) return []
-    const incident = this.open ?? this.begin(firing as Suspect, window)
-    const next = firing
-      ? { ...incident, lastSeenAtMs: window.endMs, checkpointsMs: [...incident.checkpointsMs, window.endMs] }
-      : { ...incident, resolvedAtMs: window.endMs }
-    this.open = firing && next
-    return [next]
+    this.timeline.keepLatest(historyWindows(window.endMs - window.startMs))
+    const forgetBeforeMs = window.startMs - spanMs('focus', window) - reopenWithin
+    const before = this.incidents.filter((old) => old.resolvedAtMs === null || old.lastSeenAtMs >= forgetBeforeMs)
+    this.incidents = before.map((incident) =>
+      incident.resolvedAtMs === null ? this.follow(incident, window) : incident,
+    )
+
+    const warmAtMs =
+      (this.timeline.windows[0]?.startMs ?? 0) + (this.knownGood.windows.length ? 0 : spanMs('warmUp', window))
+    const fromMs = Math.max(warmAtMs, window.endMs - spanMs('focus', window))
+    if (fromMs < window.endMs) {
+      const assessment = assess(this.timeline, this.knownGood, fromMs)
+      for (const alarm of alarmsIn(assessment, window, threshold)) {
+        if (!this.isMuted(alarm, window)) this.raise(alarm, assessment.graph, window)
+      }
+    }
+    this.reviseLatest(window)
+    return this.incidents.filter((incident) => !before.includes(incident))
   }
 
-  /** At the end of a replay. */
+  /** At the end of a replay, gives what is still open one last revision. */
   finish(): Incident[] {
-    return []
+    const latest = this.incidents.at(-1)
+    if (latest?.resolvedAtMs !== null || latest.checkpointsMs.includes(latest.lastSeenAtMs)) return []
+    return [this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, latest.lastSeenAtMs] })]
   }
 
-  private begin(suspect: Suspect, { environment, endMs }: WindowSummary): Incident {
-    return {
-      id: createHash('sha256').update(`${environment} ${endMs} ${suspect.name}`).digest('hex').slice(0, 10),
+  /** An open incident is held against the time before it began, so that a long fault does not become its own baseline. */
+  private follow(incident: Incident, window: WindowSummary): Incident {
+    const { windows } = this.timeline
+    // Once it fills half the history, it is the new normal.
+    const isNewNormal =
+      windows.filter(({ startMs }) => startMs >= incident.startedAtMs).length >
+      historyWindows(window.endMs - window.startMs) / 2
+    const troubled =
+      !isNewNormal &&
+      assess(this.timeline, this.knownGood, incident.startedAtMs).suspects.some(
+        (suspect) =>
+          incident.suspects.includes(suspect.name) &&
+          isStillTroubled(suspect, window, this.options.config.sentinel.threshold),
+      )
+    if (troubled) return { ...incident, lastSeenAtMs: window.endMs }
+    return window.endMs - incident.lastSeenAtMs >= spanMs('calm', window)
+      ? { ...incident, resolvedAtMs: window.endMs }
+      : incident
+  }
+
+  private isMuted({ suspect }: Alarm, { environment, endMs }: WindowSummary): boolean {
+    return this.options.config.sentinel.mutes.some(
+      (mute) =>
+        matchesWildcard(mute.component ?? '*', suspect) &&
+        matchesWildcard(mute.environment ?? '*', environment) &&
+        endMs >= (mute.from ?? endMs) &&
+        endMs <= (mute.until ?? endMs),
+    )
+  }
+
+  private raise({ suspect, sinceMs }: Alarm, graph: CallGraph, window: WindowSummary): void {
+    const { environment, startMs, endMs } = window
+    const { reopenWithin } = this.options.config.sentinel
+    const isSameFault = (incident: Incident): boolean => {
+      if (incident.suspects.includes(suspect)) return sinceMs - incident.lastSeenAtMs < reopenWithin
+      if (sinceMs > incident.lastSeenAtMs) return false
+      const dependencies = graph.dependenciesOf(suspect)
+      return (
+        sinceMs - incident.startedAtMs <= spanMs('together', window) + (endMs - startMs) ||
+        incident.suspects.some((name) => dependencies.has(name))
+      )
+    }
+    const known = this.incidents.findLast(isSameFault)
+    if (known) {
+      this.replace(known, {
+        suspects: [...new Set([...known.suspects, suspect])],
+        lastSeenAtMs: endMs,
+        resolvedAtMs: null,
+      })
+      return
+    }
+    this.incidents.push({
+      id: createHash('sha256').update(`${environment}\n${endMs}\n${suspect}`).digest('hex').slice(0, 10),
       environment,
-      suspects: [suspect.name],
-      startedAtMs: suspect.signs[0]?.deviation.stretch[0]?.startMs ?? endMs,
+      suspects: [suspect],
+      startedAtMs: sinceMs - (endMs - startMs),
       detectedAtMs: endMs,
       lastSeenAtMs: endMs,
       resolvedAtMs: null,
-      checkpointsMs: [],
-    }
+      checkpointsMs: [endMs],
+    })
+  }
+
+  /**
+   * Revisions come each window at first, then ever more rarely. Only the latest incident gets them: an earlier one's
+   * would see the later fault too, and might take it for its own.
+   */
+  private reviseLatest({ startMs, endMs }: WindowSummary): void {
+    const latest = this.incidents.at(-1)
+    const lastMs = latest?.checkpointsMs.at(-1)
+    if (!latest || lastMs === undefined || latest.lastSeenAtMs < endMs) return
+    if (endMs - lastMs < Math.max(endMs - startMs, (lastMs - latest.detectedAtMs) / 2)) return
+    this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, endMs] })
+  }
+
+  private replace(incident: Incident, changes: Partial<Incident>): Incident {
+    const changed = { ...incident, ...changes }
+    this.incidents[this.incidents.indexOf(incident)] = changed
+    return changed
   }
 }
