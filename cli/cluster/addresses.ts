@@ -58,3 +58,12 @@ export function findTemporal(config: Config, address?: string): TemporalAddress 
     workflowIdPrefix: `${taskQueue}-`,
   }
 }
+
+export function refuseSecondLocalRun(): void {
+  const running = findLocalRun()
+  if (!running) return
+  throw new InputError(
+    `"faultline run --local" is already running in ${faultlineHome()} as process ${running.pid}; ` +
+      `if that is another program, delete ${noticePath()}`,
+  )
+}

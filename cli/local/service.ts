@@ -25,6 +25,7 @@ export interface LocalService {
   address: string
   /** Settles when the server has ended, whether or not it was asked to. */
   ended: Promise<void>
+  logPath: string
   stop(): Promise<void>
 }
 
@@ -63,7 +64,7 @@ async function launch({ address, command, env, isReady }: Launch, logPath: strin
     clearTimeout(timer)
   }
   for (const deadline = Date.now() + START_TIMEOUT_MS; running && Date.now() < deadline; await sleep(POLL_MS)) {
-    if (isReady(readFileSync(logPath, 'utf8'))) return { address, ended, stop }
+    if (isReady(readFileSync(logPath, 'utf8'))) return { address, ended, logPath, stop }
   }
   await stop()
   return undefined

@@ -27,7 +27,7 @@ export const clusterConfig = {
       /** How long a silent partition holds windows open. */
       idleTimeout: Duration.refine((ms) => ms >= 500, 'expected at least 500ms').prefault('10s'),
       /** How long a consumer that died keeps its partitions. */
-      sessionTimeout: Duration.refine((ms) => ms >= 1000, 'expected at least 1s').prefault('30s'),
+      sessionTimeout: Duration.refine((ms) => ms >= 1000, 'expected at least 1s').prefault('15s'),
     })
     .prefault({}),
   temporal: z

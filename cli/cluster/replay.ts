@@ -1,0 +1,129 @@
+import { randomBytes } from 'node:crypto'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import { END_OF_INPUT_MS } from '../../schemas/topics.js'
+import { KafkaConnection } from '../../streams/kafka/connection.js'
+import { readTopic } from '../../streams/kafka/read-topic.js'
+import { placeOf, readAvro } from '../../streams/pipeline/messages.js'
+import { type Pipeline, pipelineNames, topicSpecs } from '../../streams/pipeline/pipeline.js'
+import { otlpSender, sendInOrder } from '../../streams/pipeline/sender.js'
+import type { WindowObserver } from '../../streams/pipeline/sentinel-stage.js'
+import type { Log } from '../../streams/pipeline/stage.js'
+import { startLocalKafka } from '../local/kafka.js'
+import { startLocalTemporal } from '../local/temporal.js'
+import type { Analysis } from '../offline/analyse.js'
+import { warn } from '../render/terminal.js'
+import { connectTemporal } from '../temporal/client.js'
+import { keepLocal, type Lifetime, withLifetime } from './lifetime.js'
+import { type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
+
+export interface ClusterReplay extends Required<Analysis> {
+  /** Leaves the topics, and the data of local services, for inspection. */
+  keep: boolean
+}
+
+const tell = (fields: object, message: string): void => warn(`${message}: ${Object.values(fields).join(', ')}`)
+const TERMINAL_LOG: Log = { info() {}, warn: tell, error: tell }
+const readerGroup = ({ topics }: Pipeline): string => `${topics.diagnoses}.reader`
+
+async function findOrStartServices({ config, keep, progress }: ClusterReplay, lifetime: Lifetime) {
+  const { brokers } = config.kafka
+  const { address } = config.temporal
+  if (brokers && address) return { brokers, address }
+  progress.clear()
+  progress.show('Starting local services; the first time, this installs them')
+  // Laid out as a FAULTLINE_HOME, so that `run --local` can bring a kept one up again.
+  const home = await mkdtemp(join(tmpdir(), 'faultline-replay-'))
+  lifetime.defer(() =>
+    keep
+      ? warn(`to inspect the local services: FAULTLINE_HOME=${home} faultline run --local`)
+      : rm(home, { recursive: true }),
+  )
+  const started = await Promise.all([
+    brokers ?? keepLocal(lifetime, 'Kafka', startLocalKafka(join(home, 'kafka'))),
+    address ?? keepLocal(lifetime, 'Temporal', startLocalTemporal(join(home, 'temporal'))),
+  ])
+  return { brokers: [started[0]].flat(), address: started[1] }
+}
+
+/** Gives the replay topics, groups, a task queue and workflow ids that nothing else uses. */
+async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleContext> {
+  const { config, windowMs, store, keep } = replay
+  const { brokers, address } = await findOrStartServices(replay, lifetime)
+  const prefix = `${config.kafka.prefix}.replay-${randomBytes(6).toString('hex')}`
+  const topics = { traces: `${prefix}.spans`, metrics: `${prefix}.metrics`, logs: `${prefix}.logs` }
+  const pipeline: Pipeline = { ...pipelineNames({ prefix, topics }), config, windowMs, mode: 'replay' }
+  const kafka = await KafkaConnection.open({ ...config.kafka, brokers })
+  lifetime.defer(() => kafka.close())
+  const specs = topicSpecs(pipeline)
+  const groups = [...Object.values(pipeline.groups), readerGroup(pipeline)]
+  lifetime.defer(() =>
+    keep
+      ? warn(`kept the topics, groups and workflows whose names begin with ${prefix}`)
+      : kafka.remove({ topics: specs.map(({ topic }) => topic), groups }),
+  )
+  await kafka.prepare(pipeline)
+  const temporal = { address, namespace: config.temporal.namespace, taskQueue: prefix, workflowIdPrefix: `${prefix}.` }
+  return { lifetime, pipeline, kafka, temporal, store, log: TERMINAL_LOG, readiness: new Map() }
+}
+
+/** Resolves once the sentinel has seen the last window. */
+async function pushThrough({ recording, progress }: ClusterReplay, context: RoleContext): Promise<void> {
+  const percent = (timeMs: number): number =>
+    Math.min(100, Math.floor((100 * (timeMs - recording.fromMs)) / (recording.toMs - recording.fromMs || 1)))
+  const reached = { sentMs: recording.fromMs, analysedMs: recording.fromMs }
+  function report(change: Partial<typeof reached>): void {
+    const { sentMs, analysedMs } = Object.assign(reached, change)
+    progress.show(`Sent ${percent(sentMs)}% to Kafka, analysed ${percent(analysedMs)}%`)
+  }
+  const onlooker: WindowObserver = {
+    observe: async ({ endMs }) => report({ analysedMs: endMs }),
+    finish: async () => {},
+  }
+  const finished = new Promise<void>((resolve) => {
+    onlooker.finish = async () => resolve()
+  })
+  for (const start of [workerRole, sentinelRole, summarizerRole]) await start({ ...context, onlooker })
+  const sender = await otlpSender(context.kafka, context.pipeline)
+  await sendInOrder(sender, recording.batches(), (sentMs) => {
+    context.lifetime.ending.throwIfAborted()
+    report({ sentMs })
+  })
+  await sender.mark(END_OF_INPUT_MS)
+  await context.lifetime.during(finished)
+}
+
+async function readDiagnoses({ kafka, pipeline }: RoleContext): Promise<Map<string, Diagnosis>> {
+  const latest = new Map<string, Diagnosis>()
+  for (const message of await readTopic(kafka, pipeline.topics.diagnoses, readerGroup(pipeline))) {
+    const read = readAvro(message, 'diagnosis')
+    if (read.kind === 'unreadable') throw new EnvironmentError(`cannot read ${placeOf(message)}: ${read.reason}`)
+    const { incidentId, sequence } = read.value
+    if (sequence > (latest.get(incidentId)?.sequence ?? 0)) latest.set(incidentId, read.value)
+  }
+  return latest
+}
+
+/** The last revision of each incident, as read back from the diagnoses topic, in order of detection. */
+export function replayOnCluster(replay: ClusterReplay): Promise<Diagnosis[]> {
+  const { store, progress } = replay
+  return withLifetime(
+    async (lifetime) => {
+      const context = await isolate(replay, lifetime)
+      const investigations = await connectTemporal(context.temporal)
+      lifetime.defer(investigations.close)
+      await pushThrough(replay, context)
+      const incidents = await store.incidents.all()
+      for (const [index, { id }] of incidents.entries()) {
+        progress.show(`Finishing investigation ${index + 1} of ${incidents.length}`)
+        await lifetime.during(investigations.awaitInvestigation(id))
+      }
+      const diagnoses = await readDiagnoses(context)
+      return incidents.flatMap(({ id }) => diagnoses.get(id) ?? [])
+    },
+    (error) => warn(`could not clean up after the replay: ${messageOf(error)}`),
+  )
+}

@@ -1,0 +1,81 @@
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { topicCodecs } from '../../schemas/topics.js'
+import type { Store } from '../../store/store.js'
+import type { KafkaConnection } from '../../streams/kafka/connection.js'
+import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
+import { avroMessage } from '../../streams/pipeline/messages.js'
+import type { Pipeline } from '../../streams/pipeline/pipeline.js'
+import { routerStage } from '../../streams/pipeline/router-stage.js'
+import { sentinelStage, type WindowObserver } from '../../streams/pipeline/sentinel-stage.js'
+import type { Log } from '../../streams/pipeline/stage.js'
+import { summarizerStage } from '../../streams/pipeline/summarizer-stage.js'
+import { Sentinel } from '../../streams/sentinel/sentinel.js'
+import { connectTemporal } from '../temporal/client.js'
+import type { TemporalSettings } from '../temporal/settings.js'
+import { startWorker } from '../temporal/worker.js'
+import type { Lifetime } from './lifetime.js'
+
+/** Live consumers try again for ever. Someone is waiting for a replay, so it gives up. */
+const MAX_REPLAY_FAILURES = 4
+
+export interface RoleContext {
+  lifetime: Lifetime
+  pipeline: Pipeline
+  kafka: KafkaConnection
+  temporal: TemporalSettings
+  store: Store
+  log: Log
+  /** Roles add to it: for each part that can be unready, its name and how to tell. */
+  readiness: Map<string, () => boolean>
+  /** Hears of each window once the sentinel has seen it, and of the end of a replay's input. */
+  onlooker?: WindowObserver
+}
+
+/** A role starts its parts and leaves it to the lifetime to stop them. Roles share nothing but Kafka and the store. */
+export type Role = (context: RoleContext) => Promise<void>
+
+function startConsumer(
+  { lifetime, pipeline, kafka, log, readiness }: RoleContext,
+  name: keyof Pipeline['groups'],
+  topics: string[],
+  createStage: ConsumeOptions['createStage'],
+): void {
+  const maxFailures = pipeline.mode === 'replay' ? MAX_REPLAY_FAILURES : undefined
+  const consumer = consume({ kafka, group: pipeline.groups[name], topics, createStage, log, maxFailures })
+  lifetime.defer(consumer.stop)
+  lifetime.dependOn(consumer.done)
+  readiness.set(name, consumer.isReady)
+}
+
+export async function summarizerRole(context: RoleContext): Promise<void> {
+  const { pipeline, log } = context
+  const { otlp, topics } = pipeline
+  startConsumer(context, 'summarizer', [topics.records], (assignment) => summarizerStage(pipeline, assignment, log))
+  startConsumer(context, 'router', Object.values(otlp), (assignment) => routerStage(pipeline, assignment, log))
+}
+
+export async function sentinelRole(context: RoleContext): Promise<void> {
+  const { lifetime, pipeline, store, log, onlooker } = context
+  const investigations = await connectTemporal(context.temporal)
+  lifetime.defer(investigations.close)
+  startConsumer(context, 'sentinel', [pipeline.topics.summaries], async (assignment) => {
+    const sentinel = new Sentinel({ store, config: pipeline.config, investigate: investigations.investigate })
+    await sentinel.resume()
+    return sentinelStage(pipeline, assignment, log, {
+      observe: (summary) => sentinel.observe(summary).then(() => onlooker?.observe(summary)),
+      finish: () => sentinel.finish().then(() => onlooker?.finish()),
+    })
+  })
+}
+
+export async function workerRole({ lifetime, pipeline, kafka, temporal, store, log }: RoleContext): Promise<void> {
+  async function publish(diagnosis: Diagnosis): Promise<void> {
+    const { incidentId, sequence, status, summary } = diagnosis
+    const message = avroMessage({ topic: pipeline.topics.diagnoses, partition: 0 }, topicCodecs.diagnosis, diagnosis)
+    await kafka.write([{ ...message, key: incidentId }])
+    log.info({ incidentId, sequence, status, summary }, 'published a diagnosis')
+  }
+  const worker = await startWorker({ settings: temporal, store, config: pipeline.config, publish })
+  lifetime.defer(worker.stop)
+  lifetime.dependOn(worker.done)
+}

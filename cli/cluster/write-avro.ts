@@ -1,0 +1,7 @@
+// After a change to a topic's contract: npm run build && node dist/cli/cluster/write-avro.js
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { publishedSchemas } from '../../schemas/topics.js'
+
+const folder = new URL('../../../schemas/avro/', import.meta.url)
+mkdirSync(folder, { recursive: true })
+for (const [name, text] of publishedSchemas()) writeFileSync(new URL(name, folder), text)

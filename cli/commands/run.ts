@@ -1,0 +1,30 @@
+import { type Command, InvalidArgumentError } from 'commander'
+
+const OTLP_HTTP_PORT = 4318
+
+interface Flags {
+  local?: boolean
+  port: number
+  window?: string
+  config?: string
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('expected a port from 0 to 65535')
+  return Number(text)
+}
+
+export function register(program: Command): void {
+  program
+    .command('run')
+    .description('watch live telemetry, and diagnose incidents as they happen')
+    .option('--local', 'start a Kafka broker and a Temporal server first, with their data in FAULTLINE_HOME')
+    .option('--port <number>', 'where to serve OTLP/HTTP and the API; 0 takes any free port', parsePort, OTLP_HTTP_PORT)
+    .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')
+    .option('--config <file>', 'the configuration file')
+    .action(async ({ local = false, port, window, config }: Flags) => {
+      const { loadConfig } = await import('../config.js')
+      const options = { config: loadConfig(config), local, port, window }
+      await (await import('../cluster/run.js')).run(options)
+    })
+}

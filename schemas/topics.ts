@@ -1,0 +1,85 @@
+import { z } from 'zod'
+import { avroCodec } from './avro.js'
+import { Diagnosis } from './diagnosis.js'
+import { WindowSummary } from './summary.js'
+import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanRecord } from './telemetry.js'
+
+/** On every message of Faultline's Avro topics: the name and version of its schema. */
+export const FORMAT_HEADER = 'faultline-format'
+/** On an empty message of an OTLP topic: all telemetry before this time (ms since the epoch) has been sent. */
+export const CLOCK_HEADER = 'faultline-clock'
+/** The latest time that a Date holds. As a clock, it marks the end of the input. */
+export const END_OF_INPUT_MS = 8_640_000_000_000_000
+
+/** A place in a partition of an OTLP topic. */
+export const SourcePosition = z.object({
+  topic: z.string(),
+  partition: z.int(),
+  /** When the partition was first read. It tells a topic from an earlier one of the same name. */
+  epochMs: z.int(),
+  offset: z.int(),
+})
+export type SourcePosition = z.infer<typeof SourcePosition>
+
+/** The redacted records of one OTLP message that belong to one partition of the records topic. */
+export const RoutedRecords = z.object({
+  source: SourcePosition,
+  /** Counts from 0 where they needed several messages. */
+  part: z.int(),
+  spans: z.array(SpanRecord),
+  logs: z.array(LogRecord),
+  metrics: z.array(MetricRecord),
+  events: z.array(EventRecord),
+  dependencies: z.array(DependencyRecord),
+})
+export type RoutedRecords = z.infer<typeof RoutedRecords>
+
+/** How far a source has come in event time, once everything through its offset has been routed. */
+export const ClockMark = z.object({
+  source: SourcePosition,
+  /** 0 before its first record. */
+  clockMs: z.int(),
+  /** The wall time at which the clock got there. */
+  reachedAtMs: z.int(),
+  /** The wall time at which it was found silent with nothing left to read; null while it is active. */
+  idleAtMs: z.int().nullable(),
+})
+export type ClockMark = z.infer<typeof ClockMark>
+
+const ClockMarks = z.object({ marks: z.array(ClockMark) })
+
+/** One records partition's whole share of a window, in `parts` messages. A second copy replaces the first. */
+export const PartialSummary = z.object({ partition: z.int(), part: z.int(), parts: z.int(), summary: WindowSummary })
+export type PartialSummary = z.infer<typeof PartialSummary>
+
+/** A records partition has sent its share of every window that ends at or before `closedThroughMs`. */
+export const SummaryProgress = z.object({ partition: z.int(), closedThroughMs: z.int() })
+export type SummaryProgress = z.infer<typeof SummaryProgress>
+
+export const topicCodecs = {
+  records: avroCodec('RoutedRecords', 1, RoutedRecords),
+  marks: avroCodec('ClockMarks', 1, ClockMarks),
+  partial: avroCodec('PartialSummary', 1, PartialSummary),
+  progress: avroCodec('SummaryProgress', 1, SummaryProgress),
+  diagnosis: avroCodec('Diagnosis', 1, Diagnosis),
+}
+
+/** The name and text of each file in schemas/avro/: "faultline.Diagnosis/1" is in Diagnosis.v1.avsc. */
+export function publishedSchemas(): [name: string, text: string][] {
+  return Object.values(topicCodecs).map(({ format, avroSchema }) => [
+    `${format.replace('faultline.', '').replace('/', '.v')}.avsc`,
+    `${JSON.stringify(avroSchema, null, 2)}\n`,
+  ])
+}
+
+// What each consumer keeps, as JSON, in the metadata of its committed offsets.
+const version = z.literal(1)
+export const RouterCheckpoint = z.object({
+  version,
+  epochMs: z.int(),
+  clockMs: z.int(),
+  claimedMs: z.int(),
+  reachedAtMs: z.int(),
+})
+export const SummarizerCheckpoint = z.object({ version, closedThroughMs: z.int(), readThrough: z.int() })
+export const SentinelCheckpoint = z.object({ version, closedThroughMs: z.int() })

@@ -1,0 +1,110 @@
+import { splitSummary, TABLE_NAMES } from '../../analysis/summaries/merge.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import { type ClockMark, type RoutedRecords, SummarizerCheckpoint, topicCodecs } from '../../schemas/topics.js'
+import { Summarizer } from '../summaries/summarizer.js'
+import { avroMessage, type DeadLetter, MAX_MESSAGE_BYTES, readAvro } from './messages.js'
+import type { Pipeline } from './pipeline.js'
+import { Repeats } from './repeats.js'
+import { unpack } from './route.js'
+import {
+  type Incoming,
+  type Outgoing,
+  type Position,
+  partitionName,
+  readCheckpoint,
+  type TopicPartition,
+} from './stage.js'
+import { Watermark } from './watermark.js'
+
+/** Summarizes one partition of the records topic so that each record counts once, whatever restarts. */
+export class PartitionSummarizer {
+  /** Records that came after their window had closed. Whoever reports them resets it. */
+  lateRecords = 0
+  private readonly summarizer: Summarizer
+  private readonly watermark: Watermark
+  private readonly repeats = new Repeats()
+  private readonly target: TopicPartition
+  /** Messages before this offset were read before the restart. */
+  private readonly recoveringUntil: number
+  private nextOffset: number
+  /** Each message that held a newer record than all before it, for as long as that record is needed. */
+  private retained: { offset: number; newestMs: number }[] = []
+  private readonly lastMarkOffsets = new Map<string, number>()
+
+  constructor(
+    private readonly start: Position,
+    sources: TopicPartition[],
+    { config, mode, topics, windowMs }: Pipeline,
+    private readonly deadLetter: DeadLetter,
+  ) {
+    const checkpoint = readCheckpoint(SummarizerCheckpoint, start)
+    this.summarizer = new Summarizer({ windowMs, limits: config.limits }, checkpoint?.closedThroughMs ?? 0)
+    const latenessMs = mode === 'live' ? config.kafka.lateness : 0
+    this.watermark = new Watermark({ sources, windowMs, latenessMs, idleTimeoutMs: config.kafka.idleTimeout })
+    this.target = { topic: topics.summaries, partition: 0 }
+    this.recoveringUntil = checkpoint?.readThrough ?? 0
+    this.nextOffset = start.offset
+  }
+
+  get closedThroughMs(): number {
+    return this.summarizer.closedThroughMs
+  }
+
+  /** Reading again from here rebuilds the open windows, and every source's clock and furthest position. */
+  get position(): Position {
+    const offset = Math.min(this.retained[0]?.offset ?? this.nextOffset, ...this.lastMarkOffsets.values())
+    const readThrough = Math.max(this.nextOffset, this.recoveringUntil)
+    const metadata = JSON.stringify({ version: 1, closedThroughMs: this.closedThroughMs, readThrough })
+    return { ...this.start, offset, metadata }
+  }
+
+  /** What to write for one message. It must be written before `position` is committed. */
+  read(message: Incoming): Outgoing[] {
+    const read = readAvro(message, 'records', 'marks')
+    this.nextOffset = message.offset + 1
+    if (read.kind === 'marks') return read.value.marks.flatMap((mark) => this.follow(mark, message.offset))
+    if (read.kind === 'unreadable') return [this.deadLetter(message, read.reason)]
+    this.add(read.value, message.offset)
+    return []
+  }
+
+  private add(routed: RoutedRecords, offset: number): void {
+    if (!this.repeats.isNewPart(routed.source, routed.part)) return
+    const options = { recovering: offset < this.recoveringUntil }
+    let newestMs = 0
+    for (const record of unpack(routed)) {
+      const timeMs = record.timeUs / 1000
+      if (timeMs < this.closedThroughMs && !options.recovering) this.lateRecords++
+      newestMs = Math.max(newestMs, timeMs)
+      this.summarizer.add(record, options)
+    }
+    const needed = newestMs >= this.summarizer.retainedFromMs
+    if (needed && newestMs > (this.retained.at(-1)?.newestMs ?? 0)) this.retained.push({ offset, newestMs })
+  }
+
+  private follow(mark: ClockMark, offset: number): Outgoing[] {
+    if (!this.repeats.isNewMark(mark.source)) return []
+    if (!this.watermark.follows(mark.source)) return []
+    this.lastMarkOffsets.set(partitionName(mark.source), offset)
+    const closedBeforeMs = this.closedThroughMs
+    const summaries = this.summarizer.closeThrough(this.watermark.observe(mark))
+    if (this.closedThroughMs === closedBeforeMs) return []
+    this.retained = this.retained.filter(({ newestMs }) => newestMs >= this.summarizer.retainedFromMs)
+    const progress = { partition: this.start.partition, closedThroughMs: this.closedThroughMs }
+    return [
+      ...summaries.flatMap((summary) => this.partials(summary)),
+      avroMessage(this.target, topicCodecs.progress, progress),
+    ]
+  }
+
+  private partials(whole: WindowSummary): Outgoing[] {
+    const { partition } = this.start
+    const rows = TABLE_NAMES.reduce((sum, table) => sum + whole[table].length, 0)
+    for (let maxRows = Math.max(1, rows); ; maxRows = Math.ceil(maxRows / 2)) {
+      const messages = splitSummary(whole, maxRows).map((summary, part, { length: parts }) =>
+        avroMessage(this.target, topicCodecs.partial, { partition, part, parts, summary }),
+      )
+      if (maxRows === 1 || messages.every(({ value }) => value.length <= MAX_MESSAGE_BYTES)) return messages
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import type { Config } from '../../schemas/config/config.js'
+import type { OtlpSignal } from '../sources/otlp/decode.js'
+
+const HOUR_MS = 3_600_000
+
+export interface PipelineNames {
+  otlp: Record<OtlpSignal, string>
+  topics: Record<'records' | 'summaries' | 'diagnoses' | 'deadLetters', string>
+  groups: Record<'router' | 'summarizer' | 'sentinel', string>
+}
+
+export interface Pipeline extends PipelineNames {
+  config: Config
+  windowMs: number
+  /** In a replay only the sender's clock marks close windows, so the wall clock has no say in the result. */
+  mode: 'live' | 'replay'
+}
+
+export interface TopicSpec {
+  topic: string
+  partitions: number
+  /** Unset: the broker's default. */
+  retentionMs?: number
+}
+
+export function pipelineNames({ prefix, topics }: Pick<Config['kafka'], 'prefix' | 'topics'>): PipelineNames {
+  return {
+    otlp: topics,
+    topics: {
+      records: `${prefix}.records`,
+      summaries: `${prefix}.summaries`,
+      diagnoses: `${prefix}.diagnoses`,
+      deadLetters: `${prefix}.dead-letters`,
+    },
+    groups: { router: `${prefix}.router`, summarizer: `${prefix}.summarizer`, sentinel: `${prefix}.sentinel` },
+  }
+}
+
+export function otlpTopicSpecs({ otlp }: PipelineNames, partitions: number): TopicSpec[] {
+  return Object.values(otlp).map((topic) => ({ topic, partitions }))
+}
+
+export function topicSpecs(pipeline: Pipeline): TopicSpec[] {
+  const { topics } = pipeline
+  const { partitions } = pipeline.config.kafka
+  return [
+    ...otlpTopicSpecs(pipeline, partitions),
+    { topic: topics.records, partitions, retentionMs: 24 * HOUR_MS },
+    { topic: topics.summaries, partitions: 1, retentionMs: 7 * 24 * HOUR_MS },
+    { topic: topics.diagnoses, partitions: 1, retentionMs: 30 * 24 * HOUR_MS },
+    // Short, because a message that cannot be read cannot be redacted.
+    { topic: topics.deadLetters, partitions: 1, retentionMs: 6 * HOUR_MS },
+  ]
+}

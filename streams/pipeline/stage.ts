@@ -1,0 +1,78 @@
+import type { z } from 'zod'
+import { EnvironmentError } from '../../schemas/errors.js'
+
+export interface TopicPartition {
+  topic: string
+  partition: number
+}
+
+export interface Outgoing extends TopicPartition {
+  key?: string
+  value: Buffer
+  headers?: Record<string, string>
+}
+
+export interface Incoming extends TopicPartition {
+  offset: number
+  /** The message's own timestamp, but never later than the time of reading. */
+  arrivedAtMs: number
+  value: Buffer
+  headers: Record<string, string>
+}
+
+/** Where reading resumes, and what the reader must remember there. */
+export interface Position extends TopicPartition {
+  offset: number
+  metadata: string | null
+}
+
+export interface Batch extends TopicPartition {
+  messages: Incoming[]
+  /** The partition holds more. */
+  behind: boolean
+}
+
+export interface Log {
+  info(fields: object, message: string): void
+  warn(fields: object, message: string): void
+  error(fields: object, message: string): void
+}
+
+/** What a stage is given each time its consumer joins the group. */
+export interface Assignment {
+  positions: Position[]
+  partitionCount(topic: string): Promise<number>
+  /** Resolves once Kafka has accepted them all, in order. */
+  write(messages: Outgoing[]): Promise<void>
+  commit(positions: Position[]): Promise<void>
+  heartbeat(): Promise<void>
+  /** Stops fetching these partitions and resumes all others. */
+  holdBack(partitions: TopicPartition[]): void
+  /** The assigned partitions that have nothing left to read. */
+  caughtUp(): Promise<TopicPartition[]>
+}
+
+/** Its methods are called one at a time. After a failure or a rebalance, a new one starts from the last commit. */
+export interface Stage {
+  onBatch(batch: Batch): Promise<void>
+  onTick?(): Promise<void>
+  /** What is safe to commit now. */
+  positions(): Position[]
+}
+
+export const partitionName = ({ topic, partition }: TopicPartition): string => `${topic}/${partition}`
+
+export const partitionsOf = (topic: string, count: number): TopicPartition[] =>
+  Array.from({ length: count }, (_, partition) => ({ topic, partition }))
+
+export function readCheckpoint<Checkpoint>(contract: z.ZodType<Checkpoint>, at: Position): Checkpoint | undefined {
+  if (!at.metadata) return undefined
+  try {
+    return contract.parse(JSON.parse(at.metadata))
+  } catch {
+    throw new EnvironmentError(
+      `the offset committed for ${partitionName(at)} is from a newer Faultline or another program: ` +
+        'upgrade, or choose another kafka.prefix',
+    )
+  }
+}

@@ -1,0 +1,84 @@
+import { execFile, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { expect, onTestFinished, vi } from 'vitest'
+import { Config } from '../../schemas/config/config.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { KafkaConnection } from '../../streams/kafka/connection.js'
+import { readTopic } from '../../streams/kafka/read-topic.js'
+import { pipelineNames } from '../../streams/pipeline/pipeline.js'
+import { kafkaAddress, temporalAddress } from './services.js'
+
+const MAIN = 'dist/cli/main.js'
+export const SAMPLE = 'examples/sample/telemetry'
+
+export const eventually = <Result>(check: () => Result | Promise<Result>) =>
+  vi.waitFor(check, { timeout: 120_000, interval: 200 })
+
+export const parseLines = (text: string) =>
+  text
+    .split('\n')
+    .filter((line) => line.startsWith('{'))
+    .map((line) => JSON.parse(line))
+
+/** What must not depend on the engine. */
+export const findings = (diagnoses: Diagnosis[]) =>
+  diagnoses
+    .map(({ incidentId, startedAt, detectedAt, causes }) => ({ incidentId, startedAt, detectedAt, causes }))
+    .sort((a, b) => a.incidentId.localeCompare(b.incidentId))
+
+/** A FAULTLINE_HOME for one test, whose configuration names the shared services and topics of its own. */
+export async function installation(kafkaSettings: object = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'faultline-home-'))
+  const prefix = `test-${randomUUID()}`
+  const topics = { traces: `${prefix}.t`, metrics: `${prefix}.m`, logs: `${prefix}.l` }
+  const settings = {
+    kafka: { brokers: [kafkaAddress], prefix, topics, ...kafkaSettings },
+    temporal: { address: temporalAddress, taskQueue: prefix },
+  }
+  writeFileSync(join(home, 'config.yaml'), JSON.stringify(settings))
+  const config = Config.parse(settings)
+  const kafka = await KafkaConnection.open({ ...config.kafka, brokers: [kafkaAddress] })
+  onTestFinished(async () => {
+    await kafka.close()
+    rmSync(home, { recursive: true, maxRetries: 5 })
+  })
+  const env = { ...process.env, FAULTLINE_HOME: home, FAULTLINE_CONFIG: '' }
+
+  /** Starts `faultline run`, and waits until it is ready. */
+  async function run(...args: string[]) {
+    const child = spawn(process.execPath, [MAIN, 'run', '--port', '0', ...args], { env })
+    const exited = once(child, 'exit')
+    const stop = async (signal: NodeJS.Signals) => {
+      child.kill(signal)
+      return (await exited)[0]
+    }
+    onTestFinished(() => stop('SIGTERM'))
+    let stderr = ''
+    child.stderr.on('data', (text) => {
+      stderr += text
+    })
+    const logged = (message: string) => parseLines(stderr).find(({ msg }) => msg === message)
+    await eventually(() => expect(logged('running') ?? child.exitCode, stderr).not.toBeNull())
+    expect(child.exitCode, stderr).toBeNull()
+    const { url } = logged('listening')
+    await eventually(async () => expect((await fetch(`${url}/readyz`)).status, stderr).toBe(200))
+    const incidents = async () => (await (await fetch(`${url}/api/incidents`)).json()) as Diagnosis[]
+    return { url, stop, logged, incidents }
+  }
+
+  return {
+    home,
+    prefix,
+    kafka,
+    names: pipelineNames(config.kafka),
+    run,
+    read: (topic: string) => readTopic(kafka, topic, randomUUID()),
+    faultline: (...args: string[]) =>
+      promisify(execFile)(process.execPath, [MAIN, ...args], { env, maxBuffer: 2 ** 26 }),
+  }
+}

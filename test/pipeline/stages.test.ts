@@ -1,0 +1,191 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { Config } from '../../schemas/config/config.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { CLOCK_HEADER, END_OF_INPUT_MS, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { avroMessage, deadLetterTo, MAX_MESSAGE_BYTES, readAvro } from '../../streams/pipeline/messages.js'
+import { PartitionSummarizer } from '../../streams/pipeline/partition-summarizer.js'
+import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js'
+import { route, unpack } from '../../streams/pipeline/route.js'
+import { Source } from '../../streams/pipeline/source.js'
+import { type Incoming, type Outgoing, partitionsOf } from '../../streams/pipeline/stage.js'
+import { WindowMerger } from '../../streams/pipeline/window-merger.js'
+import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
+import { encodeOtlp } from '../../streams/sources/otlp/encode.js'
+import { redactor } from '../../streams/summaries/redact.js'
+import { counts, exactCounts, gaugeAt, logAt, START_MS, traffic, WINDOW_MS } from './telemetry.js'
+
+const config = Config.parse({})
+const pipeline: Pipeline = { ...pipelineNames(config.kafka), config, windowMs: WINDOW_MS, mode: 'replay' }
+const deadLetter = deadLetterTo('dead', { info() {}, warn() {}, error() {} })
+const RAW = { topic: 'raw', partition: 0 }
+const NOW_MS = START_MS + 3_600_000
+const place = (offset: number, epochMs = 1) => ({ ...RAW, epochMs, offset })
+const arrive = (message: Outgoing, offset: number): Incoming => ({
+  headers: {},
+  ...message,
+  offset,
+  arrivedAtMs: NOW_MS,
+})
+
+describe('a source', () => {
+  const start = { ...RAW, offset: 0, metadata: null }
+  const targets = partitionsOf('records', 1)
+  const options = {
+    mode: 'live',
+    signal: 'logs',
+    targets,
+    redact: redactor(config),
+    deadLetter,
+    now: () => NOW_MS,
+  } as const
+  const otlp = (...records: TelemetryRecord[]) =>
+    arrive({ ...RAW, value: Buffer.from(encodeOtlp(records)[0].bytes) }, 7)
+
+  it('redacts before it writes', () => {
+    const [routed] = new Source(start, options).read(otlp(logAt(NOW_MS, 'login failed for someone@example.com')))
+    expect(routed.value.toString()).toContain('login failed for')
+    expect(routed.value.toString()).not.toContain('someone@example.com')
+  })
+
+  it('sets aside only the future-dated record of a message, and keeps its clock', () => {
+    const source = new Source(start, options)
+    const future = logAt(NOW_MS + 86_400_000)
+    const [routed, dead] = source.read(otlp(logAt(NOW_MS - 5), future))
+    expect(unpack(topicCodecs.records.decode(routed.value))).toEqual([logAt(NOW_MS - 5)])
+    expect(dead.headers).toEqual({
+      'faultline-place': 'raw/0@7',
+      'faultline-reason': expect.stringContaining('future'),
+    })
+    expect(decodeOtlp('logs', dead.value).records).toEqual([future])
+    expect(source.clockMs).toBe(NOW_MS - 5)
+  })
+
+  it("ignores a live sender's mark that is in the future", () => {
+    const source = new Source(start, options)
+    source.read(arrive({ ...RAW, value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(END_OF_INPUT_MS) } }, 0))
+    expect(source.clockMs).toBe(0)
+  })
+
+  it('has the same mark after a restart', () => {
+    const source = new Source(start, options)
+    source.read(otlp(logAt(NOW_MS - 5)))
+    expect(new Source(source.position, { ...options, now: () => NOW_MS + 1 }).mark()).toEqual(source.mark())
+  })
+
+  it('believes a last jump once it falls idle', () => {
+    const source = new Source(start, options)
+    for (const timeMs of [START_MS, START_MS + 1_800_000]) source.read(otlp(logAt(timeMs)))
+    expect([source.mark().clockMs, source.mark(NOW_MS).clockMs]).toEqual([START_MS, START_MS + 1_800_000])
+  })
+})
+
+it('routes a large share in parts that fit, and counts a record that cannot', () => {
+  const records = Array.from({ length: 30 }, (_, n) => logAt(START_MS + n, 'x'.repeat(100_000)))
+  const { messages, oversized } = route(
+    [...records, logAt(START_MS, 'x'.repeat(1e6))],
+    place(0),
+    partitionsOf('records', 1),
+  )
+  expect(Math.max(...messages.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
+  const routed = messages.map(({ value }) => topicCodecs.records.decode(value))
+  expect(routed.map(({ part }) => part)).toEqual([...routed.keys()])
+  expect([routed.flatMap(unpack), oversized]).toEqual([records, 1])
+})
+
+it("refuses a newer release's format, and sets aside what is not Faultline's", () => {
+  const message = (headers: Record<string, string>) => arrive({ ...RAW, value: Buffer.from('?'), headers }, 3)
+  expect(() => readAvro(message({ [FORMAT_HEADER]: 'faultline.Diagnosis/2' }), 'diagnosis')).toThrow(
+    /raw\/0@3 has the format "faultline.Diagnosis\/2".*upgrade/,
+  )
+  expect(readAvro(message({}), 'diagnosis').kind).toBe('unreadable')
+  expect(readAvro(message({ [FORMAT_HEADER]: topicCodecs.diagnosis.format }), 'diagnosis').kind).toBe('unreadable')
+})
+
+describe('counting once', () => {
+  /** What a router writes for one raw message. */
+  function routed(records: TelemetryRecord[], source: ReturnType<typeof place>, clockMs: number, partitions: number) {
+    const targets = partitionsOf('records', partitions)
+    const marks = [{ source, clockMs, reachedAtMs: 0, idleAtMs: null }]
+    return [
+      ...route(records, source, targets).messages,
+      ...targets.map((to) => avroMessage(to, topicCodecs.marks, { marks })),
+    ]
+  }
+
+  /** Commits after every third message. At each of `crashes` messages read, it loses all but its commit. */
+  function summarize(partition: number, written: Outgoing[], crashes: number[] = []): Outgoing[] {
+    const log = written.filter((message) => message.partition === partition).map(arrive)
+    let committed = { topic: 'records', partition, offset: 0, metadata: null as string | null }
+    const output: Outgoing[] = []
+    for (const budget of [...crashes, log.length]) {
+      const summarizer = new PartitionSummarizer(committed, [RAW], pipeline, deadLetter)
+      for (const message of log.slice(committed.offset, committed.offset + budget)) {
+        output.push(...summarizer.read(message))
+        if (message.offset % 3 === 0) committed = summarizer.position
+      }
+    }
+    return output
+  }
+
+  /** Restarts from its commit after every `restartEvery` messages. */
+  function merge(partitions: number, summaries: Outgoing[], restartEvery = summaries.length): WindowSummary[] {
+    const windows: WindowSummary[] = []
+    let merger = new WindowMerger(partitions, 0)
+    for (let from = 0, to = restartEvery; to < summaries.length + restartEvery; to += restartEvery) {
+      for (const message of summaries.map(arrive).slice(from, to)) {
+        const read = readAvro(message, 'partial', 'progress')
+        if (read.kind === 'partial') merger.addPartial(read.value, message.offset)
+        if (read.kind === 'progress') windows.push(...merger.addProgress(read.value, message.offset))
+      }
+      from = Math.min(to, merger.neededOffset)
+      merger = new WindowMerger(partitions, merger.closedThroughMs)
+    }
+    return windows
+  }
+
+  it('is exact whenever the router, the summarizers and the sentinel restart', () => {
+    const raw = Array.from({ length: 25 }, (_, n) =>
+      routed(traffic(4 * n, 4 * n + 4), place(n), n === 24 ? END_OF_INPUT_MS : START_MS + (4 * n + 4) * 1000, 2),
+    )
+    const crashes = fc.array(fc.nat(60), { maxLength: 3 })
+    const plan = fc.tuple(fc.nat(24), fc.nat(24), crashes, crashes, fc.integer({ min: 1, max: 20 }))
+    fc.assert(
+      fc.property(plan, ([routerCrash, rewind, first, second, sentinelEvery]) => {
+        const written = [...raw.slice(0, routerCrash), ...raw.slice(Math.max(0, routerCrash - rewind))].flat()
+        const shares = [summarize(0, written, first), summarize(1, written, second)]
+        const interleaved = shares.flatMap((share) => [...share.entries()]).sort(([a], [b]) => a - b)
+        const windows = merge(
+          2,
+          interleaved.map(([, message]) => message),
+          sentinelEvery,
+        )
+        expect(windows.map(counts)).toEqual(exactCounts(100))
+      }),
+      { seed: 1, numRuns: 30 },
+    )
+  })
+
+  it('lets go of messages that it no longer needs', () => {
+    const summarizer = new PartitionSummarizer({ ...RAW, offset: 0, metadata: null }, [RAW], pipeline, deadLetter)
+    const written = [0, 1, 2].flatMap((n) => routed(traffic(50 * n, 50 * n + 1), place(n), START_MS + 50_000 * n, 1))
+    for (const message of written.map(arrive)) summarizer.read(message)
+    expect(summarizer.position.offset).toBe(4)
+  })
+
+  it('does not take a recreated topic for a repeat', () => {
+    const written = [
+      ...routed(traffic(0, 5), place(9, 1), START_MS, 1),
+      ...routed(traffic(5, 10), place(0, 2), END_OF_INPUT_MS, 1),
+    ]
+    expect(merge(1, summarize(0, written)).map(counts)).toEqual(exactCounts(10))
+  })
+
+  it('carries a window that is too large for one message', () => {
+    const gauges = Array.from({ length: 10_000 }, (_, n) => gaugeAt(START_MS, `series.${n}.${'x'.repeat(200)}`))
+    const summaries = summarize(0, routed(gauges, place(0), END_OF_INPUT_MS, 1))
+    expect(Math.max(...summaries.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
+    expect(merge(1, summaries)[0].metrics).toHaveLength(10_000)
+  })
+})

@@ -1,0 +1,58 @@
+import { expect, it } from 'vitest'
+import { partitionsOf } from '../../streams/pipeline/stage.js'
+import { Watermark } from '../../streams/pipeline/watermark.js'
+
+/** Two sources, with all times in seconds. */
+function watermark() {
+  const sources = partitionsOf('raw', 2)
+  const subject = new Watermark({ sources, windowMs: 60_000, latenessMs: 15_000, idleTimeoutMs: 10_000 })
+  return (partition: number, { clock = 0, reachedAt = 0, idleAt = 0 }) =>
+    subject.observe({
+      source: { topic: 'raw', partition, epochMs: 1, offset: 0 },
+      clockMs: clock * 1000,
+      reachedAtMs: reachedAt * 1000,
+      idleAtMs: idleAt ? idleAt * 1000 : null,
+    }) / 1000
+}
+
+it('trails the slowest active source by the lateness, and never falls', () => {
+  const mark = watermark()
+  expect(mark(0, { clock: 500, reachedAt: 500 })).toBe(0)
+  expect(mark(1, { clock: 400, reachedAt: 500 })).toBe(385)
+  expect(mark(1, { clock: 100, reachedAt: 501 })).toBe(385)
+})
+
+it('is not held up by a source that never has data', () => {
+  const mark = watermark()
+  mark(0, { clock: 605, reachedAt: 605 })
+  mark(0, { clock: 620, reachedAt: 620 })
+  expect(mark(1, { idleAt: 621 })).toBe(605)
+})
+
+it('closes nothing while there has been no data', () => {
+  const mark = watermark()
+  mark(0, { idleAt: 9000 })
+  expect(mark(1, { idleAt: 9000 })).toBe(0)
+})
+
+it('does not let the first source to wake make the other late', () => {
+  const mark = watermark()
+  mark(1, { idleAt: 9000 })
+  mark(0, { clock: 500, reachedAt: 9001 })
+  expect(mark(1, { idleAt: 9010 })).toBe(0)
+  expect(mark(1, { idleAt: 9011 })).toBe(485)
+})
+
+it('closes the last window of old data, and none after it', () => {
+  const mark = watermark()
+  mark(0, { clock: 500, reachedAt: 9000, idleAt: 9010 })
+  expect(mark(1, { idleAt: 9010 })).toBe(540)
+  mark(0, { clock: 500, reachedAt: 9000, idleAt: 99_000 })
+  expect(mark(1, { idleAt: 99_000 })).toBe(540)
+})
+
+it('keeps the present window open when everything falls silent', () => {
+  const mark = watermark()
+  mark(0, { clock: 605, reachedAt: 605, idleAt: 630 })
+  expect(mark(1, { idleAt: 630 })).toBe(615)
+})
