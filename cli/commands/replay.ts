@@ -14,9 +14,7 @@ interface Flags extends RecordingFlags {
 
 async function replay(analysis: Required<Analysis>, { cluster, keep = false }: Flags): Promise<Diagnosis[]> {
   if (!cluster) return (await import('../offline/replay.js')).replayOffline(analysis)
-  // The cluster engine is loaded by path until it is part of the build.
-  const path = '../cluster/replay.js'
-  return (await import(path)).replayOnCluster({ ...analysis, keep })
+  return (await import('../cluster/replay.js')).replayOnCluster({ ...analysis, keep })
 }
 
 function describeReading({ recording: { records, fromMs, toMs }, windowMs }: Analysis): string {
