@@ -1,3 +1,4 @@
+import { collectedSince } from '../series/gaps.js'
 import type { Reading, Series, Signal } from '../series/signal.js'
 import type { Timeline } from '../series/timeline.js'
 import { baselineOf } from './baseline.js'
@@ -51,6 +52,7 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number): S
   const usualValue = ({ signal, readings }: Series): number | undefined =>
     (readings.findLast((reading) => reading.endMs <= fromMs) ?? goodReadings(signal).at(-1))?.value
   const floorOf = floorsOf(timeline.series.values(), usualValue)
+  const unbrokenSinceMs = collectedSince(timeline.windows, fromMs)
   const result: Scan = { deviations: [], examined: [], unjudged: [] }
 
   for (const { signal, readings: all } of timeline.series.values()) {
@@ -68,8 +70,8 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number): S
       (way) => weightOf(signal, way) > 0 && !isOrdinary(history, readings, ruler, way),
     )
     if (directions.length === 0) continue
-    const recentMs = Math.max(JUST_BEFORE_MS, JUST_BEFORE_WINDOWS * (first.endMs - first.startMs))
-    const justBefore = own.filter((reading) => reading.endMs > fromMs - recentMs)
+    const count = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(JUST_BEFORE_MS / (first.endMs - first.startMs)))
+    const justBefore = own.slice(-count).filter(({ startMs }) => startMs >= unbrokenSinceMs[signal.modality])
     const comparison = { signal, ruler, baseline: baselineOf(signal, history, ruler), readings, justBefore }
     for (const direction of directions) {
       const deviation = deviationOf(comparison, direction)

@@ -35,21 +35,26 @@ function harmFactors(deviations: readonly Deviation[]): Map<Deviation, number> {
   return factors
 }
 
-/** A path that appears or vanishes is a break. A shift between paths that are both usual may only be other input. */
-function breakFactor({ signal, baseline, observed }: Deviation): number {
+/**
+ * A span that ends early, takes a new path or drops a step that it always took has broken. A shift between paths that
+ * are both usual may only be other input.
+ */
+function breakFactor({ signal, direction, baseline }: Deviation): number {
   if (!signal.step) return 1
-  const apart = (a: number, b: number): number => Math.abs(Math.log((a + 0.01) / (b + 0.01)))
-  return (
-    0.3 + 0.7 * ramp(Math.max(apart(baseline, observed), apart(1 - baseline, 1 - observed)), Math.log(3), Math.log(10))
-  )
+  const isBreak = direction === 'up' ? baseline <= 0.05 || signal.step.next === '' : baseline >= 0.95
+  return isBreak ? 1 : SECOND_BEST
 }
 
 /** More CPU for more requests is work, not a fault. */
 function loadFactor(deviation: Deviation, surges: ReadonlyMap<string, Deviation[]>): number {
   if (deviation.signal.role !== 'cpu' && deviation.signal.role !== 'cpu-throttling') return 1
-  const growth = ({ observed, baseline }: Deviation): number => Math.log(observed / Math.max(baseline, observed / 20))
-  const surge = Math.max(0, ...(surges.get(deviation.signal.owner) ?? []).map(growth))
-  return 1 - 0.6 * ramp(surge / growth(deviation), 0.4, 0.8)
+  const surge = Math.max(0, ...(surges.get(deviation.signal.owner) ?? []).map(({ strength }) => strength))
+  return (
+    1 -
+    0.6 *
+      ramp(surge / deviation.strength, 0.3, 0.7) *
+      (deviation.signal.scale === 'utilization' ? Math.max(0, 1 - deviation.observed) : 1)
+  )
 }
 
 /** Hands each deviation to the service or node that it speaks against. */

@@ -65,7 +65,7 @@ export class Watch {
     const fromMs = Math.max(warmAtMs, window.endMs - spanMs('focus', window))
     if (fromMs < window.endMs) {
       const assessment = assess(this.timeline, this.knownGood, fromMs)
-      for (const alarm of alarmsIn(assessment, window, threshold)) {
+      for (const alarm of alarmsIn(assessment, this.timeline, window, threshold)) {
         if (!this.isMuted(alarm, window)) this.raise(alarm, assessment.graph, window)
       }
     }
