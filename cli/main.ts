@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
 import { terminalProgress } from './progress.js'
+import { plain } from './render/terminal.js'
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
 const program = new Command('faultline').description(description).version(version).exitOverride()
@@ -27,7 +28,7 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : 2
   } else {
     const explained = error instanceof InputError || error instanceof EnvironmentError
-    console.error(explained ? `faultline: ${error.message}` : error)
+    console.error(explained ? `faultline: ${error.message.split('\n').map(plain).join('\n')}` : error)
     process.exitCode = error instanceof InputError ? 2 : 1
   }
 }
