@@ -1,10 +1,22 @@
-import type { Config } from '../../schemas/config/config.js'
+import type { FileRule } from '../../schemas/config/input.js'
+import { InputError } from '../../schemas/errors.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 
 export const MAX_EXAMPLES = 10
 export const DAY_US = 86_400_000_000
 const EARLIEST_US = Date.UTC(2000, 0) * 1000
 const LATEST_US = Date.UTC(2200, 0) * 1000
+const MAX_ID_CHARS = 1000
+
+export function isPlausible(timeUs: number): boolean {
+  return timeUs >= EARLIEST_US && timeUs < LATEST_US
+}
+
+/** What the configuration says about one file. */
+export type FileSettings = Omit<FileRule, 'match'>
+
+/** A file in no known format. Inside a folder it is passed over, with a warning. */
+export class Unrecognised extends InputError {}
 
 export interface Skipped {
   count: number
@@ -28,7 +40,6 @@ export interface DayTally {
   fromUs: number
   toUs: number
   places: string[]
-  lastPosition: number
 }
 
 export interface Destination {
@@ -42,16 +53,19 @@ export class Intake {
   /** What `position` counts. */
   unit = 'line'
   position = 0
-  readonly columns: { name: string; meaning: string }[] = []
+  columns: { name: string; meaning: string }[] = []
   readonly notes = new Set<string>()
+  /** The notes that every command should show, because a guess was made or data was left out. */
+  readonly warnings = new Set<string>()
   readonly skipped: Skipped = { count: 0, examples: [] }
   readonly days = new Map<number, DayTally>()
   readonly resources = new Set<Resource>()
   dependencies = 0
+  private rowCounted = false
 
   constructor(
     readonly path: string,
-    readonly config: Config,
+    readonly settings: FileSettings,
     private readonly destination: Destination,
   ) {}
 
@@ -62,6 +76,7 @@ export class Intake {
   /** Reads the row at `position`, and counts it as skipped if it turns out to be broken. */
   row<Row>(position: number, row: Row, read: (row: Row) => void): void {
     this.position = position
+    this.rowCounted = false
     try {
       read(row)
     } catch (error) {
@@ -70,15 +85,25 @@ export class Intake {
     }
   }
 
-  skip(reason: string): void {
+  /** Reads one of the many items that a line or a document holds. Only a document's items are numbered. */
+  item<Item>(item: Item, read: (item: Item) => void): void {
+    this.row(this.position + Number(this.unit === 'item'), item, read)
+  }
+
+  skip(reason: string, position = this.position): void {
+    this.position = position
     if (this.skipped.count++ < MAX_EXAMPLES) this.skipped.examples.push({ place: this.place, reason })
   }
 
   add(record: TelemetryRecord): void {
     const { timeUs } = record
-    if (!(timeUs >= EARLIEST_US && timeUs < LATEST_US)) {
-      const date = new Date(timeUs / 1000)
-      throw new BrokenRow(`its time is implausible (${date.toJSON() ?? timeUs})`)
+    if (!isPlausible(timeUs))
+      throw new BrokenRow(`its time is implausible (${new Date(timeUs / 1000).toJSON() ?? timeUs})`)
+    if (
+      record.signal === 'span' &&
+      record.traceId.length + record.spanId.length + record.parentSpanId.length > MAX_ID_CHARS
+    ) {
+      throw new BrokenRow('its ids are too long to be ids')
     }
     this.tally(record)
     this.resources.add(record.resource)
@@ -96,14 +121,14 @@ export class Intake {
     const day = Math.floor(timeUs / DAY_US)
     let tally = this.days.get(day)
     if (!tally) {
-      tally = { rows: 0, records: {}, fromUs: timeUs, toUs: timeUs, places: [], lastPosition: -1 }
+      tally = { rows: 0, records: {}, fromUs: timeUs, toUs: timeUs, places: [] }
       this.days.set(day, tally)
     }
     tally.records[signal] = (tally.records[signal] ?? 0) + 1
     if (timeUs < tally.fromUs) tally.fromUs = timeUs
     if (timeUs > tally.toUs) tally.toUs = timeUs
-    if (tally.lastPosition === this.position) return
-    tally.lastPosition = this.position
+    if (this.rowCounted) return
+    this.rowCounted = true
     if (tally.rows++ < MAX_EXAMPLES) tally.places.push(this.place)
   }
 }

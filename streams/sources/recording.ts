@@ -5,7 +5,7 @@ import { redactor } from '../summaries/redact.js'
 import { Cadence } from './cadence.js'
 import { readFiles } from './files/read-files.js'
 import { DAY_US, type Skipped } from './intake.js'
-import { type FileReport, reportOn, strayDays, sumSkipped } from './report.js'
+import { type FileReport, mergeReports, reportOn, strayDays } from './report.js'
 import { Spool } from './sort/spool.js'
 
 const MINUTE_US = 60_000_000
@@ -48,6 +48,14 @@ async function* replay(spool: Spool, strays: Set<number>, topology: Topology): A
   }
 }
 
+function nothingIn(paths: string[], files: FileReport[]): InputError {
+  const causes = files.flatMap(({ path, skipped, warnings, notes }) => [
+    ...skipped.examples.map(({ place, reason }) => `${place}: ${reason}`),
+    ...[...warnings, ...notes].map((note) => `${path}: ${note}`),
+  ])
+  return new InputError([`found no metrics, logs or spans in ${paths.join(', ')}`, ...causes.slice(0, 3)].join('; '))
+}
+
 /** Reads the files and folders once, into a sort on disk whose memory is bounded. */
 export async function openRecording(paths: string[], { config, onProgress }: RecordingOptions): Promise<Recording> {
   const spool = new Spool()
@@ -69,20 +77,19 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     const intakes = await readFiles(paths, config, { add, declare })
     const strays = strayDays(intakes)
     const files = intakes.map((intake) => reportOn(intake, strays))
-    const ranges = files.flatMap(({ range }) => range ?? [])
-    if (!ranges.length) throw new InputError(`found no metrics, logs or spans in ${paths.join(', ')}`)
-    const fromMs = ranges.reduce((first, range) => Math.min(first, range.fromMs), Number.POSITIVE_INFINITY)
-    const toMs = ranges.reduce((last, range) => Math.max(last, range.toMs), 0)
+    const { range, records, skipped } = mergeReports(files)
+    if (!range) throw nothingIn(paths, files)
+    const { fromMs, toMs } = range
     const activeMinutes = [...minutes].filter((minute) => !strays.has(Math.floor((minute * MINUTE_US) / DAY_US))).length
-    const counts = files.flatMap(({ records }) => Object.values(records))
-    const timed = counts.reduce((a, b) => a + b, 0) - intakes.reduce((sum, intake) => sum + intake.dependencies, 0)
+    const timed =
+      Object.values(records).reduce((a, b) => a + b, 0) - intakes.reduce((sum, intake) => sum + intake.dependencies, 0)
     return {
       batches: () => replay(spool, strays, topology),
       fromMs,
       toMs,
       records: timed + activeMinutes * topology.size,
       suggestedWindowMs: cadence.suggestWindowMs(Math.min(toMs - fromMs, activeMinutes * 60_000), timed),
-      skipped: sumSkipped(files.map(({ skipped }) => skipped)),
+      skipped,
       files,
       close: async () => spool.close(),
     }

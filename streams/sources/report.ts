@@ -1,5 +1,6 @@
+import { basename, dirname } from 'node:path'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
-import { type Intake, MAX_EXAMPLES, type Skipped } from './intake.js'
+import { type DayTally, type Intake, MAX_EXAMPLES, type Skipped } from './intake.js'
 
 /** How one file was understood. */
 export interface FileReport {
@@ -14,6 +15,8 @@ export interface FileReport {
   nodes: string[]
   skipped: Skipped
   notes: string[]
+  /** Where a guess was made, or something that may be telemetry was left out. */
+  warnings: string[]
 }
 
 // Days belong together unless at least two empty days lie between them.
@@ -36,7 +39,7 @@ export function strayDays(intakes: Intake[]): Set<number> {
   return new Set(stretches.filter(({ rows }) => rows <= limit).flatMap(({ days }) => days))
 }
 
-export function sumSkipped(parts: Skipped[]): Skipped {
+function sumSkipped(parts: Skipped[]): Skipped {
   return {
     count: parts.reduce((sum, { count }) => sum + count, 0),
     examples: parts.flatMap(({ examples }) => examples).slice(0, MAX_EXAMPLES),
@@ -45,34 +48,64 @@ export function sumSkipped(parts: Skipped[]): Skipped {
 
 const distinct = (names: string[]): string[] => [...new Set(names)].filter(Boolean).sort()
 
-export function reportOn(intake: Intake, strays: Set<number>): FileReport {
-  const records: FileReport['records'] = intake.dependencies ? { dependency: intake.dependencies } : {}
-  const skipped = [intake.skipped]
-  let fromMs = Number.POSITIVE_INFINITY
-  let toMs = 0
-  for (const [day, tally] of intake.days) {
-    if (strays.has(day)) {
-      const date = new Date(tally.fromUs / 1000).toISOString().slice(0, 10)
-      const reason = `its date, ${date}, is days away from the rest of the recording`
-      skipped.push({ count: tally.rows, examples: tally.places.map((place) => ({ place, reason })) })
-      continue
-    }
-    fromMs = Math.min(fromMs, Math.floor(tally.fromUs / 1000))
-    toMs = Math.max(toMs, Math.ceil(tally.toUs / 1000))
-    for (const [signal, count] of Object.entries(tally.records) as [TelemetryRecord['signal'], number][]) {
-      records[signal] = (records[signal] ?? 0) + count
-    }
+type Counts = FileReport['records']
+
+function sumRecords(parts: Counts[]): Counts {
+  const sum: Counts = {}
+  for (const [signal, count] of parts.flatMap((part) => Object.entries(part) as [keyof Counts, number][])) {
+    sum[signal] = (sum[signal] ?? 0) + count
   }
+  return sum
+}
+
+function spanOf(ranges: FileReport['range'][]): FileReport['range'] {
+  return ranges.reduce(
+    (a, b) => (a && b ? { fromMs: Math.min(a.fromMs, b.fromMs), toMs: Math.max(a.toMs, b.toMs) } : (a ?? b)),
+    null,
+  )
+}
+
+export function reportOn(intake: Intake, strays: Set<number>): FileReport {
+  const tallies = (stray: boolean): DayTally[] =>
+    [...intake.days].filter(([day]) => strays.has(day) === stray).map(([, tally]) => tally)
+  const strayRows = tallies(true).map(({ rows, places, fromUs }) => {
+    const reason = `its date, ${new Date(fromUs / 1000).toISOString().slice(0, 10)}, is days away from the rest of the recording`
+    return { count: rows, examples: places.map((place) => ({ place, reason })) }
+  })
+  const kept = tallies(false)
   const resources = [...intake.resources]
   return {
     path: intake.path,
     format: intake.format,
     columns: intake.columns,
-    records,
-    range: toMs ? { fromMs, toMs } : null,
+    records: sumRecords([
+      ...kept.map(({ records }) => records),
+      intake.dependencies ? { dependency: intake.dependencies } : {},
+    ]),
+    range: spanOf(
+      kept.map(({ fromUs, toUs }) => ({ fromMs: Math.floor(fromUs / 1000), toMs: Math.ceil(toUs / 1000) })),
+    ),
     services: distinct(resources.map(({ service }) => service)),
     nodes: distinct(resources.map(({ node }) => node)),
-    skipped: sumSkipped(skipped),
+    skipped: sumSkipped([intake.skipped, ...strayRows]),
     notes: [...intake.notes],
+    warnings: [...intake.warnings],
+  }
+}
+
+/** Several files as one. The format and columns are the first's. */
+export function mergeReports(files: FileReport[]): FileReport {
+  const [first] = files
+  return {
+    path: `${dirname(first?.path ?? '')}: ${files.length} files like ${basename(first?.path ?? '')}`,
+    format: first?.format ?? '',
+    columns: first?.columns ?? [],
+    records: sumRecords(files.map(({ records }) => records)),
+    range: spanOf(files.map(({ range }) => range)),
+    services: distinct(files.flatMap(({ services }) => services)),
+    nodes: distinct(files.flatMap(({ nodes }) => nodes)),
+    skipped: sumSkipped(files.map(({ skipped }) => skipped)),
+    notes: distinct(files.flatMap(({ notes }) => notes)),
+    warnings: files.flatMap(({ path, warnings }) => warnings.map((warning) => `${basename(path)}: ${warning}`)),
   }
 }

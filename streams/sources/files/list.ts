@@ -10,12 +10,13 @@ export interface ListedFile {
   ignored?: string
 }
 
-const ANSWERS = /^(labels|queries|quiet)\.jsonl$/i
+const ANSWERS =
+  /^((labels?|queries|quiet|ground_?truth|task|input)\.jsonl?|(query|record|ground_?truth)\.csv)(\.gz|\.zst)?$/i
 const DOCUMENTS =
   /^(readme|licen[sc]e|notes?)(\.txt)?$|\.(md|rst|html?|pdf|png|jpe?g|gif|svg|ya?ml|toml|sh|py|ipynb|js|ts|docx?|ini|crc)$|^(_SUCCESS|Thumbs\.db|__MACOSX)$/i
 
 function reasonToIgnore(name: string): string | undefined {
-  if (name.startsWith('.')) return 'hidden'
+  if (/^(\.|~\$)/.test(name)) return 'hidden'
   if (ANSWERS.test(name)) return 'it holds questions or answers, not telemetry'
   return DOCUMENTS.test(name) ? 'not telemetry' : undefined
 }

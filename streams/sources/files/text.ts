@@ -32,7 +32,7 @@ export function openText(content: Content, intake: Intake): Text | undefined {
   const head = decoderOf(encoding)(content.head)
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data
   if (head.replace(/[^\0-\x08\x0e-\x19]+/g, '').length > head.length / 100) return undefined
-  if (encoding === 'windows-1252') intake.notes.add('it is not UTF-8, so it was read as Windows-1252')
+  if (encoding === 'windows-1252') intake.warnings.add('it is not UTF-8, so it was read as Windows-1252')
   const newline = head.includes('\n') || !head.includes('\r') ? '\n' : '\r'
   // Joined files have a byte-order mark in the middle too.
   const tidy = (line: string): string =>

@@ -46,3 +46,18 @@ export function resourceFrom(attributes: Attributes): Resource {
     version: firstText(attributes, ['service.version']),
   })
 }
+
+export function parseObject(json: string): Record<string, unknown> | undefined {
+  if (!json.startsWith('{')) return undefined
+  try {
+    return JSON.parse(json)
+  } catch {
+    return undefined
+  }
+}
+
+/** The attributes that a cell holds as a JSON object. */
+export function attributesIn(cell: string): Attributes {
+  const object = parseObject(cell)
+  return object ? new Map(Object.entries(object)) : NO_ATTRIBUTES
+}

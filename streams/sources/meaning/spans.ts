@@ -42,3 +42,8 @@ export function peerOf(kind: SpanRecord['kind'], attributes: Attributes): string
     firstText(attributes, LAST_RESORTS)
   )
 }
+
+/** A status of unknown kind: a word, an HTTP code or a gRPC code. OTLP's 2 for an error is a failure in gRPC too. */
+export function failedByStatus(status: string): boolean {
+  return /error|fail|^5\d\d$/i.test(status) || GRPC_FAILURE.test(status)
+}

@@ -17,7 +17,7 @@ function take(intake: Intake, decode: () => Decoded): void {
     throw new BrokenRow(messageOf(error))
   }
   for (const reason of decoded.rejected) intake.skip(reason)
-  for (const record of decoded.records) intake.row(intake.position, record, () => intake.add(record))
+  for (const record of decoded.records) intake.item(record, () => intake.add(record))
 }
 
 /** False if the document is something else. */

@@ -1,18 +1,27 @@
 import type { Intake } from '../intake.js'
+import type { Header } from './header.js'
 import { RowSplitter } from './row-splitter.js'
 import { TableReader } from './table.js'
 
-export async function readCsv(batches: AsyncIterable<string[]>, intake: Intake): Promise<void> {
-  let table: TableReader | undefined
-  const splitter = new RowSplitter(',', (line, cells) => {
-    if (cells === 'broken') {
-      intake.position = line
-      intake.skip('a quote is misplaced or never closed')
-    } else if (!cells.some(Boolean)) return
-    else if (table) table.push(line, cells)
-    else table = new TableReader('CSV', cells, intake)
+export async function readCsv(
+  batches: AsyncIterable<string[]>,
+  { lines, delimiter, names }: Header,
+  intake: Intake,
+): Promise<void> {
+  const header = names.slice(0, names.findLastIndex(Boolean) + 1)
+  const table = new TableReader('CSV', header, intake, delimiter === ';')
+  const splitter = new RowSplitter(delimiter, (row, cells) => {
+    const line = lines + row
+    if (cells === 'broken') return intake.skip('a quote is misplaced or never closed', line)
+    while (cells.length > header.length && !cells.at(-1)) cells.pop()
+    // Files that were joined repeat their header.
+    if (!cells.some(Boolean) || header.every((name, index) => name === cells[index])) return
+    if (cells.length === header.length) table.push(line, cells)
+    else if (!cells[0]?.startsWith('#'))
+      intake.skip(`it has ${cells.length} cells where the header has ${header.length}`, line)
   })
-  for await (const lines of batches) for (const line of lines) splitter.push(line)
+  let above = lines
+  for await (const batch of batches) for (const line of batch) if (above-- <= 0) splitter.push(line)
   splitter.end()
-  table?.end()
+  table.end()
 }

@@ -1,27 +1,106 @@
-import { BrokenRow, type Intake, quoted } from '../intake.js'
-import { epochToUs, writtenToUs } from '../values/time.js'
-import { type Columns, cellAt, type Role } from './columns.js'
+import { isPlausible } from '../intake.js'
+import { looksLikeTime } from '../values/clock.js'
+import { epochToUs, parseWritten } from '../values/spellings.js'
+import { type Columns, cellAt, most } from './columns.js'
 
-const timeUsOf = (text: string): number => epochToUs(text) || writtenToUs(text)
+const CLOCK_ONLY = /^\d\d?:\d\d/
+const AGREEING_US = 60e6
+const WIDEST_ZONE_US = 14.5 * 3600e6
+const JUDGED_ROWS = 20
 
-/** Claims the column that gives each row's time. A written date is more explicit than a bare number, so it wins. */
-export function timeColumn(columns: Columns, role: Role, intake: Intake): (row: string[]) => number {
-  const candidates = columns.candidates(role)
-  const written = candidates.find((index) => columns.cells(index).some((cell) => writtenToUs(cell)))
-  const chosen = written ?? candidates[0] ?? -1
-  for (const index of candidates) {
-    columns.meanings[index] = index === chosen ? role : 'another time, not used'
-    const apart = (row: string[]): boolean =>
-      Math.abs(timeUsOf(cellAt(row, index)) - timeUsOf(cellAt(row, chosen))) > 60e6
-    if (columns.sample.some(apart)) {
-      intake.notes.add(
-        `the columns ${columns.header[chosen]} and ${columns.header[index]} disagree; used ${columns.header[chosen]}`,
-      )
-    }
+interface Source {
+  indexes: number[]
+  textOf(row: string[]): string
+}
+
+/** Each way in which the candidates give a time: a column alone, or a date in one and the clock in another. */
+function sourcesAmong(columns: Columns, candidates: number[]): Source[] {
+  const holds = (index: number, test: (cell: string) => boolean): boolean =>
+    most(columns.cells(index).slice(0, JUDGED_ROWS), test)
+  const isDate = (cell: string): boolean =>
+    parseWritten(cell) !== undefined && parseWritten(cell)?.clockUs === undefined
+  const clock = columns.unclaimed().find((index) => holds(index, (cell) => CLOCK_ONLY.test(cell)))
+  const alone = (index: number): Source => ({ indexes: [index], textOf: (row) => cellAt(row, index) })
+  const dates = candidates.filter((index) => holds(index, isDate))
+  const moments = candidates.filter((index) => !dates.includes(index) && holds(index, looksLikeTime))
+  if (clock === undefined) return (moments.length ? moments : dates).map(alone)
+  const joined = dates.map(
+    (date): Source => ({ indexes: [date, clock], textOf: (row) => `${row[date]} ${row[clock]}` }),
+  )
+  return [...moments.map(alone), ...joined]
+}
+
+/** A written date is more explicit than a bare epoch, unless it has no zone and the epoch shows which was meant. */
+function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
+  const [first] = sources
+  if (sources.length < 2) return first
+  const texts = (source: Source): string[] => columns.sample.slice(0, JUDGED_ROWS).map(source.textOf)
+  const written = sources.filter((source) => most(texts(source), (text) => !isPlausible(epochToUs(text))))
+  const zoned = written.find((source) => texts(source).some((text) => parseWritten(text)?.zone))
+  const epoch = sources.find((source) => !written.includes(source))
+  const [local] = written
+  if (zoned || !local || !epoch) return zoned ?? local ?? epoch
+  const sameMoment = (row: string[]): boolean => {
+    const text = local.textOf(row)
+    return (
+      parseWritten(text)?.unordered ||
+      Math.abs(columns.clock.tryRead(text) - epochToUs(epoch.textOf(row))) < WIDEST_ZONE_US
+    )
   }
+  return columns.sample.every(sameMoment) ? epoch : local
+}
+
+/** Reads the chosen time, and says once if an epoch beside it tells another story. */
+function readerOf(columns: Columns, chosen: Source, rival: Source | undefined): (row: string[]) => number {
+  const [used, other] = [chosen, rival].map((source) => columns.header[source?.indexes[0] ?? 0])
+  let last = { text: '\n', timeUs: 0 }
+  let doubted = rival
   return (row) => {
-    const timeUs = timeUsOf(cellAt(row, chosen))
-    if (Number.isNaN(timeUs)) throw new BrokenRow(`${quoted(cellAt(row, chosen))} is not a time`)
-    return timeUs
+    const text = chosen.textOf(row)
+    if (text !== last.text) last = { text, timeUs: columns.clock.read(text) }
+    if (doubted && Math.abs(epochToUs(doubted.textOf(row)) - last.timeUs) > AGREEING_US) {
+      columns.intake.warnings.add(
+        `${used} and ${other} disagree, first at ${columns.intake.unit} ${columns.intake.position}; ${used} was used`,
+      )
+      doubted = undefined
+    }
+    return last.timeUs
   }
+}
+
+/** Claims the columns that give each row's time by their headers, or gives undefined. */
+export function namedTimeColumn(
+  columns: Columns,
+  role: 'time' | 'start' | 'end',
+  guess = false,
+): ((row: string[]) => number) | undefined {
+  const named = [
+    ...columns.candidates(role),
+    ...(role === 'time' && !columns.has('time') ? columns.candidates('start') : []),
+  ]
+  let sources = sourcesAmong(columns, named)
+  if (!sources.length && guess && !columns.intake.settings.columns?.[role]) {
+    // A header in another language: go by the cells. Only a leading column of big numbers is taken for an epoch.
+    const dated = (index: number): boolean => index <= Number(!columns.header[0]) || !columns.isNumeric(index)
+    sources = sourcesAmong(columns, columns.unclaimed().filter(dated)).slice(0, 1)
+  }
+  const [fallback] = named
+  const chosen =
+    mostExplicit(columns, sources) ??
+    (fallback === undefined ? undefined : { indexes: [fallback], textOf: (row: string[]) => cellAt(row, fallback) })
+  if (!chosen) return undefined
+  for (const index of sources.flatMap(({ indexes }) => indexes)) columns.meanings[index] = 'another time, not used'
+  for (const index of chosen.indexes) columns.claim(role, index)
+  return readerOf(
+    columns,
+    chosen,
+    sources.find((source) => source !== chosen),
+  )
+}
+
+/** Claims the columns that give each row's time, by their headers or else by their cells. */
+export function timeColumn(columns: Columns, role: 'time' | 'start'): (row: string[]) => number {
+  const timeOf = namedTimeColumn(columns, role, true)
+  if (!timeOf) throw columns.refuse('found no time column')
+  return timeOf
 }

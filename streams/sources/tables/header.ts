@@ -1,0 +1,50 @@
+import type { FileSettings } from '../intake.js'
+import { stampOf } from '../logs/stamp.js'
+import { looksLikeTime } from '../values/clock.js'
+import { isKnownHeader, keyOf } from './roles.js'
+import { splitRow } from './row-splitter.js'
+
+const DELIMITERS = [',', ';', '\t', '|']
+const MAX_TITLE_LINES = 30
+
+export interface Header {
+  /** How many lines come before the rows, the header's own included. */
+  lines: number
+  delimiter: string
+  names: string[]
+}
+
+function cellsOf(line: string, delimiter: string): string[] {
+  const cells = splitRow(line, delimiter)
+  return typeof cells === 'string' ? [] : cells
+}
+
+/** Finds the row that names the columns, below any title, and with it the delimiter. Undefined if this is no table. */
+export function findHeader(head: string[], settings: FileSettings): Header | undefined {
+  const mapped = Object.values(settings.columns ?? {}).map(keyOf)
+  let best: Header | undefined
+  let bestScore = 0
+  for (const [index, line] of head.slice(0, MAX_TITLE_LINES).entries()) {
+    // Once a line has begun with a time, the rows or the log have begun.
+    const below = head.slice(0, index).filter((above) => stampOf(above)?.leading).length
+    if (below > 1 || (below && best) || (best && index > best.lines + 5 && bestScore > 200)) break
+    if (/^\s*\{|^\w+=\S+ \w+=/.test(line)) continue
+    for (const delimiter of DELIMITERS) {
+      const names = cellsOf(line, delimiter)
+      const filled = names.filter(Boolean)
+      if (filled.length < 2 || filled.some(looksLikeTime)) continue
+      const rows = head.slice(index + 1, index + 6).map((row) => cellsOf(row, delimiter))
+      const known = new Set(filled.filter((name) => isKnownHeader(name) || mapped.includes(keyOf(name)))).size
+      const timed = !below && rows.some((row) => row.length === names.length && row.some(looksLikeTime))
+      const score = known >= 2 || timed || (known && !index) ? known * 100 + filled.length : 0
+      if (score <= bestScore) continue
+      best = {
+        lines: index + 1,
+        delimiter,
+        names: names.map((name, at) => (at ? name : name.replace(/^# ?(?=.)/, '')).replace(/\s+/g, ' ').trim()),
+      }
+      bestScore = score
+    }
+  }
+  return best
+}

@@ -1,0 +1,61 @@
+import { buffer } from 'node:stream/consumers'
+import {
+  type AsyncBuffer,
+  asyncBufferFromFile,
+  parquetMetadataAsync,
+  parquetReadObjects,
+  parquetSchema,
+} from 'hyparquet'
+import { compressors } from 'hyparquet-compressors'
+import type { Content } from '../files/content.js'
+import { unreadable } from '../files/list.js'
+import type { Intake } from '../intake.js'
+import { isJaegerSpan, readJaegerSpan } from '../json/jaeger.js'
+import { textOf } from '../meaning/attributes.js'
+import { TableReader } from './table.js'
+
+/** A Date would drop the microseconds. */
+function isoOf(micros: bigint): string {
+  const fraction = String(((micros % 1_000_000n) + 1_000_000n) % 1_000_000n).padStart(6, '0')
+  return `${new Date(Number(micros / 1000n)).toJSON()?.slice(0, 19)}.${fraction}Z`
+}
+
+const parsers = {
+  timestampFromMilliseconds: (millis: bigint) => (millis == null ? null : isoOf(millis * 1000n)),
+  timestampFromMicroseconds: (micros: bigint) => (micros == null ? null : isoOf(micros)),
+  timestampFromNanoseconds: (nanos: bigint) => (nanos == null ? null : isoOf(nanos / 1000n)),
+}
+
+/** Parquet is read from its end, so a file that was compressed once more is held whole. */
+async function seekable(content: Content, path: string): Promise<AsyncBuffer> {
+  return content.compression ? new Uint8Array(await buffer(content.chunks)).buffer : asyncBufferFromFile(path)
+}
+
+/** Reads one row group at a time. */
+export async function readParquet(content: Content, intake: Intake): Promise<void> {
+  const explain = (error: unknown): Promise<never> => Promise.reject(unreadable(intake.path, error))
+  const file = await seekable(content, intake.path)
+  const metadata = await parquetMetadataAsync(file).catch(explain)
+  const fields = parquetSchema(metadata).children.map(({ element: { name, logical_type: type } }) => ({
+    name,
+    local: type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC,
+  }))
+  const header = fields.map(({ name }) => name)
+  const jaeger = isJaegerSpan(Object.fromEntries(header.map((name) => [name, ''])))
+  const table = new TableReader('Parquet', header, intake)
+  intake.unit = 'row'
+  let position = 0
+  for (const group of metadata.row_groups) {
+    const range = { rowStart: position, rowEnd: position + Number(group.num_rows) }
+    for (const row of await parquetReadObjects({ file, metadata, compressors, parsers, ...range }).catch(explain)) {
+      if (jaeger) intake.row(++position, row, (span) => readJaegerSpan(span, {}, intake))
+      else
+        table.push(
+          ++position,
+          fields.map(({ name, local }) => (local ? textOf(row[name]).replace(/Z$/, '') : textOf(row[name]))),
+        )
+    }
+  }
+  if (jaeger) intake.format = 'Parquet: Jaeger spans'
+  else table.end()
+}
