@@ -1,9 +1,16 @@
 import { z } from 'zod'
 import { analysisConfig } from './analysis.js'
 import { clusterConfig } from './cluster.js'
+import { consoleConfig } from './console.js'
 import { inputConfig } from './input.js'
 import { storeConfig } from './store.js'
 
 /** Strict at every level: a misspelt key is an error, never a silent default. */
-export const Config = z.strictObject({ ...analysisConfig, ...inputConfig, ...clusterConfig, ...storeConfig })
+export const Config = z.strictObject({
+  ...analysisConfig,
+  ...inputConfig,
+  ...clusterConfig,
+  ...storeConfig,
+  ...consoleConfig,
+})
 export type Config = z.infer<typeof Config>

@@ -1,0 +1,54 @@
+import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
+import { ago, percentage, span, timeOfDay } from '../format.js'
+import { type Content, type Html, html } from '../html.js'
+import { bar, stateBadges, titleOf } from '../parts.js'
+import { nextSteps } from './next-steps.js'
+import { anchor, type IncidentView, withCitations } from './view.js'
+
+const SHOWN_CHANGES = 3
+
+const fact = (label: string, value: string, detail: Content): Html =>
+  html`<div><dt>${label}</dt><dd><strong>${value}</strong>${detail}</dd></div>`
+
+function duration({ startedAt, detectedAt, resolvedAt, asOf }: Diagnosis): Html {
+  const until = (time: string): string => span(Date.parse(time) - Date.parse(startedAt))
+  const detected = detectedAt && html`<small>detected after ${until(detectedAt)}</small>`
+  if (resolvedAt)
+    return fact('Lasted', until(resolvedAt), [detected, html`<small>resolved ${timeOfDay(resolvedAt)}</small>`])
+  return fact('Examined', until(asOf), [detected, html`<small>up to ${timeOfDay(asOf)}</small>`])
+}
+
+function facts(diagnosis: Diagnosis): Html {
+  const { startedAt, causes, reasoner } = diagnosis
+  const [first] = causes
+  const reasoned = html`<small>${reasoner === 'rules' ? 'by rule, with no model' : `by ${reasoner}`}</small>`
+  return html`<dl class="facts">
+    ${fact('Since', timeOfDay(startedAt), html`<small>${startedAt.slice(0, 10)} UTC</small><small>${ago(startedAt)}</small>`)}
+    ${first && fact('Confidence', percentage(first.confidence), [reasoned, bar(first.confidence)])}
+    ${duration(diagnosis)}
+  </dl>`
+}
+
+/** The first screen: what broke, since when, how sure, and what to do next. */
+export function headline(view: IncidentView): Html {
+  const { diagnosis } = view
+  const { environment, incidentId, queryId, summary, changes, causes, degraded } = diagnosis
+  const instance = causes[0] && blamed(causes[0]) !== causes[0].component && causes[0].component
+  const context = [environment, instance, queryId && `query ${queryId}`, `incident ${incidentId}`].filter(Boolean)
+  return html`<header class="card headline" id="${anchor(view, 'headline')}" data-live>
+    <div class="stack">
+      <p class="row">${stateBadges(diagnosis)} <small>${context.join(' · ')}</small></p>
+      <h1>${titleOf(diagnosis)}</h1>
+      <p class="summary">${withCitations(view, summary)}</p>
+      ${facts(diagnosis)}
+      ${degraded.length > 0 && html`<p class="notice warn">Part of the analysis was degraded. <a href="#${anchor(view, 'limits')}">See how</a></p>`}
+    </div>
+    <div class="stack next">
+      <h2 class="label">What to do next</h2>
+      <ol>${nextSteps(diagnosis).map((step) => html`<li>${withCitations(view, step)}</li>`)}</ol>
+      ${changes.length > 0 && html`<h2 class="label">Changed just before</h2>`}
+      ${changes.slice(0, SHOWN_CHANGES).map((change) => html`<p>${change}</p>`)}
+      ${changes.length > SHOWN_CHANGES && html`<details id="${anchor(view, 'changes')}"><summary>More changes</summary>${changes.slice(SHOWN_CHANGES).map((change) => html`<p>${change}</p>`)}</details>`}
+    </div>
+  </header>`
+}

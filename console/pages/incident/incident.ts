@@ -1,0 +1,23 @@
+import { type Html, html } from '../html.js'
+import { exhibits } from './evidence.js'
+import { serviceGraph } from './graph.js'
+import { headline } from './headline.js'
+import { precedents, revisions } from './history.js'
+import { alternatives, limits, reasoning, ruledOut } from './reasoning.js'
+import { anchor, type IncidentView, section } from './view.js'
+
+/** One incident, the same in the console and in a report. */
+export function incidentArticle(view: IncidentView): Html {
+  return html`<article class="incident" id="${anchor(view, 'incident')}">
+    ${headline(view)}
+    ${view.actions}
+    ${section(view, 'spread', 'From cause to impact', serviceGraph(view))}
+    ${section(view, 'evidence', 'Evidence', exhibits(view))}
+    ${section(view, 'alternatives', 'Other possible causes', alternatives(view))}
+    ${section(view, 'ruled-out', 'Ruled out', ruledOut(view))}
+    ${section(view, 'reasoning', 'How the agents reasoned', reasoning(view))}
+    ${section(view, 'limits', 'What the analysis lacked', limits(view))}
+    ${section(view, 'precedents', 'Similar incidents', precedents(view))}
+    ${section(view, 'revisions', 'Revisions', revisions(view))}
+  </article>`
+}

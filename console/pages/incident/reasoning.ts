@@ -1,0 +1,47 @@
+import { blamed } from '../../../schemas/diagnosis.js'
+import { capitalized, percentage } from '../format.js'
+import { type Content, html } from '../html.js'
+import { table } from '../parts.js'
+import { citations, type IncidentView, withCitations } from './view.js'
+
+const AGENTS = new Map([
+  ['sentinel', 'Anomaly Sentinel'],
+  ['diagnoser', 'Failure Diagnoser'],
+  ['detective', 'Root Detective'],
+])
+
+export function alternatives(view: IncidentView): Content {
+  const { causes, ruledOut } = view.diagnosis
+  const open = causes.slice(1).filter((cause) => !ruledOut.some(({ component }) => component === cause.component))
+  return table(
+    ['Candidate', 'Failure', 'Confidence', 'Evidence'],
+    open.map((cause) => [
+      html`<b>${blamed(cause)}</b>`,
+      cause.type,
+      percentage(cause.confidence),
+      citations(view, cause.evidence),
+    ]),
+  )
+}
+
+export function ruledOut(view: IncidentView): Content {
+  const rows = view.diagnosis.ruledOut.map(({ component, reason, evidence }) => [
+    html`<b>${component}</b>`,
+    withCitations(view, reason),
+    citations(view, evidence),
+  ])
+  return table(['Candidate', 'Why not', 'Evidence'], rows)
+}
+
+export function reasoning(view: IncidentView): Content {
+  const steps = view.diagnosis.steps.map(
+    ({ agent, action, observation }) =>
+      html`<li><b>${AGENTS.get(agent) ?? capitalized(agent)}</b><div><small>${withCitations(view, capitalized(action))}</small><p>${withCitations(view, observation)}</p></div></li>`,
+  )
+  return steps.length > 0 && html`<ol class="card steps">${steps}</ol>`
+}
+
+export function limits({ diagnosis: { missing, degraded } }: IncidentView): Content {
+  const items = [...degraded, ...missing].map((text) => html`<li>${text}</li>`)
+  return items.length > 0 && html`<ul class="card plain">${items}</ul>`
+}

@@ -1,0 +1,37 @@
+import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
+import { type Content, type Html, html } from './html.js'
+
+export type Tone = 'bad' | 'warn' | 'good' | 'quiet'
+
+export const badge = (tone: Tone, text: string): Html => html`<span class="badge ${tone}">${text}</span>`
+
+export const incidentPath = (id: string): string => `/incidents/${encodeURIComponent(id)}`
+
+export function bar(share: number): Html {
+  return html`<svg class="bar" aria-hidden="true"><rect width="100%" height="100%"/><rect class="filled" width="${Math.round(100 * share)}%" height="100%"/></svg>`
+}
+
+export function stateBadges({ resolvedAt, detectedAt, severity }: Diagnosis): Html {
+  const state = resolvedAt ? badge('good', 'Resolved') : detectedAt && badge('bad', 'Open')
+  const tone = ({ minor: 'quiet', major: 'warn', critical: 'bad' } as const)[severity]
+  return html`${state} ${badge(tone, severity)}`
+}
+
+export function titleOf({ status, causes: [first] }: Diagnosis): string {
+  if (!first) return 'No cause found'
+  if (status === 'inconclusive') return `Inconclusive: perhaps ${blamed(first)}`
+  return `${blamed(first)}: ${first.type}`
+}
+
+/** Nothing at all when there are no rows. */
+export function table(headings: string[], rows: Content[][]): Content {
+  const cells = (row: Content[]): Html[] =>
+    row.map((cell, index) => html`<td data-label="${headings[index]}"><div>${cell}</div></td>`)
+  return (
+    rows.length > 0 &&
+    html`<table class="card">
+      <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
+      <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody>
+    </table>`
+  )
+}

@@ -1,0 +1,65 @@
+import { source } from '../html.js'
+
+export const INCIDENT_STYLE = source`
+.incident + .incident, section + .incident { margin-top: 56px }
+.headline { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); padding: 0; overflow: hidden }
+.headline > div { padding: 22px 24px }
+.headline .summary { font-size: 16px }
+.next { border-left: 1px solid var(--line) }
+.next * + h2 { margin-top: 10px }
+.next ol { padding-left: 20px; display: grid; gap: 8px }
+.next li::marker { color: var(--accent); font-weight: 700 }
+.facts { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 16px; margin-top: 6px }
+.facts strong { display: block; font-size: 20px; letter-spacing: -.01em }
+.facts small { display: block }
+.cite {
+  font: 600 12px var(--mono); padding: 2px 6px; border-radius: 5px; background: var(--sunken);
+  text-decoration: none; white-space: nowrap;
+}
+a.cite:hover { background: var(--accent); color: var(--on-accent) }
+
+.graph { overflow-x: auto }
+.graph > svg { display: block; margin: auto; font-size: 13px }
+.call { fill: none; stroke: var(--edge); stroke-width: 1.2 }
+.call + polygon { fill: var(--edge) }
+.call.path { stroke: var(--bad); stroke-width: 2.2 }
+.call.path + polygon { fill: var(--bad) }
+.node rect { fill: var(--card); stroke: var(--edge) }
+.node text { fill: var(--text); text-anchor: middle; font-weight: 600 }
+.node .part { fill: var(--muted); font-size: 11px; font-weight: 400 }
+.node.cause rect { fill: var(--bad-wash); stroke: var(--bad); stroke-width: 2.2 }
+.node.cause .part { fill: var(--bad); font-weight: 600 }
+.node.affected rect { fill: var(--warn-wash); stroke: var(--warn) }
+.node.affected .part { fill: var(--warn) }
+.graph a { text-decoration: none }
+.chain { list-style: none; padding: 0; display: grid; gap: 8px }
+.chain li { display: grid; grid-template-columns: 104px minmax(0, 1fr); justify-items: start; align-items: start }
+
+.exhibits { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)) }
+.exhibit { display: flex; flex-direction: column; gap: 8px }
+.exhibit:target { border-color: var(--accent); box-shadow: 0 0 0 2px var(--accent) }
+.exhibit footer { margin-top: auto; font-size: 13px; gap: 2px 14px }
+.chart { width: 100%; max-width: 460px; font-size: 11px; fill: var(--muted) }
+.chart .grid { stroke: var(--line) }
+.chart .after { fill: var(--bad-wash); opacity: .7 }
+.chart .onset { stroke: var(--bad) }
+.chart text.onset { stroke: none; fill: var(--bad) }
+.chart .baseline { stroke: var(--muted); stroke-dasharray: 4 4 }
+.chart .readings { fill: none; stroke: var(--accent); stroke-width: 2; stroke-linejoin: round; stroke-linecap: round }
+.chart .end { text-anchor: end }
+
+.steps { list-style: none; padding-block: 4px }
+.steps li { display: grid; grid-template-columns: 170px minmax(0, 1fr); gap: 2px 16px; padding: 10px 0 }
+.steps li + li { border-top: 1px solid var(--line) }
+.plain { padding-left: 34px }
+
+@media (max-width: 860px) {
+  .headline { grid-template-columns: minmax(0, 1fr) }
+  .headline > div { padding: 16px }
+  .headline .summary { font-size: 15px }
+  .next { border-left: 0; border-top: 1px solid var(--line) }
+  .facts { gap: 10px }
+  .facts strong { font-size: 16px }
+  .steps li, .chain li { grid-template-columns: minmax(0, 1fr) }
+}
+`

@@ -1,0 +1,40 @@
+import { z } from 'zod'
+
+const LINK_FIELDS = [
+  'service',
+  'component',
+  'environment',
+  'signal',
+  'traceId',
+  'from',
+  'to',
+  'fromMs',
+  'toMs',
+] as const
+export type LinkFields = Record<(typeof LINK_FIELDS)[number], string>
+
+/** A name alone in braces, so that the JSON in a Grafana address is left as it is. */
+export const PLACEHOLDER = /\{(\w+)\}/g
+
+const WebAddress = z
+  .string()
+  .refine(
+    (text) => /^https?:\/\/[^\s/?#{}@\\]+([/?#]|$)/i.test(text) && URL.canParse(text),
+    'expected an http or https URL, with no password or placeholder in its host',
+  )
+
+const LinkTemplate = WebAddress.refine(
+  (text) => [...text.matchAll(PLACEHOLDER)].every(([, name]) => LINK_FIELDS.some((field) => field === name)),
+  `the placeholders are ${LINK_FIELDS.map((field) => `{${field}}`).join(', ')}`,
+)
+
+export const consoleConfig = {
+  console: z
+    .strictObject({
+      /** Where people reach the console, if that is not where it listens: behind a proxy, say. */
+      url: WebAddress.refine((text) => /^\w+:\/\/[^/?#]+\/?$/.test(text), 'expected no path after the host').optional(),
+      /** Where each kind of evidence can be seen in the team's own tools. */
+      links: z.strictObject({ trace: LinkTemplate, logs: LinkTemplate, metric: LinkTemplate }).partial().default({}),
+    })
+    .prefault({}),
+}
