@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { InputError } from '../../schemas/errors.js'
-import { type RecordingFlags, takeRecording } from '../offline/options.js'
+import { configFor, type RecordingFlags, takeRecording } from '../offline/options.js'
 import type { Query } from '../offline/queries.js'
 import { printDiagnosis } from '../render/diagnosis.js'
 
@@ -11,10 +11,13 @@ interface Flags extends RecordingFlags {
   environment?: string
 }
 
-async function queriesOf({ from, to, queries }: Flags): Promise<Query[]> {
-  const { parseRange, readQueries } = await import('../offline/queries.js')
-  if (queries !== undefined) return readQueries(queries)
-  if (from !== undefined && to !== undefined) return [parseRange(from, to)]
+async function queriesOf(flags: Flags): Promise<Query[]> {
+  const { from, to, queries } = flags
+  const { timezone } = configFor(flags).input
+  const { parseRange } = await import('../../activities/intent/exact-time.js')
+  const { readQueries } = await import('../offline/queries.js')
+  if (queries !== undefined) return readQueries(queries, timezone)
+  if (from !== undefined && to !== undefined) return [parseRange(from, to, timezone)]
   throw new InputError('give the time range with --from and --to, or --queries; "replay" finds incidents by itself')
 }
 
@@ -22,7 +25,7 @@ export function register(program: Command): void {
   const command = program
     .command('diagnose')
     .description('explain a known time range of a recording')
-    .option('--from <time>', 'the start of the range: ISO 8601 (UTC if it has no zone) or seconds since the epoch')
+    .option('--from <time>', 'the start of the range: ISO 8601 or seconds since the epoch')
     .option('--to <time>', 'the end of the range; no later data is used')
     .addOption(new Option('--queries <file>', 'many ranges, as JSON lines of {id, from, to}').conflicts(['from', 'to']))
     .option('--environment <name>', 'which one to explain (default: the one in the worst state)')

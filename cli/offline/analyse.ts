@@ -1,9 +1,8 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Store } from '../../store/store.js'
-import { loadConfig } from '../config.js'
 import { withRecordingStore } from '../store.js'
 import { loadKnownGood } from './known-good.js'
-import type { RecordingFlags } from './options.js'
+import { configFor, type RecordingFlags } from './options.js'
 import { withRecording } from './recording.js'
 import type { Reading } from './windows.js'
 
@@ -18,7 +17,7 @@ export function analyse(
   flags: RecordingFlags,
   engine: (analysis: Required<Analysis>) => Promise<Diagnosis[]>,
 ): Promise<Diagnosis[]> {
-  const config = loadConfig(flags.config)
+  const config = configFor(flags)
   return withRecordingStore(flags.store, (store) =>
     withRecording(paths, config, async (recording, progress) => {
       const windowMs = flags.window ?? config.window ?? recording.suggestedWindowMs

@@ -52,11 +52,18 @@ async function conclude(activities: Activities, query: Query, { environment, ver
   return diagnosis
 }
 
+export interface Explained {
+  query: Query
+  diagnosis: Diagnosis
+  /** The last window of the range, if the range ends inside one. The store holds those before it. */
+  unclosed: WindowSummary[]
+}
+
 /**
- * Explains each range from the telemetry up to its end, reading the recording once. Gives one diagnosis for each query,
- * in their order. A range without data is inconclusive if its query has an id, and otherwise an InputError.
+ * Explains each range from the telemetry up to its end, reading the recording once, in the order that the ranges end.
+ * A range without data is inconclusive if its query has an id, and otherwise an InputError.
  */
-export async function diagnoseQueries(analysis: Analysis, queries: Query[], only?: string): Promise<Diagnosis[]> {
+export async function* explainQueries(analysis: Analysis, queries: Query[], only?: string): AsyncGenerator<Explained> {
   const { store, config, recording } = analysis
   const activities = createActivities({ store, config, publish: async () => {} })
   const lastDataMs = new Map<string, number>()
@@ -78,7 +85,7 @@ export async function diagnoseQueries(analysis: Analysis, queries: Query[], only
     return { environment: only ?? DEFAULT_ENVIRONMENT, verdict: emptyVerdict(fromMs, `There is ${explanation}.`) }
   }
 
-  const diagnoses = new Map<Query, Diagnosis>()
+  let waiting = queries.length
   const stopsMs = queries.map((query) => query.toMs)
   for await (const event of readWindows(analysis, stopsMs)) {
     for (const { environment, endMs } of 'window' in event ? [event.window] : event.unclosed) {
@@ -87,10 +94,18 @@ export async function diagnoseQueries(analysis: Analysis, queries: Query[], only
     if ('window' in event) await store.windows.put(event.window)
     else {
       for (const query of queries.filter(({ toMs }) => toMs === event.stopMs)) {
-        diagnoses.set(query, await conclude(activities, query, await answer(query, event.unclosed)))
+        const { unclosed } = event
+        yield { query, diagnosis: await conclude(activities, query, await answer(query, unclosed)), unclosed }
+        waiting--
       }
     }
-    if (diagnoses.size === queries.length) break
+    if (waiting === 0) break
   }
+}
+
+/** One diagnosis for each query, in their order. */
+export async function diagnoseQueries(analysis: Analysis, queries: Query[], only?: string): Promise<Diagnosis[]> {
+  const diagnoses = new Map<Query, Diagnosis>()
+  for await (const { query, diagnosis } of explainQueries(analysis, queries, only)) diagnoses.set(query, diagnosis)
   return queries.flatMap((query) => diagnoses.get(query) ?? [])
 }

@@ -1,0 +1,30 @@
+import { DateTime } from 'luxon'
+import { InputError } from '../../schemas/errors.js'
+
+export interface TimeRange {
+  fromMs: number
+  toMs: number
+}
+
+/** Smaller counts since the epoch are seconds: as milliseconds they would be before 1974. */
+const FIRST_EPOCH_MS = 1e11
+
+/** Reads ISO 8601 or a count since the epoch. `zone` applies to a time that names none. */
+export function parseTime(name: string, value: string | number, zone = 'UTC'): number {
+  const text = String(value).trim()
+  const count = /^\d{9,13}(\.\d+)?$/.test(text) ? Number(text) : undefined
+  if (count !== undefined) return Math.round(count < FIRST_EPOCH_MS ? count * 1000 : count)
+  // luxon would read a bare "14:00" as today's, which is seldom the recording's day.
+  const iso = /^\d{4}-/.test(text) ? text.replace(/ ?UTC$/, 'Z').replace(' ', 'T') : ''
+  const time = DateTime.fromISO(iso, { zone })
+  if (time.isValid) return time.toMillis()
+  throw new InputError(
+    `${name} "${text}" is not a time; write it like 2025-03-01T14:30:00Z (${zone} if it has no zone)`,
+  )
+}
+
+export function parseRange(from: string | number, to: string | number, zone?: string): TimeRange {
+  const range = { fromMs: parseTime('from', from, zone), toMs: parseTime('to', to, zone) }
+  if (range.fromMs >= range.toMs) throw new InputError(`from (${from}) must be earlier than to (${to})`)
+  return range
+}

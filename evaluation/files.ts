@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { ZodError } from 'zod'
+import { InputError, messageOf } from '../schemas/errors.js'
+import { unreadable } from '../streams/sources/files/list.js'
+
+function describe(error: unknown): string {
+  if (error instanceof SyntaxError) return `not valid JSON: ${error.message}`
+  if (!(error instanceof ZodError)) return messageOf(error)
+  return error.issues.map(({ path, message }) => (path.length ? `"${path.join('.')}": ${message}` : message)).join('; ')
+}
+
+/** Reads one piece of a user's file, and names its place if it is wrong. */
+export function readAt<Value>(place: string, read: () => Value): Value {
+  try {
+    return read()
+  } catch (error) {
+    throw new InputError(`${place}: ${describe(error)}`)
+  }
+}
+
+export function readText(path: string): string {
+  try {
+    return readFileSync(path, 'utf8').replace(/^\uFEFF/, '')
+  } catch (error) {
+    throw unreadable(path, error)
+  }
+}
+
+export function readJsonLines<Row>(path: string, parse: (value: unknown) => Row): Row[] {
+  return readText(path)
+    .split('\n')
+    .flatMap((line, index) => (line.trim() ? [readAt(`${path}:${index + 1}`, () => parse(JSON.parse(line)))] : []))
+}
+
+export function subfolders(folder: string): string[] {
+  try {
+    const paths = readdirSync(folder).flatMap((name) => (name.startsWith('.') ? [] : join(folder, name)))
+    return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory()).sort()
+  } catch (error) {
+    throw unreadable(folder, error)
+  }
+}
+
+/** The topmost folders that fit, at any depth, each once however many links lead to it. */
+export function findFolders(root: string, fits: (folder: string) => boolean, seen = new Set<string>()): string[] {
+  const children = subfolders(root)
+  const identity = realpathSync(root)
+  if (seen.has(identity)) return []
+  seen.add(identity)
+  return fits(root) ? [root] : children.flatMap((child) => findFolders(child, fits, seen))
+}
