@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { createActivities } from '../../activities/activities.js'
 import { gather } from '../../activities/gather.js'
+import { withFailures } from '../../activities/intent/failures.js'
 import type { Activities } from '../../schemas/activities.js'
 import { type Diagnosis, Severity, type Verdict } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
@@ -79,7 +80,7 @@ export async function* explainQueries(analysis: Analysis, queries: Query[], only
       answers.push({ environment, verdict: await deliberate(activities, caseFile) })
     }
     const chosen = chooseAnswer(answers)
-    if (chosen) return chosen
+    if (chosen) return { ...chosen, verdict: withFailures(chosen.verdict, query.failures ?? 1) }
     const explanation = explainEmptyRange(analysis, query, only)
     if (query.id === undefined) throw new InputError(explanation)
     return { environment: only ?? DEFAULT_ENVIRONMENT, verdict: emptyVerdict(fromMs, `There is ${explanation}.`) }

@@ -5,6 +5,8 @@ import { InputError } from '../../schemas/errors.js'
 
 export interface Query extends TimeRange {
   id?: string
+  /** How many separate failures the asker knows of. */
+  failures?: number
 }
 
 const textOrNumber = z.union([z.string(), z.number()])
