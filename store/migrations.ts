@@ -49,6 +49,12 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
       .addColumn('incident_id', 'text', key)
       .addColumn('learned_at_ms', 'bigint', required)
       .addColumn('body', 'text', required),
+    schema
+      .createTable('silences')
+      .addColumn('id', 'text', key)
+      .addColumn('from_ms', 'bigint', required)
+      .addColumn('until_ms', 'bigint', required)
+      .addColumn('body', 'text', required),
   ]
   for (const statement of statements) await statement.execute()
 }

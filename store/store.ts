@@ -1,9 +1,11 @@
 import { InputError, messageOf } from '../schemas/errors.js'
 import { Diagnoses } from './diagnoses.js'
+import { type EnvironmentExtent, listEnvironments } from './environments.js'
 import { Incidents } from './incidents.js'
 import { Knowledge } from './knowledge.js'
 import { migrate } from './migrations.js'
 import { prune, type Retention } from './retention.js'
+import { Silences } from './silences.js'
 import { openSqlite } from './sqlite.js'
 import type { Database } from './tables.js'
 import { WindowCache } from './window-cache.js'
@@ -17,6 +19,8 @@ interface Records {
 
 export interface Store extends Records {
   knowledge: Knowledge
+  silences: Silences
+  environments(): Promise<EnvironmentExtent[]>
   /** All of the work's writes or none. The work must use only the records that it is given. */
   atomically(work: (records: Records) => Promise<void>): Promise<void>
   /** Applies the retention, if the store was opened with one, as of this event time. */
@@ -55,6 +59,8 @@ export async function openStore(location: string, { retention, durable = true }:
   return {
     ...records(database),
     knowledge: new Knowledge(database),
+    silences: new Silences(database),
+    environments: () => listEnvironments(database),
     atomically: (work) => database.transaction().execute((db) => work(records(db))),
     async prune(environment, nowMs) {
       if (retention) await database.transaction().execute((db) => prune(db, environment, nowMs, retention))

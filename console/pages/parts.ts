@@ -11,6 +11,9 @@ export function bar(share: number): Html {
   return html`<svg class="bar" aria-hidden="true"><rect width="100%" height="100%"/><rect class="filled" width="${Math.round(100 * share)}%" height="100%"/></svg>`
 }
 
+export const fact = (label: string, value: string, detail: Content): Html =>
+  html`<div><dt>${label}</dt><dd><strong>${value}</strong>${detail}</dd></div>`
+
 export function stateBadges({ resolvedAt, detectedAt, severity }: Diagnosis): Html {
   const state = resolvedAt ? badge('good', 'Resolved') : detectedAt && badge('bad', 'Open')
   const tone = ({ minor: 'quiet', major: 'warn', critical: 'bad' } as const)[severity]

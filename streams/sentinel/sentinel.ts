@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { historyWindows } from '../../analysis/history.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
@@ -21,7 +22,7 @@ function needsInvestigation(before: Incident | undefined, after: Incident): bool
 
 /** Makes each environment's Watch durable. The store is the truth, and a Watch is only a cache of it. Await each call. */
 export class Sentinel {
-  private readonly watches = new Map<string, { watch: Watch; throughMs: number }>()
+  private readonly watches = new Map<string, { watch: Watch; throughMs: number; silenced: string[] }>()
 
   constructor(private readonly options: SentinelOptions) {}
 
@@ -31,9 +32,11 @@ export class Sentinel {
     const { environment, startMs, endMs } = summary
     const storedThroughMs = await store.windows.latestEndMs(environment)
     if (storedThroughMs === undefined || endMs > storedThroughMs) {
-      const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs)
+      const silences = (await store.silences.active(endMs)).filter((silence) => silence.environment === environment)
+      const silenced = silences.map((silence) => silence.component)
+      const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs, silenced)
       await this.record(watch.observe(summary), summary)
-      this.watches.set(environment, { watch, throughMs: endMs })
+      this.watches.set(environment, { watch, throughMs: endMs, silenced })
       if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
         // A clock that is far ahead must not age everything out.
         await store.prune(environment, Math.min(endMs, Date.now()))
@@ -49,7 +52,7 @@ export class Sentinel {
     for (const environment of new Set(open.map((incident) => incident.environment))) {
       const [last] = await store.windows.latest(environment, Number.MAX_SAFE_INTEGER, 1)
       if (!last) continue
-      const watch = await this.takeWatch(environment, last.endMs, last.endMs - last.startMs)
+      const watch = await this.takeWatch(environment, last.endMs, last.endMs - last.startMs, [])
       await this.record(watch.finish())
     }
     await this.resume()
@@ -65,15 +68,22 @@ export class Sentinel {
   }
 
   /** The Watch leaves the cache until its changes are stored, so a failed write cannot leave it ahead of the store. */
-  private async takeWatch(environment: string, storedThroughMs: number | undefined, windowMs: number): Promise<Watch> {
+  private async takeWatch(
+    environment: string,
+    storedThroughMs: number | undefined,
+    windowMs: number,
+    silenced: string[],
+  ): Promise<Watch> {
     const { store, config } = this.options
     const cached = this.watches.get(environment)
     this.watches.delete(environment)
     // They differ when another process has watched this environment in the meantime.
-    if (cached && cached.throughMs === storedThroughMs) return cached.watch
+    if (cached && cached.throughMs === storedThroughMs && isDeepStrictEqual(cached.silenced, silenced))
+      return cached.watch
+    const mutes = [...config.sentinel.mutes, ...silenced.map((component) => ({ component }))]
     return new Watch({
       environment,
-      config,
+      config: { ...config, sentinel: { ...config.sentinel, mutes } },
       knownGood: await store.windows.knownGood(environment),
       history: await store.windows.latest(environment, storedThroughMs ?? 0, historyWindows(windowMs)),
       incidents: await store.incidents.latest(environment, REMEMBERED_INCIDENTS),

@@ -1,14 +1,11 @@
 import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
 import { ago, percentage, span, timeOfDay } from '../format.js'
-import { type Content, type Html, html } from '../html.js'
-import { bar, stateBadges, titleOf } from '../parts.js'
+import { type Html, html } from '../html.js'
+import { bar, fact, stateBadges, titleOf } from '../parts.js'
 import { nextSteps } from './next-steps.js'
 import { anchor, type IncidentView, withCitations } from './view.js'
 
 const SHOWN_CHANGES = 3
-
-const fact = (label: string, value: string, detail: Content): Html =>
-  html`<div><dt>${label}</dt><dd><strong>${value}</strong>${detail}</dd></div>`
 
 function duration({ startedAt, detectedAt, resolvedAt, asOf }: Diagnosis): Html {
   const until = (time: string): string => span(Date.parse(time) - Date.parse(startedAt))

@@ -1,0 +1,14 @@
+import type { Config } from '../schemas/config/config.js'
+import type { Store } from '../store/store.js'
+
+/** What the pages and the API need from the running service. */
+export interface ConsoleContext {
+  store: Store
+  config: Config
+  windowMs: number
+  /** The names of the parts that are not ready. */
+  waitingFor(): string[]
+  /** Starts the reflection on an incident's stored feedback. */
+  reflect(incidentId: string): Promise<void>
+  now(): number
+}

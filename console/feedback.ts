@@ -1,0 +1,64 @@
+import type { Config } from '../schemas/config/config.js'
+import { blamed, type Diagnosis, type Family } from '../schemas/diagnosis.js'
+import { InputError } from '../schemas/errors.js'
+import type { Feedback } from '../schemas/feedback.js'
+import type { Store } from '../store/store.js'
+import { redactor } from '../streams/summaries/redact.js'
+
+/** What a person says of a diagnosis, in the console or on the command line. */
+export interface Answer {
+  confirm?: boolean
+  cause?: string
+  family?: Family
+  wrong?: boolean
+  note?: string
+}
+
+/** Every service and node in a diagnosis, its causes first. */
+export function mentionedNames({ causes, evidence, calls }: Diagnosis): string[] {
+  return [...new Set([...[...causes, ...evidence].map(blamed), ...calls.flatMap((call) => [call.caller, call.callee])])]
+}
+
+function judge({ incidentId, causes, evidence }: Diagnosis, answer: Answer): Pick<Feedback, 'judgement' | 'cause'> {
+  if (answer.wrong) return { judgement: 'wrong' }
+  const family = answer.family ?? 'unknown'
+  const component = answer.cause?.trim()
+  if (component) {
+    // A pod stands for its service, since the next incident will be on another pod.
+    const name = blamed([...causes, ...evidence].find((item) => item.component === component) ?? { component })
+    return { judgement: 'corrected', cause: { name, family } }
+  }
+  const [first] = causes
+  if (!first) throw new InputError(`${incidentId} names no cause; give the real one as a correction`)
+  if (answer.confirm) return { judgement: 'confirmed', cause: { name: blamed(first), family: first.family } }
+  return { judgement: 'corrected', cause: { name: blamed(first), family } }
+}
+
+/** A note is kept and quoted later, so it is redacted as a log line is. */
+export function redactNote(text: string | undefined, config: Config): string | undefined {
+  if (!text) return undefined
+  const resource = { environment: 'note', service: '', instance: '', node: '', version: '' }
+  const record = redactor(config)({ signal: 'event', timeUs: 1, resource, kind: 'change', text })
+  return 'text' in record ? record.text : undefined
+}
+
+export async function recordFeedback(
+  store: Store,
+  config: Config,
+  diagnosis: Diagnosis,
+  answer: Answer,
+): Promise<Feedback> {
+  const { incidentId, sequence } = diagnosis
+  const earlier = await store.knowledge.feedback(incidentId)
+  const feedback: Feedback = {
+    schemaVersion: 1,
+    incidentId,
+    sequence,
+    // Later than what it replaces, even if another machine's clock is ahead.
+    givenAtMs: Math.max(Date.now(), (earlier?.givenAtMs ?? 0) + 1),
+    ...judge(diagnosis, answer),
+    note: redactNote(answer.note, config),
+  }
+  await store.knowledge.putFeedback(feedback)
+  return feedback
+}

@@ -1,0 +1,67 @@
+import { historyWindows } from '../analysis/history.js'
+import type { WindowSummary } from '../schemas/summary.js'
+import type { EnvironmentExtent } from '../store/environments.js'
+import type { ConsoleContext } from './context.js'
+
+const RECENT_WINDOWS = 5
+/** With less history than this, the sentinel opens no incident. */
+const WARM_UP = { windows: 2, ms: 30_000 }
+
+export interface EnvironmentStatus {
+  environment: string
+  /** "behind": its telemetry has stopped or is old, or Faultline is working through a backlog. */
+  state: 'warming-up' | 'watching' | 'behind'
+  latestWindowEnd: string
+  lagMs: number
+  baseline: { windows: number; needed: number; full: number }
+  /** The rest is of the last few windows. */
+  services: number
+  perMinute: { spans: number; metricPoints: number; logLines: number }
+  lateRecords: number
+  droppedRecords: number
+}
+
+export interface Status {
+  waitingFor: string[]
+  windowMs: number
+  environments: EnvironmentStatus[]
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
+
+async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowMs: number): Promise<EnvironmentStatus> {
+  const { store, config, windowMs } = context
+  const { environment, windows, latestEndMs } = extent
+  const recent = await store.windows.latest(environment, latestEndMs, RECENT_WINDOWS)
+  const minutes = sum(recent.map(({ startMs, endMs }) => endMs - startMs)) / 60_000 || 1
+  const rate = (counts: (window: WindowSummary) => number[]): number => Math.ceil(sum(recent.flatMap(counts)) / minutes)
+  const services = recent.flatMap(({ operations, metrics, logs }) => [...operations, ...metrics, ...logs])
+  const [needed, full] = [Math.max(WARM_UP.windows, Math.ceil(WARM_UP.ms / windowMs)), historyWindows(windowMs)]
+  const lagMs = Math.max(0, nowMs - latestEndMs)
+  const isBehind = lagMs > 2 * windowMs + config.kafka.lateness + 2 * config.kafka.idleTimeout
+  return {
+    environment,
+    state: isBehind ? 'behind' : windows < needed ? 'warming-up' : 'watching',
+    latestWindowEnd: new Date(latestEndMs).toISOString(),
+    lagMs,
+    baseline: { windows: Math.min(windows, full), needed, full },
+    services: new Set(services.map(({ service }) => service).filter(Boolean)).size,
+    perMinute: {
+      spans: rate(({ operations }) => operations.flatMap(({ duration }) => duration.counts)),
+      metricPoints: rate(({ metrics }) => metrics.map(({ points }) => points)),
+      logLines: rate(({ logs }) => logs.map(({ count }) => count)),
+    },
+    lateRecords: sum(recent.map(({ lateRecords }) => lateRecords)),
+    droppedRecords: sum(recent.map(({ droppedRecords }) => droppedRecords)),
+  }
+}
+
+/** From the store, so it holds for telemetry that came by any way and to any process. */
+export async function readStatus(context: ConsoleContext): Promise<Status> {
+  const extents = await context.store.environments()
+  return {
+    waitingFor: context.waitingFor(),
+    windowMs: context.windowMs,
+    environments: await Promise.all(extents.map((extent) => statusOf(context, extent, context.now()))),
+  }
+}
