@@ -29,6 +29,8 @@ export const CaseFile = z.object({
   evidence: z.array(Evidence),
   /** Best first. */
   candidates: z.array(Candidate),
+  /** The evidence of what users saw, worst first. */
+  impact: z.array(z.string()),
   ...Verdict.pick({ calls: true, changes: true, missing: true, degraded: true, severity: true, steps: true }).shape,
 })
 export type CaseFile = z.infer<typeof CaseFile>

@@ -68,6 +68,10 @@ export const CallRow = z.object({
 })
 export type CallRow = z.infer<typeof CallRow>
 
+/** Calls from `via` to `callee` that were made while `via` served `origin`. */
+export const PathRow = z.object({ origin: z.string(), via: z.string(), callee: z.string(), ...timing })
+export type PathRow = z.infer<typeof PathRow>
+
 export const LogRow = z.object({
   ...entity,
   template: z.string(),
@@ -102,6 +106,7 @@ export const SummaryRows = z.object({
   metrics: z.array(MetricRow),
   operations: z.array(OperationRow),
   calls: z.array(CallRow),
+  paths: z.array(PathRow),
   logs: z.array(LogRow),
   sequences: z.array(SequenceRow),
   events: z.array(EventRow),

@@ -1,8 +1,77 @@
-import type { CaseFile, RootFinding } from '../../schemas/case-file.js'
+import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import type { Candidate, CaseFile, RootFinding } from '../../schemas/case-file.js'
+import { blamed, type RuledOut } from '../../schemas/diagnosis.js'
+import { cited } from './citations.js'
 
-export function findRoots({ candidates }: CaseFile): RootFinding {
-  const roots = candidates
-    .slice(0, 5)
-    .map(({ component, service, score, evidence }) => ({ component, service, confidence: score, evidence }))
-  return { roots, ruledOut: [], steps: [] }
+const MAX_CAUSES = 5
+/** A score that would open an incident by itself, with room to spare. */
+const CONVINCING_SCORE = 0.45
+/** How sharply a higher score wins over its rivals: one that is a third higher is three times as likely. */
+const SHARPNESS = 4
+/** The rival that is always there: that the cause left no sign at all. */
+const UNSEEN_SCORE = 0.18
+const OWN_RESOURCES = ['cpu', 'cpu-throttling', 'memory', 'disk', 'oom', 'restarts']
+
+/** Two convincing candidates that cannot be each other's symptom are two faults, not two theories of one. */
+function areSeparate(a: Candidate, b: Candidate, caseFile: CaseFile, graph: CallGraph): boolean {
+  if (Math.min(a.score, b.score) < CONVINCING_SCORE) return false
+  const runsOut = ({ evidence }: Candidate): boolean => OWN_RESOURCES.includes(cited(caseFile, evidence)[0]?.role ?? '')
+  if (runsOut(a) && runsOut(b)) return true
+  const [first, second] = [blamed(a), blamed(b)]
+  const roleOf = ({ evidence }: Candidate): string | undefined => cited(caseFile, evidence)[0]?.role
+  const related = graph.dependenciesOf(first).has(second) || graph.dependenciesOf(second).has(first)
+  return graph.has(first) && graph.has(second) && !related && roleOf(a) !== roleOf(b)
+}
+
+/** The candidate's share of the likelihood among its rivals. */
+function confidenceIn(candidate: Candidate, caseFile: CaseFile, graph: CallGraph): number {
+  const rivals = caseFile.candidates.filter(
+    (other) => other === candidate || !areSeparate(candidate, other, caseFile, graph),
+  )
+  const total = rivals.reduce((sum, rival) => sum + rival.score ** SHARPNESS, UNSEEN_SCORE ** SHARPNESS)
+  return candidate.score ** SHARPNESS / total
+}
+
+function whyNot(candidate: Candidate, leader: Candidate, graph: CallGraph): string {
+  const { explainedBy, score } = candidate
+  if (!explainedBy) return `its signs are much weaker (${score.toFixed(2)} against ${leader.score.toFixed(2)})`
+  if (graph.dependenciesOf(blamed(candidate)).has(explainedBy))
+    return `it depends on ${explainedBy}, whose trouble accounts for its own`
+  return `the trouble in ${explainedBy} is enough to account for its own`
+}
+
+/** The Root Detective: which candidates are causes, and why the others are not. */
+export function findRoots(caseFile: CaseFile): RootFinding {
+  const { candidates, calls } = caseFile
+  const [leader] = candidates
+  const action = 'tell causes from symptoms, by rule'
+  if (!leader)
+    return {
+      roots: [],
+      ruledOut: [],
+      steps: [{ agent: 'detective', action, observation: 'no component left its baseline' }],
+    }
+  const graph = new CallGraph(calls)
+  const roots = candidates.slice(0, MAX_CAUSES).map((candidate) => {
+    const { score: _, explainedBy: __, ...cause } = candidate
+    return { ...cause, confidence: confidenceIn(candidate, caseFile, graph) }
+  })
+  const ruledOut = candidates
+    .slice(1)
+    .filter(
+      (candidate) =>
+        candidate.score < leader.score * (candidate.explainedBy ? 0.75 : 0.5) && candidate.score < CONVINCING_SCORE,
+    )
+    .map(
+      (candidate): RuledOut => ({
+        component: blamed(candidate),
+        reason: whyNot(candidate, leader, graph),
+        evidence: candidate.evidence.slice(0, 1),
+      }),
+    )
+  const observation = candidates
+    .slice(0, MAX_CAUSES)
+    .map((candidate) => `${blamed(candidate)} ${candidate.score.toFixed(2)} [${candidate.evidence[0]}]`)
+    .join(', ')
+  return { roots, ruledOut, steps: [{ agent: 'detective', action, observation }] }
 }

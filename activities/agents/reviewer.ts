@@ -1,17 +1,75 @@
-import type { CaseFile, Findings } from '../../schemas/case-file.js'
-import type { Verdict } from '../../schemas/diagnosis.js'
+import { unique } from '../../analysis/collections.js'
+import type { CaseFile, Findings, RootFinding } from '../../schemas/case-file.js'
+import { blamed, type Cause, type Step, type Verdict } from '../../schemas/diagnosis.js'
+import { causalChain } from './chain.js'
+import { cited, idsOf } from './citations.js'
 
-export function review(caseFile: CaseFile, { onset, root }: Findings): Verdict {
-  const { scope, candidates: _, ...facts } = caseFile
-  const causes = root.roots.map((cause) => ({ ...cause, family: 'unknown' as const, type: 'unknown' }))
+/** From this confidence on, a cause is stated as the diagnosis. */
+const SURE = 0.6
+const MAX_CONFIDENCE = 0.97
+/** What one kind of telemetry alone can earn. */
+const MAX_UNCORROBORATED_CONFIDENCE = 0.85
+
+/** Keeps the evidence that exists and concerns the component, and no more confidence than that evidence earns. */
+function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }: Findings): Cause | undefined {
+  const kind = type.types.find(({ component }) => component === root.component)
+  const evidence = cited(caseFile, unique([...(kind?.evidence ?? []), ...root.evidence])).filter(
+    (item) => item.component === root.component,
+  )
+  if (evidence.length === 0) return undefined
+  const corroborated = unique(evidence.map((item) => item.modality)).length > 1
+  const confidence = Math.min(root.confidence, corroborated ? MAX_CONFIDENCE : MAX_UNCORROBORATED_CONFIDENCE)
   return {
-    ...facts,
-    status: causes.length > 0 ? 'diagnosed' : 'inconclusive',
-    startedAt: onset.onsets[0]?.startedAt ?? new Date(scope.fromMs).toISOString(),
-    summary: `${causes[0]?.component ?? 'Nothing'} stands out.`,
+    ...root,
+    family: kind?.family ?? 'unknown',
+    type: kind?.type ?? 'unusual behaviour',
+    confidence: Math.round(confidence * 100) / 100,
+    evidence: idsOf(evidence),
+  }
+}
+
+function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
+  const [first, ...others] = causes
+  if (!first) return 'No component left its baseline in this range.'
+  const name = (cause: Cause): string => `${blamed(cause)} (${cause.type})`
+  const fact = cited(caseFile, first.evidence)[0]?.text
+  if (first.confidence < SURE) {
+    const rivals = others.filter((cause) => cause.confidence >= first.confidence / 3).slice(0, 2)
+    return `No cause is clear. The likeliest is ${name(first)}${rivals.length ? `, then ${rivals.map(name).join(' and ')}` : ''}.`
+  }
+  const separate = others.filter((cause) => cause.confidence >= SURE)
+  const also = separate.length > 0 ? ` Separately, ${separate.map(name).join(' and ')}.` : ''
+  return `${first.type.charAt(0).toUpperCase()}${first.type.slice(1)} in ${blamed(first)}: ${fact}.${also}`
+}
+
+/** The Reviewer: checks the three experts' findings against the evidence, and writes the verdict. */
+export function review(caseFile: CaseFile, findings: Findings): Verdict {
+  const { scope, evidence, calls, changes, missing, degraded, severity } = caseFile
+  const { onset, type, root } = findings
+  const causes = root.roots.flatMap((claim) => check(claim, caseFile, findings) ?? [])
+  const [first] = causes
+  const began = onset.onsets.find(({ component, startedAt, evidence: ids }) => {
+    return component === first?.component && cited(caseFile, ids).some((item) => item.since === startedAt)
+  })
+  const step: Step = {
+    agent: 'reviewer',
+    action: 'check each claim against its evidence, by rule',
+    observation: `${causes.length} of ${root.roots.length} causes are borne out${first ? `; the first with confidence ${first.confidence}` : ''}`,
+  }
+  return {
+    status: first && first.confidence >= SURE ? 'diagnosed' : 'inconclusive',
+    startedAt: began?.startedAt ?? new Date(scope.fromMs).toISOString(),
+    summary: summarize(causes, caseFile),
+    severity,
     reasoner: 'rules',
     causes,
-    chain: [],
+    evidence,
+    chain: first ? causalChain(first, caseFile) : [],
     ruledOut: root.ruledOut,
+    calls,
+    changes,
+    missing,
+    degraded,
+    steps: [...caseFile.steps, ...onset.steps, ...type.steps, ...root.steps, step],
   }
 }

@@ -35,10 +35,14 @@ function subjectOf(signal: Signal): string {
   if (role === 'self-time') return `median time spent in ${what} itself`
   if (role === 'wire-time') return `median time on the wire for ${what}`
   if (role === 'errors') return `the failure rate of ${what}`
+  if (role === 'no-answer') return `the share of ${what} that failed with no answer`
   return role === 'call-rate' ? `the rate of ${what}` : `median duration of ${what}`
 }
 
 export function describe({ signal, direction, baseline, observed }: Deviation): string {
+  if (signal.modality === 'event')
+    return observed > 1 ? `${signal.name} (and ${observed - 1} more like it)` : signal.name
+  if (signal.role === 'reporting') return 'it stopped sending metrics while others went on'
   const verb = direction === 'up' ? 'rose' : 'fell'
   return `${subjectOf(signal)} ${verb} from ${quantity(baseline, signal.unit)} to ${quantity(observed, signal.unit)}`
 }

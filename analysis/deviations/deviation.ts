@@ -13,6 +13,8 @@ export interface Deviation {
   observed: number
   /** The size of the move on the signal's ruler. */
   effect: number
+  /** The move in standard deviations of the signal's usual noise. */
+  sigmas: number
   /** The time lost or the requests affected, in all. */
   harm: number
   /** From 0 to 1: how large, how unusual, how lasting and how new the move is. */
@@ -97,6 +99,7 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
     baseline: baseline.value,
     observed,
     effect,
+    sigmas: effect / noise,
     // Trouble throttles traffic, so the requests that would have come count too.
     harm: Math.abs(observed - baseline.value) * Math.max(totalWeight(stretch), baseline.weight * stretch.length),
     strength: size * significance * persistence * clamp(novelty, STALE_STRENGTH, 1),

@@ -21,23 +21,32 @@ export const TRAITS: Record<Role, Traits> = {
   'network-errors': { up: 0.5, down: 0, spreads: 'none' },
   restarts: { up: 0.9, down: 0, spreads: 'none' },
   up: { up: 0, down: 1, spreads: 'none' },
-  'self-time': { up: 0.7, down: 0, spreads: 'none' },
+  oom: { up: 0.9, down: 0, spreads: 'none' },
+  'no-answer': { up: 0.9, down: 0, spreads: 'none' },
+  // Services are also switched off on purpose, so silence alone stays short of an incident.
+  reporting: { up: 0, down: 0.35, spreads: 'none' },
+  // Most changes are harmless. One counts only when trouble follows it.
+  deploy: { up: 0.8, down: 0, spreads: 'none' },
+  change: { up: 0.8, down: 0, spreads: 'none' },
   'wire-time': { up: 1, down: 0, spreads: 'none' },
   // These count only as far as no dependency accounts for them.
+  'self-time': { up: 0.7, down: 0, spreads: 'delay' },
   latency: { up: 0.7, down: 0, spreads: 'delay' },
   duration: { up: 0.7, down: 0, spreads: 'delay' },
+  'path-duration': { up: 0.1, down: 0, spreads: 'delay' },
+  alert: { up: 0.2, down: 0, spreads: 'failure' },
   'client-latency': { up: 0.1, down: 0, spreads: 'delay' },
   saturation: { up: 0.3, down: 0, spreads: 'delay' },
   errors: { up: 0.9, down: 0, spreads: 'failure' },
   'error-log': { up: 0.6, down: 0, spreads: 'failure' },
   'call-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
   'log-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
-  'log-line': { up: 0.2, down: 0.2, spreads: 'failure' },
+  'log-line': { up: 0.3, down: 0.2, spreads: 'failure' },
   // These move in healthy services too, whenever a neighbour fails or users come and go.
   traffic: { up: 0.15, down: 0.05, spreads: 'none' },
   'call-rate': { up: 0.15, down: 0.05, spreads: 'none' },
   'network-io': { up: 0.05, down: 0.02, spreads: 'none' },
-  other: { up: 0.15, down: 0.1, spreads: 'none' },
+  other: { up: 0.1, down: 0.1, spreads: 'none' },
 }
 
 export const weightOf = (signal: Signal, direction: Direction): number => TRAITS[signal.role][direction]

@@ -12,13 +12,15 @@ export class CallGraph {
   private readonly callees = new Map<string, Set<string>>()
   private readonly callers = new Map<string, Set<string>>()
 
-  constructor(windows: Iterable<WindowSummary>) {
-    for (const { calls } of windows) {
-      for (const { service, callee } of calls) {
-        entry(this.callees, service, () => new Set<string>()).add(callee)
-        entry(this.callers, callee, () => new Set<string>()).add(service)
-      }
+  constructor(calls: Iterable<Call>) {
+    for (const { caller, callee } of calls) {
+      entry(this.callees, caller, () => new Set<string>()).add(callee)
+      entry(this.callers, callee, () => new Set<string>()).add(caller)
     }
+  }
+
+  static of(windows: readonly WindowSummary[]): CallGraph {
+    return new CallGraph(callsIn(windows))
   }
 
   get calls(): Call[] {
@@ -37,6 +39,16 @@ export class CallGraph {
     return reach(this.callers, service)
   }
 
+  /** A shortest way from `service` up through its callers to `top`, by preferred services where there is a choice. */
+  pathUp(service: string, top: string, isPreferred: (service: string) => boolean): string[] {
+    const paths = new Map([[service, [service]]])
+    for (const [reached, path] of paths) {
+      const callers = [...this.callersOf(reached)].sort((a, b) => Number(isPreferred(b)) - Number(isPreferred(a)))
+      for (const caller of callers) entry(paths, caller, () => [...path, caller])
+    }
+    return paths.get(top) ?? []
+  }
+
   callersOf(service: string): ReadonlySet<string> {
     return this.callers.get(service) ?? new Set()
   }
@@ -44,6 +56,10 @@ export class CallGraph {
   has(service: string): boolean {
     return this.callees.has(service) || this.callers.has(service)
   }
+}
+
+function* callsIn(windows: readonly WindowSummary[]): Iterable<Call> {
+  for (const { calls } of windows) for (const { service, callee } of calls) yield { caller: service, callee }
 }
 
 function reach(edges: Map<string, Set<string>>, start: string): Set<string> {

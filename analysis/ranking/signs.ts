@@ -1,7 +1,7 @@
 import { entry, groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Scan } from '../deviations/scan.js'
-import { weightOf } from '../deviations/traits.js'
+import { TRAITS, weightOf } from '../deviations/traits.js'
 import type { Signal } from '../series/signal.js'
 import { ramp } from '../statistics.js'
 import { keyOf } from '../summaries/merge.js'
@@ -17,7 +17,9 @@ const SECOND_BEST = 0.3
 /** Harm is comparable within each of these kinds. */
 function harmKind({ modality, role, scale }: Signal): string | undefined {
   if (role === 'latency') return 'delay'
-  return scale === 'share' && role !== 'log-line' ? keyOf('failure', modality === 'metric') : undefined
+  return scale === 'share' && TRAITS[role].spreads === 'failure' && role !== 'log-line'
+    ? keyOf('failure', modality === 'metric')
+    : undefined
 }
 
 /** A cause does about as much harm as any of its symptoms. A rarely used path that looks dreadful does not. */
@@ -29,7 +31,7 @@ function harmFactors(deviations: readonly Deviation[]): Map<Deviation, number> {
     const most = Math.max(...peers.map(felt))
     for (const own of groupBy(peers, ({ signal }) => signal.owner).values()) {
       const share = Math.max(...own.map(felt)) / most
-      for (const deviation of own) factors.set(deviation, Math.max(0.4, share ** 0.3))
+      for (const deviation of own) factors.set(deviation, Math.max(0.4, share ** 0.4))
     }
   }
   return factors

@@ -2,6 +2,9 @@ import { groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import { anyOf } from '../statistics.js'
 
+/** Even a well explained symptom keeps a little weight, in case the explanation is wrong. */
+export const MOST_EXPLAINED = 0.85
+
 /** A deviation, as held against one suspect. */
 export interface Sign {
   deviation: Deviation

@@ -3,10 +3,9 @@ import type { Deviation } from '../deviations/deviation.js'
 import { TRAITS } from '../deviations/traits.js'
 import { ramp } from '../statistics.js'
 import type { CallGraph } from './call-graph.js'
-import { explain, type Sign, type Suspect } from './suspect.js'
+import { explain, MOST_EXPLAINED, type Sign, type Suspect } from './suspect.js'
 
-/** Even a well explained symptom keeps a little weight, in case the explanation is wrong. */
-const MOST_EXPLAINED = 0.85
+/** An explanation that no call graph backs is only a guess. */
 const MOST_GUESSED = 0.5
 
 const spreadOf = (sign: Sign): string => TRAITS[sign.deviation.signal.role].spreads
@@ -33,9 +32,11 @@ function accountsFor(cause: Sign, symptom: Sign): number {
   const comparableHarm = ramp(a.harm / b.harm, 0.1, 0.5)
   if (sameMeasure(a, b)) return comparableHarm * ramp(a.strength / b.strength, 0.1, 0.4)
   const comparableTrouble = ramp(cause.trouble / symptom.trouble, 0.3, 0.7)
-  if (spreadOf(cause) === 'none') return comparableTrouble
-  if (spreadOf(cause) !== spreadOf(symptom) || a.signal.modality === 'metric') return 0
-  return spreadOf(cause) === 'failure' ? comparableHarm * comparableTrouble : comparableTrouble
+  if (spreadOf(cause) === 'none' || a.signal.role === 'self-time') return comparableTrouble
+  if (spreadOf(cause) !== spreadOf(symptom)) return 0
+  if (spreadOf(cause) === 'failure')
+    return a.signal.modality === 'metric' ? comparableTrouble : comparableHarm * comparableTrouble
+  return a.signal.modality === 'metric' && b.signal.modality === 'metric' ? 0 : comparableTrouble
 }
 
 /**

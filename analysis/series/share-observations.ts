@@ -4,7 +4,7 @@ import { keyOf } from '../summaries/merge.js'
 import { countOf } from '../summaries/sketch.js'
 import type { Observation, Signal } from './signal.js'
 
-export const ERROR_SEVERITY = 17
+const ERROR_SEVERITY = 17
 
 /** Signals that are parts of a whole, and the size of each whole in this window. */
 export interface Shares {
@@ -87,9 +87,31 @@ function addLogLines(window: WindowSummary, { observations, wholes }: Shares): v
   }
 }
 
+/** Whether each service and node sent metrics, in the windows in which anybody did. */
+function addReporting({ metrics, startMs, endMs }: WindowSummary, { observations, wholes }: Shares): void {
+  if (metrics.length === 0) return
+  const group = 'reporting'
+  wholes.set(group, 1)
+  for (const [owner, [row]] of groupBy(metrics, ({ service, node }) => service || node)) {
+    const signal: Signal = {
+      key: keyOf(group, owner),
+      modality: 'metric',
+      role: 'reporting',
+      scale: 'share',
+      owner,
+      ownerIsNode: !row?.service,
+      name: 'metrics',
+      unit: 'share',
+      group,
+    }
+    if (owner) observations.push({ signal, reading: { startMs, endMs, value: 1, weight: 1 } })
+  }
+}
+
 export function shareObservations(window: WindowSummary): Shares {
   const shares: Shares = { observations: [], wholes: new Map() }
   addSequences(window, shares)
   addLogLines(window, shares)
+  addReporting(window, shares)
   return shares
 }

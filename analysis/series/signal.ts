@@ -6,11 +6,18 @@ export type Role =
   | 'duration'
   | 'self-time'
   | 'wire-time'
+  | 'path-duration'
+  | 'no-answer'
+  | 'reporting'
   | 'call-rate'
   | 'call-sequence'
   | 'log-sequence'
   | 'error-log'
   | 'log-line'
+  | 'deploy'
+  | 'change'
+  | 'oom'
+  | 'alert'
 
 /**
  * How two values of a signal are compared: an `amount` by their ratio, a `share` of requests or lines by the arcsine

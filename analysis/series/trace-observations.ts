@@ -1,10 +1,10 @@
-import type { CallRow, OperationRow, Sketch, WindowSummary } from '../../schemas/summary.js'
+import type { CallRow, OperationRow, PathRow, Sketch, WindowSummary } from '../../schemas/summary.js'
 import { best, groupBy, sumOf } from '../collections.js'
 import { keyOf } from '../summaries/merge.js'
 import { countOf, mergeSketches, quantileUs } from '../summaries/sketch.js'
 import { type Observation, type Role, type Signal, UNCOUNTED } from './signal.js'
 
-type Timed = OperationRow | CallRow
+type Timed = OperationRow | CallRow | PathRow
 type Subject = Pick<Signal, 'owner' | 'caller' | 'name' | 'userFacing'>
 
 interface Measurement {
@@ -29,13 +29,20 @@ function failures(rows: Timed[]): Measurement {
   return { value: sumOf(rows, (row) => row.errors) / weight, weight, traceId }
 }
 
+/** Calls that failed with no span from the callee. A span may be missing for other reasons, but then the call succeeds. */
+function unanswered(rows: CallRow[]): Measurement {
+  const all = failures(rows)
+  return { ...all, value: sumOf(rows, (row) => Math.min(row.errors, row.unanswered)) / all.weight }
+}
+
 export function traceObservations(window: WindowSummary): Observation[] {
   const { startMs, endMs } = window
   const observations: Observation[] = []
 
   const signalOf = ({ owner, caller, name, userFacing }: Subject, role: Role): Signal => {
     const key = keyOf('trace', owner, caller ?? '', name, userFacing ?? false, role)
-    const [scale, unit] = role === 'errors' ? (['share', 'share'] as const) : (['amount', 'ms'] as const)
+    const [scale, unit] =
+      role === 'errors' || role === 'no-answer' ? (['share', 'share'] as const) : (['amount', 'ms'] as const)
     return { key, modality: 'trace', role, scale, owner, ownerIsNode: false, caller, name, unit, userFacing }
   }
   const observe = <Row>(signal: Signal, byPod: Map<string, Row[]>, measure: (rows: Row[]) => Measurement): void => {
@@ -81,6 +88,16 @@ export function traceObservations(window: WindowSummary): Observation[] {
       timeIn((row) => row.duration),
     )
     observe(signalOf(subject, 'errors'), byPod, failures)
+    observe(signalOf(subject, 'no-answer'), new Map([['', rows]]), unanswered)
+  }
+
+  for (const row of window.paths) {
+    const subject = { owner: row.callee, caller: row.via, name: `${row.origin} → ${row.via} → ${row.callee}` }
+    observe(
+      signalOf(subject, 'path-duration'),
+      new Map([['', [row]]]),
+      timeIn(({ duration }) => duration),
+    )
   }
   return observations
 }

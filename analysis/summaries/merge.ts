@@ -1,4 +1,4 @@
-import type { CallRow, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
+import type { CallRow, OperationRow, PathRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
 import { mergeSketches } from './sketch.js'
 
 type Table = keyof SummaryRows
@@ -12,7 +12,7 @@ export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b
 /** Chooses between two examples in a way that does not depend on which came first. */
 export const eitherExample = (a: string, b: string): string => (a > b ? a : b)
 
-function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed): Timed {
+function mergeTimings<Timed extends OperationRow | CallRow | PathRow>(a: Timed, b: Timed): Timed {
   const slower = (a.slowestUs - b.slowestUs || compareText(a.slowTraceId, b.slowTraceId)) > 0 ? a : b
   return {
     ...slower,
@@ -41,6 +41,7 @@ const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Nam
       wire: mergeSketches([a.wire, b.wire]),
     }),
   },
+  paths: { key: (row) => keyOf(row.origin, row.via, row.callee), merge: mergeTimings },
   logs: {
     key: (row) => keyOf(row.service, row.instance, row.template, row.severity),
     merge: (a, b) => ({ ...(compareLines(a, b) < 0 ? a : b), count: a.count + b.count }),

@@ -9,8 +9,10 @@ import { earlierEpisodes } from './flapping.js'
 
 // A fault must show for this long, and in this many points of a metric or this many requests, to wake anybody.
 const MIN_PERSISTENCE_MS = 10_000
-const MIN_METRIC_WINDOWS = 2
+const MIN_WINDOWS = 2
 const MIN_REQUESTS = 4
+/** A suspect's signs past these add next to nothing. */
+const MAX_SIGNS = 10
 
 export interface Alarm {
   suspect: string
@@ -22,17 +24,21 @@ const lastsUntil = ({ deviation }: Sign, timeMs: number): boolean => (deviation.
 
 function persists({ deviation: { signal, stretch } }: Sign, { startMs, endMs }: WindowSummary): boolean {
   if (stretch.length * (endMs - startMs) < MIN_PERSISTENCE_MS) return false
-  return signal.modality === 'metric' ? stretch.length >= MIN_METRIC_WINDOWS : totalWeight(stretch) >= MIN_REQUESTS
+  const countsRequests = signal.modality === 'trace' || signal.modality === 'log'
+  return countsRequests ? totalWeight(stretch) >= MIN_REQUESTS : stretch.length >= MIN_WINDOWS
 }
 
 const isFailure = (sign: Sign): boolean => TRAITS[sign.deviation.signal.role].spreads === 'failure'
 
-/** Some systems fail a little all the time. A failure of a kind that keeps coming and going has to be clearer. */
-function familiarity(signs: readonly Sign[], timeline: Timeline): number {
-  const failures = signs.filter(isFailure)
-  const leading = failures.filter((sign) => sign.trouble >= Math.max(...failures.map(({ trouble }) => trouble)) / 2)
-  return ramp(Math.max(0, ...leading.map((sign) => earlierEpisodes(sign.deviation, timeline))), 2, 6)
+/** Some systems stumble all the time. What has kept coming and going counts for half. */
+function unfamiliarity(sign: Sign, live: readonly Sign[], timeline: Timeline): number {
+  // One failure shows as several signs, and any of them may be the familiar one.
+  const alike = isFailure(sign) ? live.filter((other) => isFailure(other) && other.trouble >= sign.trouble / 2) : [sign]
+  return 1 - ramp(Math.max(...alike.map(({ deviation }) => earlierEpisodes(deviation, timeline))), 2, 6) / 2
 }
+
+/** A steady signal needs a smaller move than a restless one, whose noise has a longer tail than its spread suggests. */
+const clarity = ({ deviation }: Sign): number => 0.75 + ramp(deviation.sigmas, 6, 16) / 2
 
 /** The suspects whose trouble is new, has lasted, is still going on, and is nobody else's doing. Likeliest first. */
 export function alarmsIn(
@@ -42,10 +48,15 @@ export function alarmsIn(
   threshold: number,
 ): Alarm[] {
   return suspects.flatMap(({ name, signs, score }) => {
-    if (score < threshold) return []
-    const live = signs.filter((sign) => lastsUntil(sign, window.endMs) && persists(sign, window))
-    const discount = 1 - 0.5 * familiarity(live, timeline)
-    const urgency = (sign: Sign): number => blameOf(sign) * sign.deviation.novelty * (isFailure(sign) ? discount : 1)
+    if (score < threshold / 2) return []
+    const live = signs.filter((sign) => lastsUntil(sign, window.endMs) && persists(sign, window)).slice(0, MAX_SIGNS)
+    const urgencies = new Map(
+      live.map((sign) => [
+        sign,
+        Math.min(1, blameOf(sign) * sign.deviation.novelty * clarity(sign) * unfamiliarity(sign, live, timeline)),
+      ]),
+    )
+    const urgency = (sign: Sign): number => urgencies.get(sign) ?? 0
     const sinceMs = best(live, urgency)?.deviation.stretch[0]?.startMs
     return sinceMs !== undefined && combined(live, urgency) >= threshold ? [{ suspect: name, sinceMs }] : []
   })

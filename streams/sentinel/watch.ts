@@ -21,6 +21,9 @@ const SPANS = {
   together: { windows: 2, ms: 30_000 },
 }
 
+/** Signals that weigh no more than this could never raise an alarm, so the sentinel saves itself looking at them. */
+const MIN_WEIGHT = 0.1
+
 export interface WatchOptions {
   environment: string
   config: Config
@@ -64,7 +67,7 @@ export class Watch {
       (this.timeline.windows[0]?.startMs ?? 0) + (this.knownGood.windows.length ? 0 : spanMs('warmUp', window))
     const fromMs = Math.max(warmAtMs, window.endMs - spanMs('focus', window))
     if (fromMs < window.endMs) {
-      const assessment = assess(this.timeline, this.knownGood, fromMs)
+      const assessment = assess(this.timeline, this.knownGood, fromMs, MIN_WEIGHT)
       for (const alarm of alarmsIn(assessment, this.timeline, window, threshold)) {
         if (!this.isMuted(alarm, window)) this.raise(alarm, assessment.graph, window)
       }
@@ -89,7 +92,7 @@ export class Watch {
       historyWindows(window.endMs - window.startMs) / 2
     const troubled =
       !isNewNormal &&
-      assess(this.timeline, this.knownGood, incident.startedAtMs).suspects.some(
+      assess(this.timeline, this.knownGood, incident.startedAtMs, MIN_WEIGHT).suspects.some(
         (suspect) =>
           incident.suspects.includes(suspect.name) &&
           isStillTroubled(suspect, window, this.options.config.sentinel.threshold),
@@ -114,7 +117,7 @@ export class Watch {
     const { environment, startMs, endMs } = window
     const { reopenWithin } = this.options.config.sentinel
     const isSameFault = (incident: Incident): boolean => {
-      if (incident.suspects.includes(suspect)) return sinceMs - incident.lastSeenAtMs < reopenWithin
+      if (incident.suspects.includes(suspect)) return sinceMs - incident.lastSeenAtMs <= reopenWithin
       if (sinceMs > incident.lastSeenAtMs) return false
       const dependencies = graph.dependenciesOf(suspect)
       return (

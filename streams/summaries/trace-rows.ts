@@ -1,7 +1,7 @@
 import { entry } from '../../analysis/collections.js'
 import { eitherExample, keyOf } from '../../analysis/summaries/merge.js'
 import { addDuration, emptySketch } from '../../analysis/summaries/sketch.js'
-import type { CallRow, OperationRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
+import type { CallRow, OperationRow, PathRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
 import type { Resource, SpanRecord } from '../../schemas/telemetry.js'
 import { operationTemplate } from './templates.js'
 import { type SpanNode, selfTimeUs, type TraceTree } from './trace-tree.js'
@@ -31,6 +31,10 @@ export function emptyCall(caller: Resource, callee: string, calleeInstance: stri
 const crossesServices = (parent: SpanNode, child: SpanNode): boolean =>
   parent.span.resource.service !== child.span.resource.service
 
+/** Whether the span calls something that reported no span of its own. */
+const callsOut = ({ span, children }: SpanNode): boolean =>
+  span.peer !== '' && span.peer !== span.resource.service && children.length === 0
+
 /** The callee's span, if this span does nothing but wait for it. */
 function answerTo(node: SpanNode): SpanNode | undefined {
   const [only] = node.children
@@ -43,6 +47,7 @@ function answerTo(node: SpanNode): SpanNode | undefined {
 class TraceFolder {
   readonly operations = new Map<string, OperationRow>()
   readonly calls = new Map<string, CallRow>()
+  readonly paths = new Map<string, PathRow>()
   readonly sequences = new Map<string, SequenceRow>()
   private readonly names = new Map<string, string>()
 
@@ -57,9 +62,8 @@ class TraceFolder {
       }
       if (span.timeUs < this.fromUs) continue
       const isRoot = span.parentSpanId === ''
-      const callsOut = span.peer !== '' && span.peer !== span.resource.service && node.children.length === 0
-      if (callsOut) this.addUnansweredCall(span)
-      if (isRoot || !(callsOut || answerTo(node))) this.addOperation(node, hasLogs, callsOut)
+      if (callsOut(node)) this.addUnansweredCall(span)
+      if (isRoot || !(callsOut(node) || answerTo(node))) this.addOperation(node, hasLogs)
     }
   }
 
@@ -77,6 +81,29 @@ class TraceFolder {
     const paired = answerTo(caller) === callee
     addTiming(row, paired ? caller.span : callee.span, callee.span.failed || (paired && caller.span.failed))
     if (paired) addDuration(row.wire, selfTimeUs(caller))
+    this.addPaths(caller.span.resource.service, callee)
+  }
+
+  private addPaths(origin: string, entered: SpanNode): void {
+    const via = entered.span.resource.service
+    // A set, so that spans which name each other as parents end the walk.
+    const inside = new Set([entered])
+    for (const node of inside) {
+      const callees = node.children.filter((child) => crossesServices(node, child))
+      for (const child of node.children) if (!crossesServices(node, child)) inside.add(child)
+      const waits = callees.map((child) => ({
+        callee: child.span.resource.service,
+        span: answerTo(node) ? node.span : child.span,
+      }))
+      if (callsOut(node)) waits.push({ callee: node.span.peer, span: node.span })
+      for (const { callee, span } of waits) {
+        addTiming(
+          entry(this.paths, keyOf(origin, via, callee), () => ({ origin, via, callee, ...emptyTiming() })),
+          span,
+          span.failed,
+        )
+      }
+    }
   }
 
   private addUnansweredCall(span: SpanRecord): void {
@@ -85,7 +112,7 @@ class TraceFolder {
     row.unanswered++
   }
 
-  private addOperation(node: SpanNode, traceHasLogs: boolean, onlyWaits: boolean): void {
+  private addOperation(node: SpanNode, traceHasLogs: boolean): void {
     const { span } = node
     const { service, instance } = span.resource
     const operation = this.nameOf(span)
@@ -94,7 +121,7 @@ class TraceFolder {
       return { service, instance, operation, root, ...emptyTiming(), self: emptySketch() }
     })
     addTiming(row, span, span.failed)
-    addDuration(row.self, onlyWaits ? 0 : selfTimeUs(node))
+    addDuration(row.self, callsOut(node) ? 0 : selfTimeUs(node))
     this.addSequence(
       span,
       'calls',
@@ -137,12 +164,13 @@ class TraceFolder {
 export function traceRows(
   traces: readonly TraceTree[],
   fromUs: number,
-): Pick<SummaryRows, 'operations' | 'calls' | 'sequences'> {
+): Pick<SummaryRows, 'operations' | 'calls' | 'paths' | 'sequences'> {
   const folder = new TraceFolder(fromUs)
   for (const trace of traces) folder.fold(trace)
   return {
     operations: [...folder.operations.values()],
     calls: [...folder.calls.values()],
+    paths: [...folder.paths.values()],
     sequences: [...folder.sequences.values()],
   }
 }

@@ -46,7 +46,7 @@ export class WindowRecords {
       earlier.flatMap((window) => window.spans.filter(linked)).concat(spans),
       earlier.flatMap((window) => window.logs.filter(linked)).concat(logs),
     )
-    const { operations, calls, sequences } = traceRows(traces, bounds.fromUs)
+    const { operations, calls, paths, sequences } = traceRows(traces, bounds.fromUs)
     const declared = current(this.dependencies).map(({ resource, callee }) => emptyCall(resource, callee, ''))
     const resources = unique([spans, logs, metrics].flatMap((records) => unique(records.map((r) => r.resource))))
     return {
@@ -54,6 +54,7 @@ export class WindowRecords {
       metrics: metricRows(metrics),
       operations,
       calls: calls.concat(declared),
+      paths,
       logs: logRows(logs),
       sequences,
       events: current(this.events).map(({ resource: { service, instance, node }, kind, text, timeUs }) => {

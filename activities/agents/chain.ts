@@ -1,0 +1,34 @@
+import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import type { CaseFile } from '../../schemas/case-file.js'
+import { blamed, type Cause, type ChainLink, type Evidence } from '../../schemas/diagnosis.js'
+import { cited } from './citations.js'
+
+/** From the cause, up through the callers that it reached, to what users saw. */
+export function causalChain(cause: Cause, caseFile: CaseFile): ChainLink[] {
+  const graph = new CallGraph(caseFile.calls)
+  const origin = blamed(cause)
+  const reached = graph.dependentsOf(origin)
+  const impact = cited(caseFile, caseFile.impact).find(
+    (item) => blamed(item) === origin || reached.has(blamed(item)) || !graph.has(origin),
+  )
+  const signOf = (service: string): Evidence | undefined =>
+    cited(caseFile, caseFile.candidates.find((other) => blamed(other) === service)?.evidence ?? [])[0]
+  const furthest = impact ? blamed(impact) : [...reached].findLast(signOf)
+  // Of several ways up, the one through troubled services is the one that the fault took.
+  const path = furthest ? graph.pathUp(origin, furthest, (service) => signOf(service) !== undefined) : []
+
+  const chain: ChainLink[] = [
+    { stage: 'cause', component: origin, text: cause.type, evidence: cause.evidence.slice(0, 1) },
+  ]
+  for (const [index, service] of path.slice(1, impact ? -1 : undefined).entries()) {
+    const sign = signOf(service)
+    chain.push({
+      stage: 'propagation',
+      component: service,
+      text: sign?.text ?? `calls ${path[index]}`,
+      evidence: sign ? [sign.id] : [],
+    })
+  }
+  if (impact) chain.push({ stage: 'impact', component: blamed(impact), text: impact.text, evidence: [impact.id] })
+  return chain
+}
