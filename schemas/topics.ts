@@ -41,6 +41,8 @@ export const ClockMark = z.object({
   clockMs: z.int(),
   /** The wall time at which the clock got there. */
   reachedAtMs: z.int(),
+  /** The latest of the senders' own marks; 0 for none. */
+  promisedMs: z.int(),
   /** The wall time at which it was found silent with nothing left to read; null while it is active. */
   idleAtMs: z.int().nullable(),
 })
@@ -79,6 +81,7 @@ export const RouterCheckpoint = z.object({
   epochMs: z.int(),
   clockMs: z.int(),
   claimedMs: z.int(),
+  promisedMs: z.int(),
   reachedAtMs: z.int(),
 })
 export const SummarizerCheckpoint = z.object({ version, closedThroughMs: z.int(), readThrough: z.int() })

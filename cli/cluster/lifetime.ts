@@ -2,6 +2,8 @@ import { EnvironmentError } from '../../schemas/errors.js'
 import type { LocalService } from '../local/service.js'
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+/** Under npx, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const SAME_SIGNAL_MS = 1000
 
 export interface Lifetime {
   /** Aborts on the first signal or failure, with an error as the reason. */
@@ -27,8 +29,13 @@ export async function withLifetime<Result>(
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
   })
   ended.catch(() => {})
-  const interrupt = (signal: string): void => controller.abort(new Interrupted(`stopped by ${signal}`))
-  for (const signal of SIGNALS) process.once(signal, interrupt)
+  let signalledAtMs: number | undefined
+  function interrupt(signal: string): void {
+    signalledAtMs ??= Date.now()
+    if (Date.now() - signalledAtMs > SAME_SIGNAL_MS) process.exit(1)
+    controller.abort(new Interrupted(`stopped by ${signal}`))
+  }
+  for (const signal of SIGNALS) process.on(signal, interrupt)
   try {
     return await work({
       ending: controller.signal,

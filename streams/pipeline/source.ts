@@ -29,6 +29,7 @@ export class Source {
   /** The last message that was routed. */
   private place: SourcePosition
   private clock: ClockState
+  private promisedMs: number
   private movedAtMs: number
 
   constructor(
@@ -36,10 +37,11 @@ export class Source {
     private readonly options: SourceOptions,
   ) {
     this.movedAtMs = options.now()
-    const fresh = { epochMs: this.movedAtMs, clockMs: 0, claimedMs: 0, reachedAtMs: 0 }
-    const { epochMs, ...clock } = readCheckpoint(RouterCheckpoint, start) ?? fresh
+    const fresh = { epochMs: this.movedAtMs, clockMs: 0, claimedMs: 0, promisedMs: 0, reachedAtMs: 0 }
+    const { epochMs, promisedMs, ...clock } = readCheckpoint(RouterCheckpoint, start) ?? fresh
     this.place = { topic: start.topic, partition: start.partition, epochMs, offset: start.offset - 1 }
     this.clock = clock
+    this.promisedMs = promisedMs
   }
 
   get clockMs(): number {
@@ -53,7 +55,8 @@ export class Source {
 
   get position(): Position {
     const { topic, partition, epochMs, offset } = this.place
-    return { topic, partition, offset: offset + 1, metadata: JSON.stringify({ version: 1, epochMs, ...this.clock }) }
+    const metadata = JSON.stringify({ version: 1, epochMs, promisedMs: this.promisedMs, ...this.clock })
+    return { topic, partition, offset: offset + 1, metadata }
   }
 
   /** What to write for one message: its records for each target, and dead letters. It never throws on bad input. */
@@ -74,7 +77,8 @@ export class Source {
 
   mark(idleAtMs: number | null = null): ClockMark {
     if (idleAtMs !== null) this.clock = advancedTo(this.clock, this.clock.claimedMs, this.clock.reachedAtMs)
-    return { source: this.place, clockMs: this.clock.clockMs, reachedAtMs: this.clock.reachedAtMs, idleAtMs }
+    const { clockMs, reachedAtMs } = this.clock
+    return { source: this.place, clockMs, reachedAtMs, promisedMs: this.promisedMs, idleAtMs }
   }
 
   private routeRecords(message: Incoming): Outgoing[] {
@@ -102,6 +106,8 @@ export class Source {
   private followMark({ headers, arrivedAtMs }: Incoming): void {
     const markMs = Number(headers[CLOCK_HEADER])
     const latestMs = this.options.mode === 'live' ? arrivedAtMs : END_OF_INPUT_MS
-    if (Number.isInteger(markMs) && markMs <= latestMs) this.clock = advancedTo(this.clock, markMs, arrivedAtMs)
+    if (!Number.isInteger(markMs) || markMs > latestMs) return
+    this.promisedMs = Math.max(this.promisedMs, markMs)
+    this.clock = advancedTo(this.clock, markMs, arrivedAtMs)
   }
 }

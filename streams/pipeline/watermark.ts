@@ -25,27 +25,28 @@ export class Watermark {
   }
 
   /** Returns the watermark, which never falls. It is 0 until every source has been heard from. */
-  observe({ source, clockMs, reachedAtMs, idleAtMs }: ClockMark): number {
+  observe({ source, clockMs, reachedAtMs, promisedMs, idleAtMs }: ClockMark): number {
     const { windowMs, latenessMs } = this.options
     if (clockMs > 0) {
       const endMs = (Math.floor(clockMs / windowMs) + 1) * windowMs
       this.enteredAtMs.set(endMs, Math.min(reachedAtMs, this.enteredAtMs.get(endMs) ?? reachedAtMs))
     }
-    this.bySource.set(partitionName(source), idleAtMs === null ? clockMs - latenessMs : this.whileIdle(idleAtMs))
+    const inferredMs = Math.min((idleAtMs ?? clockMs) - latenessMs, this.settledBy(idleAtMs ?? reachedAtMs))
+    this.bySource.set(partitionName(source), Math.max(inferredMs, promisedMs - latenessMs))
     this.passedMs = Math.max(this.passedMs, Math.min(...this.bySource.values()))
     for (const endMs of this.enteredAtMs.keys()) if (endMs <= this.passedMs) this.enteredAtMs.delete(endMs)
     return this.passedMs
   }
 
   /**
-   * An idle source follows the others, one idle timeout behind, so the first to wake cannot make it late. It never
-   * follows the wall clock past the data, so old telemetry can still be sent to a service that has been waiting.
+   * The end of the latest window that any clock had entered an idle timeout before this wall time. Going no further
+   * leaves time for the rest of a burst of old telemetry, in whatever order, and never closes a window that has no data.
    */
-  private whileIdle(idleAtMs: number): number {
-    let followedMs = this.passedMs
+  private settledBy(wallMs: number): number {
+    let settledMs = this.passedMs
     for (const [endMs, atMs] of this.enteredAtMs) {
-      if (atMs <= idleAtMs - this.options.idleTimeoutMs) followedMs = Math.max(followedMs, endMs)
+      if (atMs <= wallMs - this.options.idleTimeoutMs) settledMs = Math.max(settledMs, endMs)
     }
-    return Math.min(followedMs, idleAtMs - this.options.latenessMs)
+    return settledMs
   }
 }

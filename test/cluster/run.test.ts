@@ -58,13 +58,14 @@ describeWithCluster('run', () => {
   })
 
   it('sets aside a poison record and a far-future one, and loses nothing else', async () => {
-    const { home, kafka, names, read, run } = await installation({ idleTimeout: '4s' })
+    const { home, kafka, names, read, run } = await installation({ idleTimeout: '6s', lateness: '1s' })
     const { url } = await run('--window', '10s')
     const poison = Buffer.from([0x0a, 0xff, 0xff])
     await kafka.write([{ topic: names.otlp.traces, partition: 0, value: poison }])
     await post(url, [logAt(Date.UTC(2099, 0))])
     await eventually(async () => expect(await kafka.extents(names.topics.deadLetters)).toMatchObject([{ high: 2 }]))
-    await post(url, traffic(0, 30))
+    // Newest first, and enough to reach every partition.
+    for (const second of [25, 20, 15, 10, 5, 0]) await post(url, traffic(second, second + 5))
 
     const stored = await storedCounts(home)
     await eventually(async () => expect(await stored()).toEqual(exactCounts(30)))
@@ -97,22 +98,19 @@ describeWithCluster('run', () => {
 
   it('--local keeps what it acknowledged when killed, and leaves no server behind', async () => {
     const { faultline, home, run } = await installation({
-      idleTimeout: '1h',
-      lateness: '0s',
+      idleTimeout: '5s',
       sessionTimeout: '4s',
-      partitions: 1,
     })
     const killed = await run('--local', '--window', '10s')
     await expect(faultline('run', '--local', '--port', '0')).rejects.toMatchObject({
       code: 2,
       stderr: expect.stringContaining('already running'),
     })
-    await post(killed.url, traffic(0, 15))
+    await post(killed.url, traffic(0, 20))
     await killed.stop('SIGKILL')
 
     // Its broker can start only if the last one has let go of the folder.
     const restarted = await run('--local', '--window', '10s')
-    await post(restarted.url, traffic(15, 21))
     const stored = await storedCounts(home)
     await eventually(async () => expect(await stored()).toEqual(exactCounts(20)))
     expect(await restarted.stop('SIGTERM')).toBe(0)

@@ -107,7 +107,7 @@ describe('counting once', () => {
   /** What a router writes for one raw message. */
   function routed(records: TelemetryRecord[], source: ReturnType<typeof place>, clockMs: number, partitions: number) {
     const targets = partitionsOf('records', partitions)
-    const marks = [{ source, clockMs, reachedAtMs: 0, idleAtMs: null }]
+    const marks = [{ source, clockMs, reachedAtMs: 0, promisedMs: clockMs, idleAtMs: null }]
     return [
       ...route(records, source, targets).messages,
       ...targets.map((to) => avroMessage(to, topicCodecs.marks, { marks })),

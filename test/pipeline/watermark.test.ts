@@ -6,20 +6,34 @@ import { Watermark } from '../../streams/pipeline/watermark.js'
 function watermark() {
   const sources = partitionsOf('raw', 2)
   const subject = new Watermark({ sources, windowMs: 60_000, latenessMs: 15_000, idleTimeoutMs: 10_000 })
-  return (partition: number, { clock = 0, reachedAt = 0, idleAt = 0 }) =>
+  return (partition: number, { clock = 0, reachedAt = 0, promised = 0, idleAt = 0 }) =>
     subject.observe({
       source: { topic: 'raw', partition, epochMs: 1, offset: 0 },
       clockMs: clock * 1000,
       reachedAtMs: reachedAt * 1000,
+      promisedMs: promised * 1000,
       idleAtMs: idleAt ? idleAt * 1000 : null,
     }) / 1000
 }
 
 it('trails the slowest active source by the lateness, and never falls', () => {
   const mark = watermark()
+  mark(0, { clock: 485, reachedAt: 485 })
   expect(mark(0, { clock: 500, reachedAt: 500 })).toBe(0)
   expect(mark(1, { clock: 400, reachedAt: 500 })).toBe(385)
   expect(mark(1, { clock: 100, reachedAt: 501 })).toBe(385)
+})
+
+it('waits for the rest of a burst of old data, even when every source has raced to its end', () => {
+  const mark = watermark()
+  mark(0, { clock: 500, reachedAt: 9000 })
+  expect(mark(1, { clock: 500, reachedAt: 9001 })).toBe(0)
+})
+
+it("takes a sender's word without waiting", () => {
+  const mark = watermark()
+  mark(0, { clock: 500, reachedAt: 9000, promised: 500 })
+  expect(mark(1, { clock: 500, reachedAt: 9000, promised: 500 })).toBe(485)
 })
 
 it('is not held up by a source that never has data', () => {
@@ -38,7 +52,7 @@ it('closes nothing while there has been no data', () => {
 it('does not let the first source to wake make the other late', () => {
   const mark = watermark()
   mark(1, { idleAt: 9000 })
-  mark(0, { clock: 500, reachedAt: 9001 })
+  mark(0, { clock: 500, reachedAt: 9001, promised: 500 })
   expect(mark(1, { idleAt: 9010 })).toBe(0)
   expect(mark(1, { idleAt: 9011 })).toBe(485)
 })
