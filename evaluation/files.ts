@@ -27,6 +27,11 @@ export function readText(path: string): string {
   }
 }
 
+export function readJson<Value>(path: string, parse: (value: unknown) => Value): Value {
+  const text = readText(path)
+  return readAt(path, () => parse(JSON.parse(text)))
+}
+
 export function readJsonLines<Row>(path: string, parse: (value: unknown) => Row): Row[] {
   return readText(path)
     .split('\n')

@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander'
 import type { TimeRange } from '../../activities/intent/exact-time.js'
 import { InputError } from '../../schemas/errors.js'
 import { configFor, type RecordingFlags, takeRecording } from '../offline/options.js'
+import { present } from '../offline/present.js'
 import type { Query } from '../offline/queries.js'
-import { printDiagnosis } from '../render/diagnosis.js'
 
 interface Flags extends RecordingFlags {
   from?: string
@@ -47,6 +47,6 @@ export function register(program: Command): void {
     const diagnoses = await analyse(paths, flags, (analysis) =>
       diagnoseQueries(analysis, queriesFor(analysis.recording), flags.environment),
     )
-    for (const diagnosis of diagnoses) printDiagnosis(diagnosis, flags)
+    await present(diagnoses, flags)
   })
 }

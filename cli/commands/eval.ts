@@ -1,12 +1,15 @@
 import { type Command, Option } from 'commander'
 import type { Outcome } from '../../evaluation/cases.js'
 import { Duration } from '../../schemas/config/duration.js'
+import { InputError } from '../../schemas/errors.js'
 import type { EvaluationFlags } from '../offline/evaluate.js'
 import { configFor, parseWith, takeAnalysisOptions } from '../offline/options.js'
+import type { BenchmarkFlags } from '../offline/sit-benchmark.js'
+import { renderBenchmark } from '../render/benchmark.js'
 import { renderEvaluation } from '../render/evaluation.js'
 import { jsonLine, plain } from '../render/terminal.js'
 
-interface Flags extends EvaluationFlags {
+interface Flags extends EvaluationFlags, BenchmarkFlags {
   misses?: boolean
   /** In milliseconds. */
   onsetTolerance: number
@@ -26,15 +29,34 @@ async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
   console.log(flags.json ? jsonLine(report) : renderEvaluation(report, flags))
 }
 
+async function evaluate(root: string, flags: Flags): Promise<void> {
+  const { findBenchmarks } = await import('../../evaluation/benchmarks/find.js')
+  const { findLabelled } = await import('../offline/labelled.js')
+  const benchmarks = findBenchmarks(root)
+  const isLabelled = findLabelled(root).length > 0
+  if (!isLabelled && !benchmarks.length) {
+    throw new InputError(`${root} holds no folder with labels.jsonl and telemetry/, nor OpenRCA, AIOps2025 or RCA100`)
+  }
+  if (flags.stream && benchmarks.length)
+    throw new InputError('a public benchmark gives its time ranges, so --stream does not apply')
+  if (flags.answers !== undefined && !benchmarks.length)
+    throw new InputError('--answers is for a public benchmark; to keep diagnoses, use --store FILE')
+  if (isLabelled) await evaluateLabelled(root, flags)
+  if (!benchmarks.length) return
+  const reports = await (await import('../offline/sit-benchmark.js')).sitBenchmarks(root, benchmarks, flags)
+  for (const report of reports) console.log(flags.json ? jsonLine(report) : renderBenchmark(report, flags))
+}
+
 export function register(program: Command): void {
   const tolerance = new Option('--onset-tolerance <duration>', 'how far from the labelled start an onset may be')
   const command = program
     .command('eval')
-    .description('measure Faultline on labelled recordings')
+    .description('measure Faultline on labelled recordings, or on OpenRCA, AIOps2025 or RCA100')
     .argument('<dir>', 'a folder that holds them, at any depth')
     .option('--stream', 'let the sentinel find the faults, in place of being given their time ranges')
     .addOption(tolerance.argParser(parseWith(Duration)).default(60_000, '60s'))
+    .option('--answers <dir>', "write a public benchmark's answers there, in its own format")
     .option('--misses', 'list what was wrong')
     .option('--json', 'print the report as one line of JSON')
-  takeAnalysisOptions(command).action(evaluateLabelled)
+  takeAnalysisOptions(command).action(evaluate)
 }

@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Analysis } from '../offline/analyse.js'
 import { type RecordingFlags, takeRecording } from '../offline/options.js'
-import { printDiagnosis } from '../render/diagnosis.js'
+import { present } from '../offline/present.js'
 import { counted } from '../render/terminal.js'
 import { clockTime, lasting } from '../render/time.js'
 
@@ -36,7 +36,7 @@ export function register(program: Command): void {
       reading = describeReading(analysis)
       return replay(analysis, flags)
     })
-    for (const diagnosis of diagnoses) printDiagnosis(diagnosis, flags)
+    await present(diagnoses, flags)
     const total = `${diagnoses.length ? counted(diagnoses.length, 'incident') : 'No incidents'} in ${reading}.`
     if (!flags.json) console.log(total)
     else if (!diagnoses.length) console.error(total)

@@ -50,12 +50,13 @@ function load(root: string, folder: string, stream: boolean, zone?: string): Lab
   }
 }
 
-export const isLabelled = (folder: string): boolean =>
-  ['labels.jsonl', 'quiet.jsonl'].some((name) => existsSync(join(folder, name)))
+export function findLabelled(root: string): string[] {
+  return findFolders(root, (folder) => ['labels.jsonl', 'quiet.jsonl'].some((name) => existsSync(join(folder, name))))
+}
 
 /** Reads and checks every label before any telemetry, so that a mistake shows at once. */
 export function loadLabelled(root: string, stream: boolean, zone?: string): LabelledRecording[] {
-  const found = findFolders(root, isLabelled).map((folder) => load(root, folder, stream, zone))
+  const found = findLabelled(root).map((folder) => load(root, folder, stream, zone))
   const usable = found.filter(({ labels, quiet }) =>
     stream ? quiet.length > 0 || labels.some(({ startMs }) => startMs !== undefined) : labels.length > 0,
   )

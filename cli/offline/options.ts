@@ -13,6 +13,7 @@ export interface RecordingFlags {
   dateOrder?: Config['input']['dateOrder']
   store?: string
   json?: boolean
+  html?: string
   config?: string
 }
 
@@ -59,5 +60,6 @@ export function takeRecording(command: Command): Command {
     .argument('<path...>', 'files or folders of metrics, logs and spans')
     .option('--baseline <path>', 'a known-good recording, from any date')
     .option('--json', 'print each diagnosis as one line of JSON')
+    .option('--html <file>', 'also write the diagnoses as one web page that needs no server')
   return takeAnalysisOptions(command)
 }

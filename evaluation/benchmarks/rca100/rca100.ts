@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { z } from 'zod'
+import { parseRange } from '../../../activities/intent/exact-time.js'
+import { findFolders, readJson } from '../../files.js'
+import { BENCHMARK_ZONE, type Benchmark, type Exam, meanOf, type Sitting } from '../benchmark.js'
+import { answerOf } from './answer.js'
+import { markAnswer, Topology, Truth } from './score.js'
+
+const TABLES = ['metrics', 'logs', 'traces', 'events', 'alerts'].map((name) => `${name}.parquet`)
+const time = z.union([z.string(), z.number()])
+const TaskFile = z.object({ alert_window: z.object({ start: time, end: time }) })
+
+function sittingOf(folder: string): Sitting[] {
+  const range = readJson(join(folder, 'task.json'), (value) => {
+    const { start, end } = TaskFile.parse(value).alert_window
+    return parseRange(start, end, BENCHMARK_ZONE)
+  })
+  const tables = TABLES.map((name) => join(folder, name)).filter(existsSync)
+  const telemetry = [...tables, join(folder, 'topology.json')]
+  return tables.length ? [{ telemetry, tasks: [{ id: basename(folder), ...range }] }] : []
+}
+
+function open(root: string): Exam {
+  const cases = findFolders(root, (folder) => existsSync(join(folder, 'task.json'))).map((folder) => ({
+    folder,
+    id: basename(folder),
+    truth: readJson(join(root, 'answer_key', `${basename(folder)}.gt.json`), Truth.parse),
+    topology: readJson(join(folder, 'topology.json'), Topology.parse),
+  }))
+  return {
+    tasks: cases.length,
+    sittings: cases.flatMap(({ folder }) => sittingOf(folder)),
+    grade(diagnoses) {
+      const answered = cases.flatMap((one) => {
+        const diagnosis = diagnoses.get(one.id)
+        return diagnosis ? { ...one, answer: answerOf(one.id, diagnosis) } : []
+      })
+      return {
+        marks: answered.map(({ answer, truth, topology }) => markAnswer(answer, truth, topology)),
+        answers: answered.map(({ answer }) => `${JSON.stringify(answer)}\n`).join(''),
+      }
+    },
+  }
+}
+
+export const rca100: Benchmark = {
+  name: 'RCA100',
+  extension: 'jsonl',
+  recognises: (folder) => existsSync(join(folder, 'answer_key')),
+  open,
+  figures: (marks) => ({
+    score: meanOf(marks, ({ score }) => 100 * score),
+    entity: meanOf(marks, ({ parts }) => parts.entity),
+    fault: meanOf(marks, ({ parts }) => parts.fault),
+    process: meanOf(marks, ({ parts }) => parts.process),
+  }),
+}
