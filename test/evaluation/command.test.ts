@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { loadLabelled } from '../../cli/offline/labelled.js'
@@ -42,3 +43,13 @@ test.each([
   })
   expect(() => loadLabelled(folder, false)).toThrow(`${join(folder, 'labels.jsonl')}:3: ${cause}`)
 })
+
+test.each([['diagnose', '--queries', 'queries.jsonl'], ['replay']])(
+  '%s writes its page with --html',
+  async (...args) => {
+    const home = temporaryFolder()
+    writeRecording(home, 'cart', {})
+    await faultline(home, ...args, 'telemetry', '--html', 'report.html')
+    expect(readFileSync(join(home, 'report.html'), 'utf8')).toMatch(/<title>[^<]*cart/)
+  },
+)

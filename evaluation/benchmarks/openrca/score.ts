@@ -63,10 +63,9 @@ export function markPrediction(id: string, prediction: string, expected: Failure
   const predicted = parsePrediction(prediction)
   const met = predicted.length === expected.length ? bestPairing(expected, predicted) : 0
   const asked = sumOf(expected, (failure) => Object.keys(failure).length)
-  const score = Math.round((100 * met) / asked) / 100
   return {
     id,
-    score,
+    score: met / asked,
     correct: met === asked,
     parts: { met, asked },
     answered: describe(predicted),

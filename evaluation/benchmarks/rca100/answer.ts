@@ -1,4 +1,4 @@
-import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
+import { blamed, type Diagnosis, type Evidence } from '../../../schemas/diagnosis.js'
 import { closestTerm, type Term } from '../vocabulary.js'
 
 interface Observation {
@@ -40,6 +40,12 @@ const NODE_FAULTS: Term[] = [
   ['diskIOHigh', 'disk'],
 ]
 
+/** Evidence holds a percentage as a share, and a metric's name with its labels. */
+function observationOf({ modality, signal, observed, unit }: Evidence): Observation {
+  const reading = unit === 'share' ? { value: 100 * observed, unit: '%' } : { value: observed, unit }
+  return { source_type: modality, signal: modality === 'metric' ? signal.replace(/\{.*/, '') : signal, ...reading }
+}
+
 export function answerOf(task: string, diagnosis: Diagnosis): Answer {
   const { causes, chain, evidence } = diagnosis
   const [cause] = causes
@@ -52,9 +58,7 @@ export function answerOf(task: string, diagnosis: Diagnosis): Answer {
     steps: links.map((link) => ({
       step_type: link.stage,
       target: blamed([cause, ...evidence].find(({ component }) => component === link.component) ?? link),
-      observability: evidence
-        .filter(({ id }) => link.evidence.includes(id))
-        .map(({ modality, signal, observed, unit }) => ({ source_type: modality, signal, value: observed, unit })),
+      observability: evidence.filter(({ id }) => link.evidence.includes(id)).map(observationOf),
     })),
   }
 }

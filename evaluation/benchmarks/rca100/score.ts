@@ -56,9 +56,9 @@ const SIGNS_ALLOWED: Record<string, number[]> = {
 function meets(step: Answer['steps'][number], { signal, expected }: Checkpoint): boolean {
   const signs = SIGNS_ALLOWED[expected?.comparator ?? '']
   return step.observability.some((seen) => {
-    if (seen.signal.replace(/\{.*/, '') !== signal) return false
+    if (seen.signal !== signal) return false
     if (!signs || typeof expected?.value !== 'number') return true
-    const sameUnit = !seen.unit || !expected.unit || seen.unit === expected.unit
+    const sameUnit = !seen.unit || !expected.unit || seen.unit === expected.unit.replace(/^percent$/, '%')
     return sameUnit && signs.includes(Math.sign(seen.value - expected.value))
   })
 }
