@@ -3,6 +3,7 @@ import { analysisConfig } from './analysis.js'
 import { clusterConfig } from './cluster.js'
 import { consoleConfig } from './console.js'
 import { inputConfig } from './input.js'
+import { modelConfig } from './model.js'
 import { storeConfig } from './store.js'
 
 /** Strict at every level: a misspelt key is an error, never a silent default. */
@@ -12,5 +13,6 @@ export const Config = z.strictObject({
   ...clusterConfig,
   ...storeConfig,
   ...consoleConfig,
+  ...modelConfig,
 })
 export type Config = z.infer<typeof Config>

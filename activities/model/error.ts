@@ -1,0 +1,13 @@
+/** No reply could be had. A reply that is nonsense is not an error. */
+export class ModelError extends Error {
+  override readonly name = 'ModelError'
+
+  constructor(
+    message: string,
+    readonly retryable = false,
+    /** The wait that the server asked for. */
+    readonly retryAfterMs?: number,
+  ) {
+    super(message)
+  }
+}
