@@ -1,5 +1,6 @@
 import type { Assessment } from '../../analysis/assess.js'
 import { best } from '../../analysis/collections.js'
+import type { Deviation } from '../../analysis/deviations/deviation.js'
 import { TRAITS } from '../../analysis/deviations/traits.js'
 import { blameOf, combined, type Sign, type Suspect } from '../../analysis/ranking/suspect.js'
 import type { Timeline } from '../../analysis/series/timeline.js'
@@ -13,19 +14,22 @@ const MIN_WINDOWS = 2
 const MIN_REQUESTS = 4
 /** A suspect's signs past these add next to nothing. */
 const MAX_SIGNS = 10
+const MAIN_SIGN = 2 / 3
 
 export interface Alarm {
   suspect: string
   /** The start of the first disturbed window. */
   sinceMs: number
+  /** Its most urgent sign. */
+  lead: Deviation
 }
 
 const lastsUntil = ({ deviation }: Sign, timeMs: number): boolean => (deviation.stretch.at(-1)?.endMs ?? 0) >= timeMs
 
-function persists({ deviation: { signal, stretch } }: Sign, { startMs, endMs }: WindowSummary): boolean {
+function persists({ deviation: { signal, stretch, isDisturbed } }: Sign, { startMs, endMs }: WindowSummary): boolean {
   if (stretch.length * (endMs - startMs) < MIN_PERSISTENCE_MS) return false
-  const countsRequests = signal.modality === 'trace' || signal.modality === 'log'
-  return countsRequests ? totalWeight(stretch) >= MIN_REQUESTS : stretch.length >= MIN_WINDOWS
+  if (signal.modality === 'trace' || signal.modality === 'log') return totalWeight(stretch) >= MIN_REQUESTS
+  return stretch.length >= MIN_WINDOWS && stretch.slice(-MIN_WINDOWS).every(({ value }) => isDisturbed(value))
 }
 
 const isFailure = (sign: Sign): boolean => TRAITS[sign.deviation.signal.role].spreads === 'failure'
@@ -57,16 +61,19 @@ export function alarmsIn(
       ]),
     )
     const urgency = (sign: Sign): number => urgencies.get(sign) ?? 0
-    const sinceMs = best(live, urgency)?.deviation.stretch[0]?.startMs
-    return sinceMs !== undefined && combined(live, urgency) >= threshold ? [{ suspect: name, sinceMs }] : []
+    const lead = best(live, urgency)?.deviation
+    const sinceMs = lead?.stretch[0]?.startMs
+    return lead && sinceMs !== undefined && combined(live, urgency) >= threshold
+      ? [{ suspect: name, sinceMs, lead }]
+      : []
   })
 }
 
-/** Whether a suspect's trouble shows in this window. It takes less to stay in an incident than to open one. */
-export function isStillTroubled({ signs }: Suspect, window: WindowSummary, threshold: number): boolean {
-  const showing = signs.filter(
-    ({ deviation: { latest, isDisturbed } }) => latest.endMs >= window.endMs && isDisturbed(latest.value),
+/** Whether one of a suspect's main signs shows in this window. Lesser ones, such as memory not yet given back, linger. */
+export function isStillTroubled({ signs }: Suspect, window: WindowSummary): boolean {
+  const worst = Math.max(...signs.map((sign) => sign.trouble))
+  return signs.some(
+    ({ trouble, deviation: { latest, isDisturbed } }) =>
+      trouble >= MAIN_SIGN * worst && latest.endMs >= window.endMs && isDisturbed(latest.value),
   )
-  const trouble = (sign: Sign): number => sign.trouble
-  return combined(showing, trouble) >= Math.max(threshold, combined(signs, trouble)) / 2
 }

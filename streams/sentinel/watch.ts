@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto'
 import { assess } from '../../analysis/assess.js'
+import { unique } from '../../analysis/collections.js'
+import { TRAITS } from '../../analysis/deviations/traits.js'
 import { historyWindows } from '../../analysis/history.js'
 import type { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { Timeline } from '../../analysis/series/timeline.js'
@@ -18,7 +20,7 @@ const SPANS = {
   /** An incident resolves after this much calm. */
   calm: { windows: 2, ms: 20_000 },
   /** Suspects whose troubles begin this close together share an incident. */
-  together: { windows: 2, ms: 30_000 },
+  together: { windows: 3, ms: 30_000 },
 }
 
 /** Signals that weigh no more than this could never raise an alarm, so the sentinel saves itself looking at them. */
@@ -93,9 +95,7 @@ export class Watch {
     const troubled =
       !isNewNormal &&
       assess(this.timeline, this.knownGood, incident.startedAtMs, MIN_WEIGHT).suspects.some(
-        (suspect) =>
-          incident.suspects.includes(suspect.name) &&
-          isStillTroubled(suspect, window, this.options.config.sentinel.threshold),
+        (suspect) => incident.suspects.includes(suspect.name) && isStillTroubled(suspect, window),
       )
     if (troubled) return { ...incident, lastSeenAtMs: window.endMs }
     return window.endMs - incident.lastSeenAtMs >= spanMs('calm', window)
@@ -113,25 +113,38 @@ export class Watch {
     )
   }
 
-  private raise({ suspect, sinceMs }: Alarm, graph: CallGraph, window: WindowSummary): void {
-    const { environment, startMs, endMs } = window
-    const { reopenWithin } = this.options.config.sentinel
-    const isSameFault = (incident: Incident): boolean => {
-      if (incident.suspects.includes(suspect)) return sinceMs - incident.lastSeenAtMs <= reopenWithin
-      if (sinceMs > incident.lastSeenAtMs) return false
-      const dependencies = graph.dependenciesOf(suspect)
+  private belongsTo(
+    incident: Incident,
+    { suspect, sinceMs, lead }: Alarm,
+    graph: CallGraph,
+    window: WindowSummary,
+  ): boolean {
+    const { suspects, startedAtMs, lastSeenAtMs } = incident
+    if (sinceMs >= lastSeenAtMs) {
+      // After a calm, it is the same fault only if the same sign is soon back.
+      const readings = this.timeline.series.get(lead.signal.key)?.readings ?? []
+      const showedBefore = readings.some(
+        ({ startMs, value }) => startMs >= startedAtMs && startMs < lastSeenAtMs && lead.isDisturbed(value),
+      )
       return (
-        sinceMs - incident.startedAtMs <= spanMs('together', window) + (endMs - startMs) ||
-        incident.suspects.some((name) => dependencies.has(name))
+        suspects.includes(suspect) &&
+        showedBefore &&
+        sinceMs - lastSeenAtMs <= this.options.config.sentinel.reopenWithin
       )
     }
-    const known = this.incidents.findLast(isSameFault)
+    const dependencies = graph.dependenciesOf(suspect)
+    const isSymptom = TRAITS[lead.signal.role].spreads !== 'none' && suspects.some((name) => dependencies.has(name))
+    return suspects.includes(suspect) || isSymptom || sinceMs - startedAtMs <= spanMs('together', window)
+  }
+
+  private raise(alarm: Alarm, graph: CallGraph, window: WindowSummary): void {
+    const { suspect, sinceMs } = alarm
+    const { environment, startMs, endMs } = window
+    const known = this.incidents.findLast((incident) => this.belongsTo(incident, alarm, graph, window))
     if (known) {
-      this.replace(known, {
-        suspects: [...new Set([...known.suspects, suspect])],
-        lastSeenAtMs: endMs,
-        resolvedAtMs: null,
-      })
+      const isNews = !known.suspects.includes(suspect) || sinceMs >= known.lastSeenAtMs
+      if (isNews)
+        this.replace(known, { suspects: unique([...known.suspects, suspect]), lastSeenAtMs: endMs, resolvedAtMs: null })
       return
     }
     this.incidents.push({
