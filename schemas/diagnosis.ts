@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Usage } from './model.js'
 
 const time = z.iso.datetime()
 
@@ -77,6 +78,10 @@ export type ChainLink = z.infer<typeof ChainLink>
 export const RuledOut = z.object({ component: z.string(), reason: z.string(), evidence: z.array(z.string()) })
 export type RuledOut = z.infer<typeof RuledOut>
 
+/** Something that a model said and the Reviewer refused. */
+export const Rejection = z.object({ agent: z.string(), claim: z.string(), reason: z.string() })
+export type Rejection = z.infer<typeof Rejection>
+
 export const Severity = z.enum(['minor', 'major', 'critical'])
 export type Severity = z.infer<typeof Severity>
 
@@ -124,5 +129,13 @@ export const Diagnosis = z.object({
   /** Oldest first: the service or node that each one blamed, or '' for none. */
   revisions: z.array(z.object({ asOf: time, cause: z.string() })),
   precedents: z.array(Precedent),
+  /** The services and nodes that a person has said were not the cause, oldest first. */
+  dismissed: z.array(z.string()).optional(),
+  /** How often a model has gone over the incident. This and the next two are absent until one has. */
+  modelPasses: z.int().optional(),
+  /** Of all those passes. */
+  usage: Usage.optional(),
+  /** In the latest pass. */
+  rejected: z.array(Rejection).optional(),
 })
 export type Diagnosis = z.infer<typeof Diagnosis>

@@ -55,6 +55,12 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
       .addColumn('from_ms', 'bigint', required)
       .addColumn('until_ms', 'bigint', required)
       .addColumn('body', 'text', required),
+    schema.createTable('opinions').addColumn('incident_id', 'text', key).addColumn('body', 'text', required),
+    schema
+      .createTable('model_calls')
+      .addColumn('id', 'text', key)
+      .addColumn('at_ms', 'bigint', required)
+      .addColumn('tokens', 'bigint', required),
   ]
   for (const statement of statements) await statement.execute()
 }

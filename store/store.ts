@@ -4,10 +4,12 @@ import { type EnvironmentExtent, listEnvironments } from './environments.js'
 import { Incidents } from './incidents.js'
 import { Knowledge } from './knowledge.js'
 import { migrate } from './migrations.js'
+import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
 import { Silences } from './silences.js'
 import { openSqlite } from './sqlite.js'
 import type { Database } from './tables.js'
+import { TokenLedger } from './token-ledger.js'
 import { WindowCache } from './window-cache.js'
 import { Windows } from './windows.js'
 
@@ -20,6 +22,8 @@ interface Records {
 export interface Store extends Records {
   knowledge: Knowledge
   silences: Silences
+  opinions: Opinions
+  tokens: TokenLedger
   environments(): Promise<EnvironmentExtent[]>
   /** All of the work's writes or none. The work must use only the records that it is given. */
   atomically(work: (records: Records) => Promise<void>): Promise<void>
@@ -60,6 +64,8 @@ export async function openStore(location: string, { retention, durable = true }:
     ...records(database),
     knowledge: new Knowledge(database),
     silences: new Silences(database),
+    opinions: new Opinions(database),
+    tokens: new TokenLedger(database),
     environments: () => listEnvironments(database),
     atomically: (work) => database.transaction().execute((db) => work(records(db))),
     async prune(environment, nowMs) {

@@ -29,6 +29,8 @@ export interface Tables {
   diagnoses: { incident_id: string; sequence: number; started_at_ms: number; published: Flag; body: string }
   feedback: { incident_id: string; given_at_ms: number; reflected: Flag; body: string }
   silences: { id: string; from_ms: number; until_ms: number; body: string }
+  opinions: { incident_id: string; body: string }
+  model_calls: { id: string; at_ms: number; tokens: number }
   experience: { incident_id: string; learned_at_ms: number; body: string }
 }
 
