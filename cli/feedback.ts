@@ -1,4 +1,3 @@
-import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createActivities } from '../activities/activities.js'
 import { type Answer, mentionedNames, recordFeedback } from '../console/feedback.js'
@@ -58,7 +57,7 @@ async function awaitReflection(store: Store, incidentId: string): Promise<boolea
 /** Stores the feedback first, so that it is not lost whatever becomes of the reflection. */
 export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<void> {
   const config = loadConfig(flags.config)
-  const path = resolve(flags.store ?? liveStorePath(config))
+  const path = liveStorePath(config, flags.store)
   const store = await openExistingStore(path)
   try {
     const diagnosis = await findDiagnosis(store, id)

@@ -5,14 +5,18 @@ import { dirname, join, resolve } from 'node:path'
 import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
+import { isPostgres } from '../store/location.js'
 import { openStore, type Store } from '../store/store.js'
 import { faultlineHome } from './config.js'
 
-export function liveStorePath(config: Config): string {
-  return resolve(config.store.location ?? join(faultlineHome(), 'faultline.db'))
+/** A file's absolute path, or PostgreSQL's URL, which may hold a password. `flag` is the value of --store. */
+export function liveStorePath(config: Config, flag?: string): string {
+  const location = flag ?? config.store.location ?? join(faultlineHome(), 'faultline.db')
+  return isPostgres(location) ? location : resolve(location)
 }
 
 function prepared(path: string): string {
+  if (isPostgres(path)) return path
   try {
     mkdirSync(dirname(path), { recursive: true })
     if (existsSync(path) && statSync(path).isDirectory()) throw new Error('it is a folder')
@@ -29,7 +33,7 @@ export function openLiveStore(config: Config): Promise<Store> {
 
 /** For commands that read: a mistyped path is an error, and not a new, empty store. */
 export function openExistingStore(path: string): Promise<Store> {
-  if (existsSync(path)) return openStore(prepared(path))
+  if (isPostgres(path) || existsSync(path)) return openStore(prepared(path))
   throw new InputError(`there is no store at ${path}; "run" makes one, as do "diagnose" and "replay" with --store FILE`)
 }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely'
 import Libsql from 'libsql'
 import { messageOf } from '../schemas/errors.js'
+import { withNulEscapes } from './nul-escapes.js'
 import type { Database, Tables } from './tables.js'
 
 const BUSY_TIMEOUT_MS = 15_000
@@ -38,5 +39,5 @@ export async function openSqlite(location: string, durable: boolean): Promise<Da
     connection.exec('pragma busy_timeout = 0; pragma wal_checkpoint(truncate)')
     connection.close()
   }
-  return new Kysely<Tables>({ dialect: new SqliteDialect({ database: { prepare, close } }) })
+  return new Kysely<Tables>(withNulEscapes(new SqliteDialect({ database: { prepare, close } })))
 }

@@ -3,6 +3,7 @@ import { Diagnoses } from './diagnoses.js'
 import { type EnvironmentExtent, listEnvironments } from './environments.js'
 import { Incidents } from './incidents.js'
 import { Knowledge } from './knowledge.js'
+import { describeLocation, isPostgres, StoreUnavailable } from './location.js'
 import { migrate } from './migrations.js'
 import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
@@ -40,18 +41,20 @@ export interface StoreOptions {
 }
 
 async function connect(location: string, durable: boolean): Promise<Database> {
+  const postgres = isPostgres(location)
   let database: Database | undefined
   try {
-    database = await openSqlite(location, durable)
-    await migrate(database, 'blob')
+    database = postgres ? (await import('./postgres.js')).openPostgres(location) : await openSqlite(location, durable)
+    await migrate(database, postgres ? 'bytea' : 'blob')
     return database
   } catch (error) {
     await database?.destroy()
-    throw new InputError(`cannot open the store ${location}: ${messageOf(error)}`)
+    if (error instanceof StoreUnavailable) throw error
+    throw new InputError(`cannot open the store ${describeLocation(location)}: ${messageOf(error)}`)
   }
 }
 
-/** `location` is ':memory:' or a file, which processes may share. */
+/** `location` is ':memory:', a file, which one machine's processes may share, or a postgres:// URL. */
 export async function openStore(location: string, { retention, durable = true }: StoreOptions = {}): Promise<Store> {
   const database = await connect(location, durable)
   const cache = new WindowCache()

@@ -7,7 +7,7 @@ const Retention = Duration.refine((ms) => ms >= HOUR_MS, 'keep at least 1h, whic
 export const storeConfig = {
   store: z
     .strictObject({
-      /** The SQLite file of the always-on service. Unset: faultline.db in FAULTLINE_HOME. */
+      /** The always-on service's SQLite file, or a postgres:// URL. Unset: faultline.db in FAULTLINE_HOME. */
       location: z.string().min(1).optional(),
       /** By event time, and in milliseconds once read. */
       retention: z

@@ -1,0 +1,91 @@
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  PostgresDialect,
+  PostgresDriver,
+  type QueryResult,
+} from 'kysely'
+import pg from 'pg'
+import { messageOf } from '../schemas/errors.js'
+import { describeLocation, StoreUnavailable } from './location.js'
+import { withNulEscapes } from './nul-escapes.js'
+import type { Database, Tables } from './tables.js'
+
+const CONNECT_TIMEOUT_MS = 10_000
+const QUERY_TIMEOUT_MS = 60_000
+/** Of SQLSTATE: a lost connection, a server short of resources, one that is stopping, and a standby after a failover. */
+const SERVER_IS_AWAY = /^(08|53|57|25006|25P03)/
+
+/**
+ * Transactions take turns, as they do in SQLite, so one that reads and then writes is safe, and so are migrations. The
+ * timeout frees the turn of a machine that has vanished. Nothing outlasts the transaction, which suits a pooler.
+ */
+const BEGIN = `begin isolation level read committed;
+  set local idle_in_transaction_session_timeout = '30s';
+  select pg_advisory_xact_lock(hashtext('faultline'), hashtext(coalesce(current_schema(), '')))`
+
+/** Every bigint and sum here is a time in milliseconds or a count, which a number holds exactly. */
+function numbersAsNumbers(): pg.CustomTypesConfig {
+  const types = new pg.TypeOverrides()
+  for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number)
+  return types
+}
+
+class TurnTakingDriver extends PostgresDriver {
+  private readonly explained = new WeakSet<DatabaseConnection>()
+
+  constructor(
+    pool: pg.Pool,
+    private readonly name: string,
+  ) {
+    super({ pool })
+  }
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    const connection = await super.acquireConnection().catch((error) => Promise.reject(this.unavailable(error)))
+    if (this.explained.has(connection)) return connection
+    this.explained.add(connection)
+    const execute = connection.executeQuery.bind(connection)
+    connection.executeQuery = <Row>(query: CompiledQuery): Promise<QueryResult<Row>> =>
+      execute<Row>(query).catch((error) => {
+        const refused = error instanceof pg.DatabaseError && !SERVER_IS_AWAY.test(error.code ?? '')
+        throw refused ? error : this.unavailable(error)
+      })
+    return connection
+  }
+
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    try {
+      await connection.executeQuery(CompiledQuery.raw(BEGIN))
+    } catch (error) {
+      // Or the connection would go back to the pool inside a failed transaction.
+      await connection.executeQuery(CompiledQuery.raw('rollback')).catch(() => {})
+      throw error
+    }
+  }
+
+  private unavailable(cause: unknown): StoreUnavailable {
+    // A name with several addresses fails with an AggregateError, whose own message is empty.
+    const reason = messageOf((cause as Partial<AggregateError>).errors?.[0] ?? cause)
+    return new StoreUnavailable(`cannot use the store ${this.name}: ${reason}`)
+  }
+}
+
+/** Connects on first use, and again after the server has been away. */
+export function openPostgres(url: string): Database {
+  const pool = new pg.Pool({
+    connectionString: url,
+    fallback_application_name: 'faultline',
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    keepAlive: true,
+    types: numbersAsNumbers(),
+  })
+  // A connection that breaks between queries would otherwise end the process. The next query tells.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))
+  const dialect = new PostgresDialect({ pool })
+  dialect.createDriver = (): Driver => new TurnTakingDriver(pool, describeLocation(url))
+  return new Kysely<Tables>(withNulEscapes(dialect))
+}

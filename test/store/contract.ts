@@ -1,0 +1,150 @@
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
+import { expect, test } from 'vitest'
+import { openStore } from '../../store/store.js'
+import { diagnosis, incident, minute, testStore, WINDOW_MS, windows } from '../workflows/scenario.js'
+
+const all = windows({ minutes: 10 })
+
+export interface Engine {
+  /** The location of a new, empty store. */
+  place(): Promise<string>
+  execute(location: string, statement: string): Promise<unknown>
+}
+
+/** What every store must do. */
+export function storeContract({ place, execute }: Engine) {
+  test('windows come back by range, oldest first, apart by environment and kind', async () => {
+    const location = await place()
+    const writer = await testStore(location)
+    for (const window of all.toReversed()) await writer.windows.put(window)
+    await writer.windows.put({ ...all[3], environment: 'staging' })
+    await writer.windows.put({ ...all[4], lateRecords: 7 }, 'known-good')
+    const { windows: read } = await testStore(location)
+    expect(await read.between('default', minute(2), minute(5))).toEqual(all.slice(2, 5))
+    expect(await read.latest('default', minute(5) + 1, 2)).toEqual(all.slice(3, 5))
+    expect(await read.latestEndMs('staging')).toBe(minute(4))
+    expect(await read.knownGood('staging')).toEqual([{ ...all[4], lateRecords: 7 }])
+  })
+
+  test('a window is handed out as the same object until any connection replaces it', async () => {
+    const location = await place()
+    const [mine, theirs] = [await testStore(location), await testStore(location)]
+    const read = async () => (await mine.windows.latest('default', minute(1), 5))[0]
+    await mine.windows.put(all[0])
+    expect(await read()).toBe(all[0])
+    await theirs.windows.put({ ...all[0], lateRecords: 3 })
+    expect((await read()).lateRecords).toBe(3)
+    expect(await read()).toBe(await read())
+  })
+
+  test('a failed transaction leaves nothing', async () => {
+    const store = await testStore(await place())
+    const failing = store.atomically(async (records) => {
+      await records.windows.put(all[0])
+      throw new Error('disk full')
+    })
+    await expect(failing).rejects.toThrow('disk full')
+    expect(await store.windows.latest('default', minute(9), 9)).toEqual([])
+  })
+
+  test('an incident stays due if it changed while its investigation was being asked for', async () => {
+    const { incidents } = await testStore(await place())
+    const grown = incident({ checkpointsMs: [minute(32), minute(33)] })
+    await incidents.put(incident(), { due: true })
+    await incidents.put(grown, { due: false })
+    await incidents.clearDue(incident())
+    expect(await incidents.due()).toEqual([grown])
+    await incidents.clearDue(grown)
+    expect(await incidents.due()).toEqual([])
+  })
+
+  test('every diagnosis is kept once, and the highest sequence is the latest', async () => {
+    const { diagnoses } = await testStore(await place())
+    for (const sequence of [2, 1, 2]) await diagnoses.put(diagnosis({ sequence }))
+    expect((await diagnoses.history('abc123')).map(({ sequence }) => sequence)).toEqual([1, 2])
+    expect(await diagnoses.latest(9)).toEqual([diagnosis({ sequence: 2 })])
+    expect(await diagnoses.idsStartingWith('ab', 9)).toEqual(['abc123'])
+    expect(await diagnoses.idsStartingWith('a%', 9)).toEqual([])
+  })
+
+  test('retention goes by event time, and spares open incidents and those with feedback', async () => {
+    const store = await testStore(await place(), { retention: { windows: 2 * WINDOW_MS, incidents: 5 * WINDOW_MS } })
+    for (const window of all) await store.windows.put(window)
+    await store.windows.put(all[0], 'known-good')
+    const resolutions = { old: minute(1), judged: minute(1), recent: minute(8), open: null }
+    for (const [id, resolvedAtMs] of Object.entries(resolutions)) {
+      await store.incidents.put(incident({ id, startedAtMs: minute(6), resolvedAtMs }), { due: false })
+      await store.diagnoses.put(diagnosis({ incidentId: id }))
+    }
+    const feedback = { schemaVersion: 1, incidentId: 'judged', sequence: 1, givenAtMs: 1, judgement: 'wrong' } as const
+    await store.knowledge.putFeedback(feedback)
+    await store.prune('default', minute(10))
+    expect(await store.windows.between('default', 0, minute(10))).toEqual(all.slice(3))
+    expect(await store.windows.knownGood('default')).toHaveLength(1)
+    expect((await store.incidents.all()).map(({ id }) => id)).toEqual(['judged', 'open', 'recent'])
+    expect(await store.diagnoses.idsStartingWith('', 9)).toEqual(['judged', 'open', 'recent'])
+  })
+
+  test('processes that create and write one store at once lose nothing', async () => {
+    const location = await place()
+    const script = `
+    const { openStore } = await import(${JSON.stringify(new URL('../../dist/store/store.js', import.meta.url))})
+    const store = await openStore(process.argv[1])
+    for (let round = 0; round < 30; round++) {
+      await store.atomically(async ({ incidents }) => {
+        const before = (await incidents.get('abc123')) ?? ${JSON.stringify(incident({ checkpointsMs: [] }))}
+        await incidents.put({ ...before, checkpointsMs: [...before.checkpointsMs, round] }, { due: true })
+      })
+    }
+    await store.close()`
+    const write = () => promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, location])
+    await Promise.all([write(), write(), write()])
+    expect((await (await testStore(location)).incidents.get('abc123'))?.checkpointsMs).toHaveLength(90)
+  })
+
+  test('text with a NUL in it is kept whole, and apart from its look-alikes', async () => {
+    const store = await testStore(await place())
+    const names = ['a', 'a\0b', 'a\0c', 'a\ufdd00b']
+    for (const name of names) {
+      await store.windows.put({ ...all[0], environment: name })
+      await store.incidents.put(incident({ id: name, environment: name, suspects: [name] }), { due: false })
+    }
+    expect((await store.environments()).map(({ environment }) => environment).sort()).toEqual(names)
+    for (const name of names) expect(await store.incidents.latest(name, 9)).toMatchObject([{ suspects: [name] }])
+    expect(await store.diagnoses.idsStartingWith('\0', 9)).toEqual([])
+  })
+
+  test('silences are found by time, and can be lifted', async () => {
+    const { silences } = await testStore(await place())
+    await silences.put({
+      schemaVersion: 1,
+      id: 's1',
+      environment: 'default',
+      component: 'cart',
+      fromMs: minute(1),
+      untilMs: minute(5),
+    })
+    expect(await silences.isSilenced('default', 'cart', minute(2))).toBe(true)
+    expect(await silences.lift('s1', minute(3))).toBe(true)
+    expect(await silences.active(minute(3))).toEqual([])
+  })
+
+  test('only the latest feedback is learned from', async () => {
+    const { knowledge } = await testStore(await place())
+    const given = (givenAtMs: number) =>
+      ({ schemaVersion: 1, incidentId: 'abc123', sequence: 1, givenAtMs, judgement: 'wrong' }) as const
+    for (const at of [2, 1]) await knowledge.putFeedback(given(minute(at)))
+    await knowledge.learn(given(minute(1)), null)
+    expect(await knowledge.feedback('abc123')).toEqual({ ...given(minute(2)), reflected: false })
+    await knowledge.learn(given(minute(2)), null)
+    expect(await knowledge.feedback('abc123')).toMatchObject({ reflected: true })
+  })
+
+  test('a store from a newer release is refused', async () => {
+    const location = await place()
+    await testStore(location)
+    await execute(location, 'insert into migrations select max(version) + 1 from migrations')
+    await expect(openStore(location)).rejects.toThrow(/newer release/)
+  })
+}
