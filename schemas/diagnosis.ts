@@ -45,6 +45,8 @@ export const Evidence = z.object({
   /** A redacted line that matches the template. */
   sample: z.string().optional(),
   traceId: z.string().optional(),
+  /** The check of an SOP that found it. Absent for what the scan of every signal found. */
+  query: z.string().optional(),
 })
 export type Evidence = z.infer<typeof Evidence>
 
@@ -64,7 +66,13 @@ export function blamed(cause: Pick<Cause, 'component' | 'service'>): string {
   return cause.service ?? cause.component
 }
 
-export const Step = z.object({ agent: z.string(), action: z.string(), observation: z.string() })
+export const Step = z.object({
+  agent: z.string(),
+  action: z.string(),
+  observation: z.string(),
+  /** For a step of the SOP flow: what had just happened, and the action taken. */
+  flow: z.object({ after: z.string(), tool: z.string(), suspect: z.string(), subject: z.string() }).optional(),
+})
 export type Step = z.infer<typeof Step>
 
 export const ChainLink = z.object({
@@ -111,6 +119,8 @@ export const Verdict = z.object({
   /** Late data or a limit that may make this differ from a replay of the same telemetry. */
   degraded: z.array(z.string()),
   steps: z.array(Step),
+  /** What to do now, from the SOPs that matched, the most specific first. */
+  nextSteps: z.array(z.string()).optional(),
 })
 export type Verdict = z.infer<typeof Verdict>
 

@@ -50,6 +50,12 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
       .addColumn('learned_at_ms', 'bigint', required)
       .addColumn('body', 'text', required),
     schema
+      .createTable('sops')
+      .addColumn('name', 'text', required)
+      .addColumn('version', 'integer', required)
+      .addColumn('body', 'text', required)
+      .addPrimaryKeyConstraint('sops_key', ['name', 'version']),
+    schema
       .createTable('silences')
       .addColumn('id', 'text', key)
       .addColumn('from_ms', 'bigint', required)

@@ -8,6 +8,7 @@ import { migrate } from './migrations.js'
 import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
 import { Silences } from './silences.js'
+import { Sops } from './sops.js'
 import { openSqlite } from './sqlite.js'
 import type { Database } from './tables.js'
 import { TokenLedger } from './token-ledger.js'
@@ -21,7 +22,8 @@ interface Records {
 }
 
 export interface Store extends Records {
-  knowledge: Knowledge
+  /** All that outlives a recording: feedback, experience and SOPs. */
+  knowledge: Knowledge & { sops: Sops }
   silences: Silences
   opinions: Opinions
   tokens: TokenLedger
@@ -65,7 +67,7 @@ export async function openStore(location: string, { retention, durable = true }:
   })
   return {
     ...records(database),
-    knowledge: new Knowledge(database),
+    knowledge: Object.assign(new Knowledge(database), { sops: new Sops(database) }),
     silences: new Silences(database),
     opinions: new Opinions(database),
     tokens: new TokenLedger(database),

@@ -31,6 +31,7 @@ export interface Tables {
   silences: { id: string; from_ms: number; until_ms: number; body: string }
   opinions: { incident_id: string; body: string }
   model_calls: { id: string; at_ms: number; tokens: number }
+  sops: { name: string; version: number; body: string }
   experience: { incident_id: string; learned_at_ms: number; body: string }
 }
 

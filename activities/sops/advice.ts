@@ -1,0 +1,29 @@
+import { blamed } from '../../schemas/diagnosis.js'
+import type { Holder } from '../evidence/exhibits.js'
+import { listed, type Reading } from './tools.js'
+
+const MAX_QUOTED_CHARACTERS = 100
+
+export const PLACEHOLDER = /(?<!\$)\{([a-z]+)\}/g
+/** These are known for any suspect. The others come from what a step's check found. */
+export const SUSPECT_PLACEHOLDERS = ['component', 'pod']
+export const FINDING_PLACEHOLDERS = ['found', 'signal', 'trace']
+
+function shortened(text: string | undefined): string | undefined {
+  return text && text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text
+}
+
+/** The advice with its names filled in, or nothing if it needs one that is not known. */
+export function fillIn(advice: string | undefined, suspect: Holder, reading?: Reading): string[] {
+  const values = new Map([
+    ['component', blamed(suspect)],
+    ['pod', suspect.component],
+    ['found', listed(reading?.names ?? [])],
+    ['signal', shortened(reading?.facts[0]?.signal)],
+    ['trace', reading?.facts.find((fact) => fact.traceId)?.traceId],
+  ])
+  if (!advice || [...advice.matchAll(PLACEHOLDER)].some(([, name = '']) => values.has(name) && !values.get(name))) {
+    return []
+  }
+  return [advice.replace(PLACEHOLDER, (written, name: string) => values.get(name) ?? written)]
+}

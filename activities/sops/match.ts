@@ -1,0 +1,47 @@
+import { matchesWildcard } from '../../analysis/wildcard.js'
+import type { Family } from '../../schemas/diagnosis.js'
+import type { Sop } from '../../schemas/sop.js'
+import type { FlowSuspect, Work } from '../../schemas/sop-flow.js'
+import { fillIn } from './advice.js'
+import { ancestorsOf, type Library } from './library.js'
+import { runCheck, type Telemetry } from './tools.js'
+
+/** A team's own SOP outranks any shipped one. */
+const OWN_SPECIFICITY = 10
+
+export function fits({ family, components, when }: Sop, likely: Family, telemetry: Telemetry): boolean {
+  return (
+    (family === undefined || family === likely) &&
+    (!components?.length || components.some((pattern) => matchesWildcard(pattern, telemetry.suspect))) &&
+    (!when?.length || when.some((check) => runCheck(check, telemetry).outcome === 'found'))
+  )
+}
+
+export function workOn(sop: Sop, suspect: FlowSuspect, specificity: number, borneOut: boolean): Work {
+  return {
+    ...{ suspect: suspect.name, sop, specificity, borneOut, status: 'matched', failures: 0 },
+    ...{ plan: [], planByModel: false, errors: [], findings: [] },
+    advice: sop.next.flatMap((advice) => fillIn(advice, suspect)),
+  }
+}
+
+/** The SOPs that fit now and have not been matched yet: those with no parent, and those whose parent has run. */
+export function newMatches(
+  library: Library,
+  suspect: FlowSuspect,
+  likely: Family,
+  work: readonly Work[],
+  telemetry: Telemetry,
+): Work[] {
+  const begun = new Map(work.filter((one) => one.suspect === suspect.name).map((one) => [one.sop.name, one]))
+  return [...library.values()]
+    .flatMap(({ sop, stored }) => {
+      const parent = begun.get(sop.parent ?? '')
+      const isDue = sop.parent === undefined || parent?.status === 'run' || parent?.status === 'observed'
+      if (begun.has(sop.name) || !isDue || !fits(sop, likely, telemetry)) return []
+      const specificity = ancestorsOf(sop, library).length + (stored ? OWN_SPECIFICITY : 0)
+      const borneOut = (parent?.borneOut ?? true) && (sop.family ?? suspect.family) === suspect.family
+      return workOn(sop, suspect, specificity, borneOut)
+    })
+    .sort((a, b) => b.specificity - a.specificity)
+}

@@ -1,0 +1,39 @@
+import { TRAITS } from '../../analysis/deviations/traits.js'
+import type { Check, Sop } from '../../schemas/sop.js'
+import type { Plan } from '../../schemas/sop-flow.js'
+import { checkFor } from './prose.js'
+
+export const ROLES = Object.keys(TRAITS)
+
+/** What is wrong with a check that has the right shape. */
+export function faultsOf({ tool, of = 'self', roles = [], direction, matching, to }: Check): string[] {
+  const unknown = roles.filter((role) => !ROLES.includes(role))
+  const isFiltered = of !== 'self' || roles.length > 0 || direction || matching?.length
+  return [
+    unknown.length > 0 && `unknown role "${unknown[0]}"; the roles are ${ROLES.join(', ')}`,
+    to && tool !== 'calls' && 'only the calls tool takes "to"',
+    tool === 'calls' && (of === 'node' || of === 'neighbours') && 'calls are of self, dependencies or callers',
+    tool === 'pods' && isFiltered && 'the pods tool takes nothing else',
+  ].filter((fault) => typeof fault === 'string')
+}
+
+/** A step that has no check, and whose words name none, is left for a person. */
+export function compileByRule({ steps }: Sop): Plan {
+  return steps.flatMap(({ ask, check = checkFor(ask) }, index) => (check ? [{ step: index + 1, check }] : []))
+}
+
+function answers(check: Check, expected: Check): boolean {
+  if (!expected.roles || !check.roles?.length) return check.tool === expected.tool || check.tool === 'calls'
+  return check.roles.some((role) => expected.roles?.includes(role))
+}
+
+/** What is wrong with a model's plan: a check that cannot run, or one that looks at something its step does not ask. */
+export function faultsOfPlan(plan: Plan, sop: Sop): string[] {
+  const invalid = plan.flatMap(({ step, check }) =>
+    (sop.steps[step - 1] ? faultsOf(check) : ['the SOP has no such step']).map((fault) => `step ${step}: ${fault}`),
+  )
+  const unanswered = compileByRule(sop)
+    .filter(({ step, check }) => !plan.some((written) => written.step === step && answers(written.check, check)))
+    .map(({ step, check }) => `step ${step} asks about ${check.roles?.join(' or ') ?? check.tool}, and no check does`)
+  return [...invalid, ...unanswered]
+}
