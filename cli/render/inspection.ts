@@ -85,6 +85,7 @@ export function printInspection(recording: Recording, { json }: { json?: boolean
 }
 
 export async function printRecords(recording: Recording): Promise<void> {
+  for (const warning of recording.warnings) warn(warning)
   const { count, examples } = recording.skipped
   if (count) warn(`skipped ${counted(count, 'row')}:`, ...examples.map(({ place, reason }) => `${place}: ${reason}`))
   for await (const batch of recording.batches()) {

@@ -1,11 +1,12 @@
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
-import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type Resource, type TelemetryRecord } from '../../schemas/telemetry.js'
 import { redactor } from '../summaries/redact.js'
 import { Cadence } from './cadence.js'
 import { readFiles } from './files/read-files.js'
-import { DAY_US, type Skipped } from './intake.js'
+import { DAY_US, type Intake, type Skipped } from './intake.js'
 import { type FileReport, mergeReports, reportOn, strayDays } from './report.js'
+import { resourceOf } from './resource.js'
 import { Spool } from './sort/spool.js'
 
 const MINUTE_US = 60_000_000
@@ -19,6 +20,8 @@ export interface Recording {
   records: number
   suggestedWindowMs: number
   skipped: Skipped
+  /** Guesses that were made and files that were passed over, each with its file's name. */
+  warnings: string[]
   files: FileReport[]
   close(): Promise<void>
 }
@@ -28,10 +31,23 @@ export interface RecordingOptions {
   onProgress?(text: string): void
 }
 
-type Topology = Map<string, { resource: Resource; callee: string }>
+type Edge = { resource: Resource; callee: string }
+
+/**
+ * One export often names the environment where another, of the same outage, does not. So if only one is ever named,
+ * everything is in it. Gives the environments that are left.
+ */
+function joinEnvironments(spool: Spool, intakes: Intake[]): string[] {
+  const timed = intakes.filter(({ days }) => days.size)
+  const all = [...new Set(timed.flatMap(({ resources }) => [...resources].map(({ environment }) => environment)))]
+  const [environment, other] = all.filter((name) => name !== DEFAULT_ENVIRONMENT)
+  if (other !== undefined || all.length < 2) return all
+  spool.replaceResources((resource) => resourceOf({ ...resource, environment }))
+  return all.filter((name) => name === environment)
+}
 
 /** A topology has no time of its own, so it is stated again in each minute that has data. */
-async function* replay(spool: Spool, strays: Set<number>, topology: Topology): AsyncIterable<TelemetryRecord[]> {
+async function* replay(spool: Spool, strays: Set<number>, topology: Edge[]): AsyncIterable<TelemetryRecord[]> {
   let nextMinuteUs = 0
   for await (const sorted of spool.sorted()) {
     const batch: TelemetryRecord[] = []
@@ -40,7 +56,7 @@ async function* replay(spool: Spool, strays: Set<number>, topology: Topology): A
       if (timeUs >= nextMinuteUs) {
         if (strays.has(Math.floor(timeUs / DAY_US))) continue
         nextMinuteUs = (Math.floor(timeUs / MINUTE_US) + 1) * MINUTE_US
-        for (const edge of topology.values()) batch.push({ signal: 'dependency', timeUs, ...edge })
+        for (const edge of topology) batch.push({ signal: 'dependency', timeUs, ...edge })
       }
       batch.push(record)
     }
@@ -61,7 +77,7 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
   const spool = new Spool()
   const cadence = new Cadence()
   const redact = redactor(config)
-  const topology: Topology = new Map()
+  const declared = new Map<string, Edge>()
   const minutes = new Set<number>()
   let added = 0
   const add = (record: TelemetryRecord): void => {
@@ -71,13 +87,19 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     if (++added % 10_000 === 0) onProgress?.(`Reading files: ${added.toLocaleString('en')} records`)
   }
   const declare = (resource: Resource, callee: string): void => {
-    topology.set(JSON.stringify([resource, callee]), { resource, callee })
+    declared.set(JSON.stringify([resource, callee]), { resource, callee })
   }
   try {
     const intakes = await readFiles(paths, config, { add, declare })
     const strays = strayDays(intakes)
     const files = intakes.map((intake) => reportOn(intake, strays))
-    const { range, records, skipped } = mergeReports(files)
+    const topology = joinEnvironments(spool, intakes).flatMap((environment) =>
+      [...declared.values()].map(({ resource, callee }) => ({
+        resource: resourceOf({ ...resource, environment }),
+        callee,
+      })),
+    )
+    const { range, records, skipped, warnings } = mergeReports(files)
     if (!range) throw nothingIn(paths, files)
     const { fromMs, toMs } = range
     const activeMinutes = [...minutes].filter((minute) => !strays.has(Math.floor((minute * MINUTE_US) / DAY_US))).length
@@ -87,9 +109,10 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
       batches: () => replay(spool, strays, topology),
       fromMs,
       toMs,
-      records: timed + activeMinutes * topology.size,
+      records: timed + activeMinutes * topology.length,
       suggestedWindowMs: cadence.suggestWindowMs(Math.min(toMs - fromMs, activeMinutes * 60_000), timed),
       skipped,
+      warnings,
       files,
       close: async () => spool.close(),
     }

@@ -22,6 +22,7 @@ export interface FileReport {
 // Days belong together unless at least two empty days lie between them.
 const MAX_STEP_DAYS = 2
 const FEW_ROWS = 10
+const YEAR_DAYS = 365
 
 /** The days that hold only a few rows, far from the bulk of the recording. */
 export function strayDays(intakes: Intake[]): Set<number> {
@@ -34,9 +35,12 @@ export function strayDays(intakes: Intake[]): Set<number> {
       last.rows += rows
     } else stretches.push({ days: [day], rows })
   }
-  const bulk = stretches.reduce((most, { rows }) => Math.max(most, rows), 0)
-  const limit = Math.max(Math.min(FEW_ROWS, bulk / 5), bulk / 10_000)
-  return new Set(stretches.filter(({ rows }) => rows <= limit).flatMap(({ days }) => days))
+  const bulk = stretches.reduce((best, stretch) => (stretch.rows > best.rows ? stretch : best), { days: [], rows: 0 })
+  const isStray = ({ days: [first = 0], rows }: typeof bulk): boolean => {
+    const yearsAway = bulk.days.every((day) => Math.abs(day - first) > YEAR_DAYS)
+    return rows <= Math.max(Math.min(FEW_ROWS, bulk.rows / (yearsAway ? 2 : 5)), bulk.rows / (yearsAway ? 20 : 10_000))
+  }
+  return new Set(stretches.filter(isStray).flatMap(({ days }) => days))
 }
 
 function sumSkipped(parts: Skipped[]): Skipped {

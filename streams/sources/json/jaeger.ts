@@ -4,11 +4,11 @@ import { type Attributes, isObject, parseObject, resourceFrom, textOf } from '..
 import { failedByCode, peerOf, spanKindOf } from '../meaning/spans.js'
 import { validRow } from '../validate.js'
 
-/** Parquet gives a bigint, and may hold a nested value as JSON text. */
-const Micros = z
-  .union([z.number(), z.bigint(), z.string().regex(/^\d+$/)], 'expected microseconds')
-  .transform(Number)
+export const Micros = z
+  .union([z.number(), z.bigint(), z.string().regex(/^\d+$/, 'expected microseconds')], 'expected microseconds')
+  .transform((micros) => Math.round(Number(micros)))
   .pipe(z.number().nonnegative())
+/** Parquet may hold a nested value as JSON text. */
 const nested = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess(
     (value) => (typeof value === 'string' ? parseObject(`{"value":${value}}`)?.value : value),
@@ -59,9 +59,9 @@ export function readJaegerSpan(value: unknown, processes: Record<string, unknown
     : { 'host.name': tags.get('hostname') }
   intake.add({
     signal: 'span',
-    timeUs: Math.round(span.startTime + span.duration),
+    timeUs: span.startTime + span.duration,
     resource: resourceFrom(new Map([...Object.entries(older), ...tags, ['service.name', process.serviceName]])),
-    durationUs: Math.round(span.duration),
+    durationUs: span.duration,
     traceId: span.traceID,
     spanId: span.spanID,
     parentSpanId: (parent?.spanID ?? span.parentSpanID ?? '').replace(/^0+$/, ''),

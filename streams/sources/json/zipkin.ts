@@ -3,7 +3,7 @@ import type { Intake } from '../intake.js'
 import { isObject, resourceFrom } from '../meaning/attributes.js'
 import { peerOf, spanKindOf } from '../meaning/spans.js'
 import { validRow } from '../validate.js'
-import { failedByTags } from './jaeger.js'
+import { failedByTags, Micros } from './jaeger.js'
 
 const Endpoint = z.object({ serviceName: z.string().nullish() }).nullish()
 const Span = z.object({
@@ -12,8 +12,8 @@ const Span = z.object({
   parentId: z.string().nullish(),
   name: z.string().nullish(),
   kind: z.string().nullish(),
-  timestamp: z.int(),
-  duration: z.int().nonnegative().nullish(),
+  timestamp: Micros,
+  duration: Micros.nullish(),
   shared: z.boolean().nullish(),
   localEndpoint: Endpoint,
   remoteEndpoint: Endpoint,

@@ -11,5 +11,5 @@ const LEVELS: [RegExp, number][] = [
 export function severityOf(level: string): number {
   if (!level) return 0
   if (/^[1-6]0$/.test(level)) return (Number(level) / 10) * 4 - 3
-  return LEVELS.find(([name]) => name.test(level))?.[1] ?? 0
+  return LEVELS.find(([name]) => name.test(level.trim()))?.[1] ?? 0
 }

@@ -8,7 +8,7 @@ const MAX_FIELDS = 11
 
 /** Packs runs of records. Resources stay in memory, so that they come back as the same objects. */
 export class BlockCodec {
-  private readonly resources: Resource[] = []
+  private resources: Resource[] = []
   private readonly resourceIds = new Map<Resource, number>()
 
   pack(records: TelemetryRecord[]): Buffer {
@@ -109,6 +109,11 @@ export class BlockCodec {
         records.push({ signal, timeUs, resource, kind: oneOf(EventKind.options), text: text() })
       } else records.push({ signal, timeUs, resource, callee: text() })
     }
+  }
+
+  /** Changes the resources of what has been packed already. */
+  replaceResources(replace: (resource: Resource) => Resource): void {
+    this.resources = this.resources.map(replace)
   }
 
   private idOf(resource: Resource): number {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { EnvironmentError, messageOf } from '../../../schemas/errors.js'
-import type { TelemetryRecord } from '../../../schemas/telemetry.js'
+import type { Resource, TelemetryRecord } from '../../../schemas/telemetry.js'
 import { BlockCodec } from './block.js'
 
 const RUN_RECORDS = 16_384
@@ -33,6 +33,11 @@ export class Spool {
 
   add(record: TelemetryRecord): void {
     if (this.run.push(record) >= this.runRecords) this.spill()
+  }
+
+  replaceResources(replace: (resource: Resource) => Resource): void {
+    this.spill()
+    this.codec.replaceResources(replace)
   }
 
   async *sorted(): AsyncIterable<TelemetryRecord[]> {

@@ -6,6 +6,8 @@ import { splitRow } from './row-splitter.js'
 
 const DELIMITERS = [',', ';', '\t', '|']
 const MAX_TITLE_LINES = 30
+/** Python's and Java's loggers write 12:00:00,123, which is no pair of cells. */
+const COMMA_IN_TIME = /:\d\d,\d{3}\]? /
 
 export interface Header {
   /** How many lines come before the rows, the header's own included. */
@@ -33,7 +35,10 @@ export function findHeader(head: string[], settings: FileSettings): Header | und
       const names = cellsOf(line, delimiter)
       const filled = names.filter(Boolean)
       if (filled.length < 2 || filled.some(looksLikeTime)) continue
-      const rows = head.slice(index + 1, index + 6).map((row) => cellsOf(row, delimiter))
+      const rows = head
+        .slice(index + 1, index + 6)
+        .filter((row) => !COMMA_IN_TIME.test(row))
+        .map((row) => cellsOf(row, delimiter))
       const known = new Set(filled.filter((name) => isKnownHeader(name) || mapped.includes(keyOf(name)))).size
       const timed = !below && rows.some((row) => row.length === names.length && row.some(looksLikeTime))
       const score = known >= 2 || timed || (known && !index) ? known * 100 + filled.length : 0

@@ -27,6 +27,12 @@ export function labelColumns(columns: Columns, candidates: number[]): (row: stri
     return separates || distinct(columns, [...series, index]) === distinct(columns, series)
   })
   for (const index of labels) columns.meanings[index] = 'label'
+  const values = [...columns.meanings.keys()].filter((index) => /^(value|metric )/.test(columns.meanings[index] ?? ''))
+  if (distinct(columns, [...point, ...labels, ...values]) > 1.5 * distinct(columns, [...point, ...labels])) {
+    columns.intake.warnings.add(
+      'many rows give different values for one series at one time; a column that tells them apart may be missing',
+    )
+  }
   const [instance = -1] = withMeaning('instance')
   if (!labels.length && instance < 0) return () => ''
   return (row, { service, instance: pod, node }) => {

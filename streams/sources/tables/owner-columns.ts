@@ -48,7 +48,14 @@ export function namedOwnerColumns(columns: Columns, serviceIndex?: number): (row
     for (const index of others) key += `\n${row[index]}`
     let owner = known.get(key)
     if (!owner) {
-      const names = Object.fromEntries(ROLES.map((role, at) => [role, nameAt(row, indexes[at] ?? -1)])) as Names
+      const names = Object.fromEntries(
+        ROLES.map((role, at) => [
+          role,
+          nameAt(row, indexes[at] ?? -1)
+            .trim()
+            .normalize(),
+        ]),
+      ) as Names
       owner = ownerNamed({ ...names, service: names.service || (service ?? '') })
       if (known.size >= MAX_REMEMBERED) known.clear()
       known.set(structuredClone(key), owner)

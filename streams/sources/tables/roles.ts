@@ -43,7 +43,7 @@ const KNOWN = new Set([...KEYS.values()].flat())
 /** `CpuUsage(m)` is the name CpuUsage and the unit m. */
 export function splitUnit(header: string): { name: string; unit: string } {
   const [, name = header, unit = ''] =
-    (/[)\]]$/.test(header) && /^(.+?) ?[([]([^()[\]]{1,20})[)\]]$/.exec(header)) || []
+    (/[)\]）]$/.test(header) && /^(.+?) ?[([（]([^()[\]]{1,20})[)\]）]$/.exec(header)) || []
   return { name, unit }
 }
 

@@ -1,4 +1,4 @@
-import type { Resource } from '../../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type Resource } from '../../../schemas/telemetry.js'
 import { BrokenRow } from '../intake.js'
 import { attributesIn, resourceFrom } from '../meaning/attributes.js'
 import { failedByCode, failedByStatus, peerOf, spanKindOf } from '../meaning/spans.js'
@@ -20,10 +20,10 @@ function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: st
   const namedOf = index < 0 || hasOwnerColumn(columns) ? ownerColumns(columns, serviceIndex) : undefined
   if (namedOf && index < 0) return namedOf
   return (row) => {
-    const named = Object.entries(namedOf?.(row) ?? {}).filter(([, name]) => name)
+    const named = Object.entries(namedOf?.(row) ?? {}).filter(([, name]) => name && name !== DEFAULT_ENVIRONMENT)
     const described = resourceFrom(attributesIn(cellAt(row, index)))
-    // Few tables give the environment for every signal, and one that is given for spans alone would part them from the rest.
-    return resourceOf({ ...described, environment: '', ...Object.fromEntries(named) })
+
+    return resourceOf({ ...described, ...Object.fromEntries(named) })
   }
 }
 

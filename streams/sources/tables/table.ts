@@ -31,9 +31,10 @@ function logRows(columns: Columns, text?: number): RowReader {
 
 export function isSpanTable(columns: Columns): boolean {
   const lasts = columns.has('duration') || columns.has('end')
-  return (
-    lasts && columns.has('traceId') && columns.has('spanId') && (columns.has('parentSpanId') || !columns.has('text'))
-  )
+  // A log line may carry its trace, its span and a duration too, but not its span's parent.
+  const logLike =
+    columns.has('text') && !columns.candidates('parentSpanId').some((index) => columns.keys[index] !== 'pid')
+  return lasts && columns.has('traceId') && columns.has('spanId') && !logLike
 }
 
 function recognise(columns: Columns): [content: string, read: RowReader] {

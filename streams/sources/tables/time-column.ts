@@ -13,6 +13,8 @@ interface Source {
   textOf(row: string[]): string
 }
 
+const alone = (index: number): Source => ({ indexes: [index], textOf: (row) => cellAt(row, index) })
+
 /** Each way in which the candidates give a time: a column alone, or a date in one and the clock in another. */
 function sourcesAmong(columns: Columns, candidates: number[]): Source[] {
   const holds = (index: number, test: (cell: string) => boolean): boolean =>
@@ -20,7 +22,7 @@ function sourcesAmong(columns: Columns, candidates: number[]): Source[] {
   const isDate = (cell: string): boolean =>
     parseWritten(cell) !== undefined && parseWritten(cell)?.clockUs === undefined
   const clock = columns.unclaimed().find((index) => holds(index, (cell) => CLOCK_ONLY.test(cell)))
-  const alone = (index: number): Source => ({ indexes: [index], textOf: (row) => cellAt(row, index) })
+
   const dates = candidates.filter((index) => holds(index, isDate))
   const moments = candidates.filter((index) => !dates.includes(index) && holds(index, looksLikeTime))
   if (clock === undefined) return (moments.length ? moments : dates).map(alone)
@@ -51,18 +53,19 @@ function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
 }
 
 /** Reads the chosen time, and says once if an epoch beside it tells another story. */
-function readerOf(columns: Columns, chosen: Source, rival: Source | undefined): (row: string[]) => number {
-  const [used, other] = [chosen, rival].map((source) => columns.header[source?.indexes[0] ?? 0])
+function readerOf(columns: Columns, chosen: Source, epoch: number): (row: string[]) => number {
+  const [used, other] = [chosen.indexes[0] ?? -1, epoch].map((index) => cellAt(columns.header, index))
+  columns.clock.learn(columns.sample.slice(0, JUDGED_ROWS).map(chosen.textOf))
   let last = { text: '\n', timeUs: 0 }
-  let doubted = rival
+  let comparing = epoch >= 0
   return (row) => {
     const text = chosen.textOf(row)
     if (text !== last.text) last = { text, timeUs: columns.clock.read(text) }
-    if (doubted && Math.abs(epochToUs(doubted.textOf(row)) - last.timeUs) > AGREEING_US) {
+    if (comparing && Math.abs(epochToUs(cellAt(row, epoch)) - last.timeUs) > AGREEING_US) {
       columns.intake.warnings.add(
         `${used} and ${other} disagree, first at ${columns.intake.unit} ${columns.intake.position}; ${used} was used`,
       )
-      doubted = undefined
+      comparing = false
     }
     return last.timeUs
   }
@@ -84,18 +87,16 @@ export function namedTimeColumn(
     const dated = (index: number): boolean => index <= Number(!columns.header[0]) || !columns.isNumeric(index)
     sources = sourcesAmong(columns, columns.unclaimed().filter(dated)).slice(0, 1)
   }
-  const [fallback] = named
-  const chosen =
-    mostExplicit(columns, sources) ??
-    (fallback === undefined ? undefined : { indexes: [fallback], textOf: (row: string[]) => cellAt(row, fallback) })
+  // With no cell that is a time, the named column is read all the same, so that each row says what is wrong with it.
+  const chosen = mostExplicit(columns, sources) ?? named.map(alone)[0]
   if (!chosen) return undefined
-  for (const index of sources.flatMap(({ indexes }) => indexes)) columns.meanings[index] = 'another time, not used'
-  for (const index of chosen.indexes) columns.claim(role, index)
-  return readerOf(
-    columns,
-    chosen,
-    sources.find((source) => source !== chosen),
+  const epochs = named.filter(
+    (index) => !chosen.indexes.includes(index) && most(columns.cells(index), (cell) => /^-?\d{10}/.test(cell)),
   )
+  for (const index of [...epochs, ...sources.flatMap(({ indexes }) => indexes)])
+    columns.meanings[index] = 'another time, not used'
+  for (const index of chosen.indexes) columns.claim(role, index)
+  return readerOf(columns, chosen, epochs[0] ?? -1)
 }
 
 /** Claims the columns that give each row's time, by their headers or else by their cells. */

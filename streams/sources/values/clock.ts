@@ -34,13 +34,13 @@ const ZONE_HOURS: Record<string, number> = {
 }
 /** Spreadsheets count days from 30 December 1899. */
 const SERIAL_OF_1970 = 25_569
-const SERIAL_DATE = /^[4-6]\d{4}[.,]\d{4,}$/
+const SERIAL_DATE = /^[4-6]\d{4}(?:[.,]\d+)?$/
 /** As in 1.70955E+09, where a spreadsheet has dropped the digits that told the seconds. */
 const ROUNDED_EPOCH = /^\d[.,]\d{1,8}e\+?\d+$/i
 
 /** Whether the text is a moment in any spelling. Unlike `Clock`, it does not ask which. */
 export function looksLikeTime(text: string): boolean {
-  return parseWritten(text) !== undefined || isPlausible(epochToUs(text)) || SERIAL_DATE.test(text)
+  return parseWritten(text) !== undefined || isPlausible(epochToUs(text)) || (SERIAL_DATE.test(text) && text.length > 9)
 }
 
 /** The order that this date proves, 'either' if it could be both, and undefined if the question does not arise. */
@@ -61,6 +61,7 @@ export class Clock {
   private order: string | undefined
   private readonly offsets = new Map<string, number | undefined>()
   private local = { minute: Number.NaN, offset: 0 }
+  private serial = false
   private modified: Date | undefined
 
   constructor(private readonly intake: Intake) {
@@ -69,6 +70,8 @@ export class Clock {
 
   /** One date such as 25/03/2024 settles the order for the whole file. */
   learn(texts: string[]): void {
+    // Many decimals tell a count of days from a count of seconds.
+    this.serial ||= texts.some((text) => SERIAL_DATE.test(text) && looksLikeTime(text))
     this.order ??= texts.map((text) => orderShownBy(parseWritten(text))).find((order) => order && order !== 'either')
   }
 
@@ -87,9 +90,7 @@ export class Clock {
     }
     const written = parseWritten(text)
     if (written) return this.resolve(written, text)
-    if (!SERIAL_DATE.test(text)) return epochUs
-    this.intake.notes.add("its times were read as a spreadsheet's serial dates")
-    return this.fromLocal(Math.round((Number(text.replace(',', '.')) - SERIAL_OF_1970) * 86_400_000) * 1000)
+    return this.serial && SERIAL_DATE.test(text) ? this.fromSerial(text) : epochUs
   }
 
   read(text: string): number {
@@ -120,6 +121,15 @@ export class Clock {
       )
     }
     return this.fromLocal(wallUs)
+  }
+
+  private fromSerial(text: string): number {
+    this.intake.notes.add("its times were read as a spreadsheet's serial dates")
+    // Fewer than eight decimals of a day cannot hold milliseconds.
+    const stepMs = text.length < 14 ? 1000 : 1
+    return this.fromLocal(
+      Math.round(((Number(text.replace(',', '.')) - SERIAL_OF_1970) * 86_400_000) / stepMs) * stepMs * 1000,
+    )
   }
 
   private fromLocal(wallUs: number): number {

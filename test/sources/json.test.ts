@@ -1,0 +1,147 @@
+import { expect, test } from 'vitest'
+import { lines, NOON, NOON_S, NOON_US, readFile, readFolder } from './read.js'
+
+const read = async (content: string | object) => (await readFile('p99.json', content)).rows
+const series = (metric: object, value: string) => ({
+  metric,
+  values: [
+    [NOON_S, value],
+    [NOON_S + 15, 'NaN'],
+  ],
+})
+const answer = (...result: object[]) => ({ status: 'success', data: { result } })
+
+test("Jaeger's traces, of which a bad span costs only itself", async () => {
+  const tags = Object.entries({ 'span.kind': 'client', error: true, 'db.system': 'redis' }).map(([key, value]) => ({
+    key,
+    value,
+  }))
+  const span = {
+    traceID: 't',
+    spanID: 'b',
+    operationName: 'GET',
+    references: [{ refType: 'CHILD_OF', spanID: 'a' }],
+    startTime: NOON_US,
+    duration: 7,
+    tags,
+    processID: 'p1',
+  }
+  const trace = {
+    spans: [span, { ...span, startTime: null }],
+    processes: { p1: { serviceName: 'cart', tags: [{ key: 'hostname', value: 'cart-0' }] } },
+  }
+  const { rows, skipped } = await readFile('t.json', { data: [trace] })
+  expect(rows).toMatchObject([
+    {
+      timeUs: NOON_US + 7,
+      parentSpanId: 'a',
+      kind: 'client',
+      failed: true,
+      peer: 'redis',
+      service: 'cart',
+      instance: 'cart-0',
+    },
+  ])
+  expect(skipped.examples).toEqual([
+    { place: expect.stringMatching(/item 2$/), reason: 'startTime: expected microseconds' },
+  ])
+})
+
+test("a Zipkin server span that shares its client's id goes between the client and its own children", async () => {
+  const span = (serviceName: string, duration: number, rest: object) => ({
+    traceId: 't',
+    timestamp: NOON_US,
+    duration,
+    localEndpoint: { serviceName },
+    ...rest,
+  })
+  const trace = [
+    span('web', 9, { id: 'a', kind: 'CLIENT', remoteEndpoint: { serviceName: 'cart' } }),
+    span('cart', 8, { id: 'a', kind: 'SERVER', shared: true, tags: { error: '' } }),
+    span('cart', 7, { id: 'b', parentId: 'a' }),
+  ]
+  expect(await read(JSON.stringify([trace]))).toMatchObject([
+    { spanId: 'b', parentSpanId: 'a-server' },
+    { spanId: 'a-server', parentSpanId: 'a', failed: true },
+    { spanId: 'a', parentSpanId: '', peer: 'cart', failed: false },
+  ])
+})
+
+test("Prometheus's series find their owner and kind, and a histogram's parts are joined", async () => {
+  const rows = await read(
+    answer(
+      series({ __name__: 'cpu_seconds_total', pod: 'db-0', service: 'kubelet' }, '5'),
+      series({ __name__: 'node_load1', instance: 'n1:9100', job: 'node' }, '2'),
+      series({ service: 'cart' }, '0.3'),
+      series({ __name__: 'rpc_count', job: 'api' }, '4'),
+      series({ __name__: 'rpc_sum', job: 'api' }, '2'),
+      series({ __name__: 'traces_service_graph_request_total', client: 'api', server: 'db' }, '9'),
+    ),
+  )
+  expect(rows).toMatchObject([
+    { service: 'db', instance: 'db-0', kind: 'cumulative', labels: 'service="kubelet"', timeUs: NOON_US },
+    { service: '', node: 'n1', kind: 'gauge' },
+    { service: 'cart', name: 'p99', value: 0.3, labels: '' },
+    { service: 'api', name: 'rpc', kind: 'cumulative', value: 2, observations: 4 },
+    { signal: 'dependency', service: 'api', callee: 'db' },
+  ])
+  await expect(read({ status: 'error', errorType: 'bad_data', error: 'parse error' })).rejects.toThrow(
+    /failed query: "parse error"/,
+  )
+})
+
+test("Loki's streams, newest first, and logcli's lines", async () => {
+  const values = [
+    [`${NOON_S}000002000`, '\tat a.B'],
+    [`${NOON_S}000001000`, '{"level":"error","msg":"boom"}'],
+  ]
+  expect(await read(answer({ stream: { app: 'cart' }, values }))).toMatchObject([
+    { service: 'cart', timeUs: NOON_US + 1, severity: 17, text: 'boom\n\tat a.B' },
+  ])
+  expect(await read(lines({ labels: { pod: 'db-0', level: 'warn' }, line: 'slow', timestamp: NOON }))).toMatchObject([
+    { service: 'db', severity: 13 },
+  ])
+})
+
+test('Kubernetes events, as a list or as a watch writes them', async () => {
+  const event = (reason: string, kind: string, name: string) => ({
+    reason,
+    message: 'm',
+    type: 'Warning',
+    eventTime: null,
+    lastTimestamp: NOON,
+    involvedObject: { kind, name },
+  })
+  const items = [
+    event('BackOff', 'Pod', 'db-0'),
+    event('ScalingReplicaSet', 'Deployment', 'cart'),
+    event('FailedCreate', 'ReplicaSet', 'api-579f59597d'),
+  ]
+  const expected = [
+    { kind: 'restart', service: 'db', text: 'BackOff: m' },
+    { kind: 'deploy', service: 'cart' },
+    { signal: 'log', severity: 13, service: 'api' },
+  ]
+  expect(await read({ kind: 'List', items })).toMatchObject(expected)
+  expect(await read(lines(...items.map((item) => JSON.stringify(item, null, 2))))).toMatchObject(expected)
+})
+
+test('plain objects are the rows of a table, also when a key first appears late', async () => {
+  const early = Array.from({ length: 150 }, (_, index) => ({ time: NOON_S + index, service: 'cart', cpu: 1 }))
+  const rows = await read(lines(...early, { time: NOON_S + 150, service: 'cart', mem: 7 }))
+  expect([rows.length, rows.at(-1)]).toMatchObject([151, { name: 'mem', value: 7 }])
+})
+
+test('a graph of entities gives the calls between services', async () => {
+  const entities = [
+    ['1', 'apm.service', 'web'],
+    ['2', 'apm.operation', 'GET'],
+    ['3', 'apm.service', 'cart'],
+  ].map(([id, type, name]) => ({ id, type, name }))
+  const edges = [
+    { src: '1', dst: '2', relation: 'contains' },
+    { src: '2', dst: '3', relation: 'calls' },
+  ]
+  const { rows } = await readFolder({ 'topology.json': { entities, edges }, 'web.log': `${NOON} up` })
+  expect(rows).toMatchObject([{ service: 'web', callee: 'cart' }, { text: 'up' }])
+})
