@@ -7,7 +7,7 @@ const WINDOWS_WANTED = 120
 const RECORDS_WANTED = 50
 const MIN_WINDOWS = 20
 
-export function median(values: number[]): number | undefined {
+function median(values: number[]): number | undefined {
   return values.toSorted((a, b) => a - b)[values.length >> 1]
 }
 

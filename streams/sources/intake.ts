@@ -6,10 +6,18 @@ export const MAX_EXAMPLES = 10
 export const DAY_US = 86_400_000_000
 const EARLIEST_US = Date.UTC(2000, 0) * 1000
 const LATEST_US = Date.UTC(2200, 0) * 1000
-const MAX_ID_CHARS = 1000
+const MAX_NAME_CHARS = 4000
 
 export function isPlausible(timeUs: number): boolean {
   return timeUs >= EARLIEST_US && timeUs < LATEST_US
+}
+
+function nameCharsOf(record: TelemetryRecord): number {
+  const { environment, service, instance, node, version } = record.resource
+  const ofResource = environment.length + service.length + instance.length + node.length + version.length
+  if (record.signal === 'metric') return ofResource + record.name.length + record.unit.length
+  const ids = record.signal === 'span' || record.signal === 'log' ? record.traceId.length + record.spanId.length : 0
+  return ofResource + ids + (record.signal === 'span' ? record.parentSpanId.length : 0)
 }
 
 /** What the configuration says about one file. */
@@ -80,8 +88,10 @@ export class Intake {
     try {
       read(row)
     } catch (error) {
-      if (!(error instanceof BrokenRow)) throw error
-      this.skip(error.reason)
+      if (error instanceof BrokenRow) this.skip(error.reason)
+      else if (error instanceof RangeError && error.message.includes('call stack'))
+        this.skip('it is too long, or nested too deeply')
+      else throw error
     }
   }
 
@@ -99,12 +109,8 @@ export class Intake {
     const { timeUs } = record
     if (!isPlausible(timeUs))
       throw new BrokenRow(`its time is implausible (${new Date(timeUs / 1000).toJSON() ?? timeUs})`)
-    if (
-      record.signal === 'span' &&
-      record.traceId.length + record.spanId.length + record.parentSpanId.length > MAX_ID_CHARS
-    ) {
-      throw new BrokenRow('its ids are too long to be ids')
-    }
+    if (nameCharsOf(record) > MAX_NAME_CHARS)
+      throw new BrokenRow(`its names and ids exceed ${MAX_NAME_CHARS} characters`)
     this.tally(record)
     this.resources.add(record.resource)
     this.destination.add(record)

@@ -5,7 +5,7 @@ import { parseLabels, spellLabels } from '../sources/labels.js'
 import { ADDRESS_RULES, PLACEHOLDER, type Rule, SECRET_KEY, SECRET_RULES } from './secrets.js'
 
 export const MAX_TEXT_CHARS = 4000
-export const MAX_NAME_CHARS = 500
+const MAX_NAME_CHARS = 500
 const MAX_WORD_CHARS = 200
 const MAX_PASSES = 8
 const MAX_REMEMBERED = 50_000

@@ -59,3 +59,12 @@ test('a time with no year takes it from when the file was saved, and says so', a
   expect(rows).toMatchObject([{ timeUs: Date.UTC(2023, 11, 31, 23) * 1000 + 1, severity: 17, service: 'db' }])
   expect(warnings).toEqual([expect.stringContaining('no year')])
 })
+
+test('a line that is absurdly deep or has an absurd name costs only itself', async () => {
+  const deep = `{"time":"${NOON}","msg":"x","a":${'['.repeat(99_999)}${']'.repeat(99_999)}}`
+  const { records, skipped } = await readFile(
+    'cart.jsonl',
+    lines({ time: NOON, msg: 'up' }, deep, { time: NOON, msg: 'x', app: 'a'.repeat(5000) }),
+  )
+  expect([records, skipped.count]).toEqual([1, 2])
+})

@@ -235,3 +235,8 @@ test("Parquet holds spans in Jaeger's shape, or with attributes as JSON", async 
     { durationUs: 2500, kind: 'client', failed: true, peer: 'mysql', service: 'cart', instance: 'cart-0' },
   ])
 })
+
+test('a header may be longer than one read of the file', async () => {
+  const names = Array.from({ length: 900 }, (_, index) => `${'s'.repeat(90)}${index}_cpu`)
+  expect(await table(`time,${names}`, NOON + ',1'.repeat(900))).toHaveLength(900)
+})

@@ -6,6 +6,9 @@ import { unreadable } from './list.js'
 
 const CHUNK_BYTES = 64 * 1024
 const HEAD_BYTES = 64 * 1024
+/** The head grows this far to hold a few whole lines, since a table of many series has a very long header. */
+const MAX_HEAD_BYTES = 4 * 1024 * 1024
+const HEAD_LINES = 5
 /** The most that is parsed in one piece: a line, a JSON document or a protobuf message. */
 export const MAX_PIECE_BYTES = 256 * 1024 * 1024
 
@@ -26,10 +29,12 @@ async function peek(
   const next = (): Promise<IteratorResult<Buffer>> =>
     iterator.next().catch((error) => Promise.reject(unreadable(path, error)))
   let head = Buffer.alloc(0)
-  while (head.length < HEAD_BYTES) {
+  let lines = 0
+  while (head.length < (lines < HEAD_LINES ? MAX_HEAD_BYTES : HEAD_BYTES)) {
     const { done, value } = await next()
     if (done) break
     head = Buffer.concat([head, value])
+    for (let at = value.indexOf(10); at >= 0 && lines < HEAD_LINES; at = value.indexOf(10, at + 1)) lines++
   }
   async function* chunks(): AsyncIterable<Buffer> {
     yield head

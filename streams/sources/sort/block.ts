@@ -10,9 +10,12 @@ const MAX_FIELDS = 11
 export class BlockCodec {
   private resources: Resource[] = []
   private readonly resourceIds = new Map<Resource, number>()
+  private scratch = new Float64Array()
 
   pack(records: TelemetryRecord[]): Buffer {
-    const numbers = new Float64Array(1 + records.length * MAX_FIELDS)
+    if (this.scratch.length <= records.length * MAX_FIELDS)
+      this.scratch = new Float64Array(1 + records.length * MAX_FIELDS)
+    const numbers = this.scratch
     const strings = ['']
     const seen = new Map<string, number>()
     let size = 1
@@ -34,7 +37,7 @@ export class BlockCodec {
       put(this.idOf(record.resource))
       if (record.signal === 'span') {
         put(record.durationUs)
-        putCommon(record.traceId)
+        putUnique(record.traceId)
         putUnique(record.spanId)
         putUnique(record.parentSpanId)
         putCommon(record.operation)
@@ -44,7 +47,7 @@ export class BlockCodec {
       } else if (record.signal === 'log') {
         put(record.severity)
         putUnique(record.text)
-        putCommon(record.traceId)
+        putUnique(record.traceId)
         putUnique(record.spanId)
       } else if (record.signal === 'metric') {
         putCommon(record.name)
@@ -59,7 +62,11 @@ export class BlockCodec {
       } else putCommon(record.callee)
     }
     numbers[0] = size
-    return Buffer.concat([new Uint8Array(numbers.buffer, 0, size * 8), Buffer.from(JSON.stringify(strings))])
+    const json = JSON.stringify(strings)
+    const block = Buffer.allocUnsafe(size * 8 + Buffer.byteLength(json))
+    block.set(new Uint8Array(numbers.buffer, 0, size * 8))
+    block.write(json, size * 8)
+    return block
   }
 
   /** Appends the block's records to `records`. */

@@ -7,8 +7,8 @@ import { EnvironmentError, messageOf } from '../../../schemas/errors.js'
 import type { Resource, TelemetryRecord } from '../../../schemas/telemetry.js'
 import { BlockCodec } from './block.js'
 
-const RUN_RECORDS = 16_384
-const BLOCKS_PER_RUN = 64
+const RUN_RECORDS = 8192
+const BLOCKS_PER_RUN = 32
 
 const byTime = (a: TelemetryRecord, b: TelemetryRecord): number => a.timeUs - b.timeUs
 

@@ -62,10 +62,20 @@ export function epochUnitUs(epoch: number): number {
   return epoch < 1e11 ? 1e6 : epoch < 1e14 ? 1e3 : epoch < 1e17 ? 1 : 1e-3
 }
 
+/** Nanoseconds overflow a double, so the last three digits are left out. This is also much faster than `Number`. */
+function nanosToUs(text: string): number {
+  let us = 0
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48
+    if (digit < 0 || digit > 9) return Number.NaN
+    if (at < text.length - 3) us = us * 10 + digit
+  }
+  return us
+}
+
 /** Reads an epoch in s, ms, µs or ns, also as a spreadsheet groups its digits. NaN for anything else. */
 export function epochToUs(text: string): number {
-  // Dropping the last digits first keeps the microseconds exact.
-  const exact = text.length === 19 && !text.includes('.') ? Number(text.slice(0, 16)) : Number.NaN
+  const exact = text.length === 19 ? nanosToUs(text) : Number.NaN
   if (exact >= 1e15) return exact
   let epoch = Number(text || Number.NaN)
   if (Number.isNaN(epoch)) {
