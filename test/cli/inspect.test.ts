@@ -56,6 +56,6 @@ test('an ambiguous file or an unknown zone exits 2 with one line', () => {
   })
   expect(inspect('--tz', 'Mars')).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/^faultline: --tz "Mars": .*\n$/),
+    stderr: expect.stringMatching(/--tz.*Mars.*expected a time zone.*\n$/),
   })
 })
