@@ -2,6 +2,7 @@ import { DateTime } from 'luxon'
 import type { Config } from '../../schemas/config/config.js'
 import type { TimeRange } from './exact-time.js'
 import { takeFailureCount } from './failures.js'
+import { inOneUnit } from './lengths.js'
 import { type Pieces, takePieces } from './pieces.js'
 import { Question, unclear } from './question.js'
 import { EXAMPLE, rangeOn } from './range.js'
@@ -22,7 +23,7 @@ const MAX_CHARACTERS = 4000
 const MAX_RECORDED_DAYS = 400
 /** Without this check, such a question would be taken to ask about the whole day. */
 const VAGUE_TIME =
-  /\b(morning|afternoon|evening|(to)?night|lunch\w*|o'clock|(at|around) \d+|(between|from) \d+ ?(and|to|-) ?\d+(?![\d-]))\b/i
+  /\b(morning|afternoon|evening|(to)?night|lunch\w*|o'clock|\d{4} ?(and|to|-) ?\d{4}(?!-)|(at|around) \d+|(between|from) \d+ ?(and|to|-) ?\d+(?![\d-]))\b/i
 
 function recordedDays({ fromMs, toMs }: TimeRange, zone: string): DateTime[] {
   const last = DateTime.fromMillis(toMs, { zone }).startOf('day')
@@ -62,12 +63,8 @@ function chooseDate(pieces: Pieces, { nowMs, recording }: Setting): DateTime {
 /** Reads the time range and the number of failures from a question. One that is unclear gets an InputError. */
 export function interpret(text: string, setting: Setting): Intent {
   if (text.length > MAX_CHARACTERS) throw unclear('the question is too long', `keep it to ${MAX_CHARACTERS} characters`)
-  const question = new Question(
-    text
-      .normalize('NFKC')
-      .replace(/\p{Pd}/gu, '-')
-      .replace(/\s+/g, ' '),
-  )
+  const plain = text.normalize('NFKC').replace(/\p{Pd}/gu, '-')
+  const question = new Question(inOneUnit(plain.replace(/\s+/g, ' ')))
   const pieces = takePieces(question, setting.nowMs, setting)
   const { moments, days, length, zone } = pieces
   if (!moments.length && (days.length ? length : length?.tie !== 'last')) {

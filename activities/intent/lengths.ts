@@ -21,6 +21,17 @@ const TIES: [Length['tie'], string][] = [
   ['after', `\\b(?:for|lasting|lasted) (?:about |the next )?${LENGTH}`],
 ]
 
+const COMPOUND =
+  /\b(\d+) ?(?:h|hrs?|hours?) ?(?:and )?(\d+) ?(?:m|mins?|minutes?)\b|(?<=(?:last|past|for) )(\d+)h(\d+)\b/gi
+
+/** Writes "1h30m" as "90 minutes", or it would pass for a time of day. */
+export function inOneUnit(text: string): string {
+  return text.replace(COMPOUND, (length) => {
+    const [hours = 0, minutes = 0] = length.match(/\d+/g)?.map(Number) ?? []
+    return `${60 * hours + minutes} minutes`
+  })
+}
+
 export function takeLengths(question: Question): Length[] {
   return TIES.flatMap(([tie, pattern]) =>
     question.take(new RegExp(pattern, 'gi'), ({ index, 1: half, 2: amount = '1', 3: unit = '' }) => {

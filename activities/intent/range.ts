@@ -12,6 +12,10 @@ export const EXAMPLE = 'such as "between 14:00 and 14:30 yesterday" or "in the l
 
 function rangeAbout(atMs: number, { text, moments: [moment], length }: Pieces, nowMs: number): TimeRange {
   const lead = text.slice(0, moment?.index)
+  const trail = moment && 'text' in moment ? text.slice(moment.index + moment.text.length) : ''
+  if (/^ ?((-|to|and) ?\d|to |until |till )/i.test(trail) || /\d ?(-|to|until|till|and) ?$/i.test(lead)) {
+    throw unclear('one end of the range is not a clear time', `write both in full, ${EXAMPLE}`)
+  }
   if (length?.tie === 'after') return { fromMs: atMs, toMs: atMs + length.ms }
   if (length?.tie === 'around') return { fromMs: atMs - length.ms, toMs: atMs + length.ms }
   if (length) return { fromMs: atMs - length.ms, toMs: atMs }

@@ -21,7 +21,10 @@ const WRITTEN_OUT = new RegExp(
 )
 const AFTER_CLOCK = '(?<=(?:\\d[:h]\\d\\d|\\d ?[aApP]\\.?[mM]\\.?|noon|midnight)[ ,(]{0,3})'
 const KNOWN = new RegExp(`${AFTER_CLOCK}(?:${Object.keys(NAMES).join('|')})\\b(?: time\\b)?`, 'gi')
-const ABBREVIATION = new RegExp(`${AFTER_CLOCK}[A-Z]{1,3}[SD]T\\b|\\b[CIB]ST\\b`, 'g')
+const ABBREVIATION = new RegExp(
+  `${AFTER_CLOCK}[A-Z]{1,3}[SD]T\\b|\\b(?:[CIB]ST|(?:local|my|our) time)\\b(?! range)`,
+  'g',
+)
 const PLACE = new RegExp(`${AFTER_CLOCK}(?:in )?((?:[A-Z][a-z]+ ){0,2}[A-Z][A-Za-z]+) time\\b`, 'g')
 
 function zoneOfPlace(place: string): string | undefined {
