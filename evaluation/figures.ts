@@ -69,9 +69,7 @@ function detection(cases: Case[], noises: Noise[]): Detection {
   }
 }
 
-type Metered = Diagnosis & { usage?: { inputTokens: number; outputTokens: number } }
-
-export function cost(diagnoses: readonly Metered[], elapsedMs: number, cases: number): Cost {
+export function cost(diagnoses: readonly Diagnosis[], elapsedMs: number, cases: number): Cost {
   const tokens = sumOf(diagnoses, ({ usage }) => (usage ? usage.inputTokens + usage.outputTokens : 0))
   return { secondsPerCase: ratio(elapsedMs / 1000, cases), tokensPerCase: ratio(tokens, cases) }
 }
