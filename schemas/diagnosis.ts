@@ -126,6 +126,8 @@ export type Verdict = z.infer<typeof Verdict>
 
 export const Diagnosis = z.object({
   schemaVersion: z.literal(1),
+  /** "blind": the environment's telemetry has stopped, and there are no causes. Absent means "fault". */
+  kind: z.enum(['fault', 'blind']).optional(),
   incidentId: z.string(),
   queryId: z.string().optional(),
   environment: z.string(),

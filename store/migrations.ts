@@ -55,6 +55,7 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
       .addColumn('version', 'integer', required)
       .addColumn('body', 'text', required)
       .addPrimaryKeyConstraint('sops_key', ['name', 'version']),
+    schema.createTable('sightings').addColumn('environment', 'text', key).addColumn('body', 'text', required),
     schema
       .createTable('silences')
       .addColumn('id', 'text', key)

@@ -7,6 +7,7 @@ import { describeLocation, isPostgres, StoreUnavailable } from './location.js'
 import { migrate } from './migrations.js'
 import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
+import { Sightings } from './sightings.js'
 import { Silences } from './silences.js'
 import { Sops } from './sops.js'
 import { openSqlite } from './sqlite.js'
@@ -24,6 +25,7 @@ interface Records {
 export interface Store extends Records {
   /** All that outlives a recording: feedback, experience and SOPs. */
   knowledge: Knowledge & { sops: Sops }
+  sightings: Sightings
   silences: Silences
   opinions: Opinions
   tokens: TokenLedger
@@ -68,6 +70,7 @@ export async function openStore(location: string, { retention, durable = true }:
   return {
     ...records(database),
     knowledge: Object.assign(new Knowledge(database), { sops: new Sops(database) }),
+    sightings: new Sightings(database),
     silences: new Silences(database),
     opinions: new Opinions(database),
     tokens: new TokenLedger(database),

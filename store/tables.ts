@@ -28,6 +28,7 @@ export interface Tables {
   }
   diagnoses: { incident_id: string; sequence: number; started_at_ms: number; published: Flag; body: string }
   feedback: { incident_id: string; given_at_ms: number; reflected: Flag; body: string }
+  sightings: { environment: string; body: string }
   silences: { id: string; from_ms: number; until_ms: number; body: string }
   opinions: { incident_id: string; body: string }
   model_calls: { id: string; at_ms: number; tokens: number }

@@ -14,6 +14,7 @@ import { connectTemporal } from '../temporal/client.js'
 import type { TemporalSettings } from '../temporal/settings.js'
 import { startWorker } from '../temporal/worker.js'
 import type { Lifetime } from './lifetime.js'
+import { watchBlindness } from './watch-blindness.js'
 
 /** Live consumers try again for ever. Someone is waiting for a replay, so it gives up. */
 const MAX_REPLAY_FAILURES = 4
@@ -58,23 +59,29 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
   const { lifetime, pipeline, store, log, onlooker } = context
   const investigations = await connectTemporal(context.temporal)
   lifetime.defer(investigations.close)
+  if (pipeline.mode === 'live') watchBlindness(context, publisher(context))
   startConsumer(context, 'sentinel', [pipeline.topics.summaries], async (assignment) => {
     const sentinel = new Sentinel({ store, config: pipeline.config, investigate: investigations.investigate })
     await sentinel.resume()
     return sentinelStage(pipeline, assignment, log, {
-      observe: (summary) => sentinel.observe(summary).then(() => onlooker?.observe(summary)),
+      observe: (...window) => sentinel.observe(...window).then(() => onlooker?.observe(...window)),
       finish: () => sentinel.finish().then(() => onlooker?.finish()),
     })
   })
 }
 
-export async function workerRole({ lifetime, pipeline, kafka, temporal, store, log }: RoleContext): Promise<void> {
-  async function publish(diagnosis: Diagnosis): Promise<void> {
+function publisher({ pipeline, kafka, log }: RoleContext): (diagnosis: Diagnosis) => Promise<void> {
+  return async (diagnosis) => {
     const { incidentId, sequence, status, summary } = diagnosis
     const message = avroMessage({ topic: pipeline.topics.diagnoses, partition: 0 }, topicCodecs.diagnosis, diagnosis)
     await kafka.write([{ ...message, key: incidentId }])
     log.info({ incidentId, sequence, status, summary }, 'published a diagnosis')
   }
+}
+
+export async function workerRole(context: RoleContext): Promise<void> {
+  const { lifetime, pipeline, temporal, store } = context
+  const publish = publisher(context)
   const worker = await startWorker({ settings: temporal, store, config: pipeline.config, publish })
   lifetime.defer(worker.stop)
   lifetime.dependOn(worker.done)

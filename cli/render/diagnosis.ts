@@ -15,7 +15,8 @@ function nameOf(cause: Cause): string {
   return blamed(cause) === cause.component ? cause.component : `${blamed(cause)} (${cause.component})`
 }
 
-function headline({ status, causes: [first], severity }: Diagnosis, paint: Paint): string {
+function headline({ kind, status, causes: [first], severity }: Diagnosis, paint: Paint): string {
+  if (kind === 'blind') return paint('red', paint('bold', 'Blind: no telemetry'))
   if (status === 'diagnosed' && first) {
     const what = paint('red', paint('bold', plain(`${nameOf(first)}: ${first.type}`)))
     return `${what}  ${percent(first.confidence)} sure, ${severity}`

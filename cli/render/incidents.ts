@@ -14,9 +14,19 @@ const COLUMNS: Record<string, (incident: ListedIncident) => string> = {
   STARTED: ({ startedAt }) => clockTime(startedAt),
   ENVIRONMENT: ({ environment }) => environment,
   STATE: ({ detectedAt, resolvedAt }) => (resolvedAt ? 'resolved' : detectedAt ? 'open' : 'queried'),
-  CAUSE: (incident) => (incident.causes[0] ? `${firstBlamed(incident)}: ${incident.causes[0].type}` : '-'),
-  SURE: ({ status, causes: [first] }) => (status === 'diagnosed' && first ? percent(first.confidence) : 'inconclusive'),
+  CAUSE: describeCause,
+  SURE: describeConfidence,
   FEEDBACK: ({ feedback }) => (feedback ? describeJudgement(feedback) : '-'),
+}
+
+function describeCause(incident: Diagnosis): string {
+  if (incident.kind === 'blind') return 'blind: no telemetry'
+  return incident.causes[0] ? `${firstBlamed(incident)}: ${incident.causes[0].type}` : '-'
+}
+
+function describeConfidence({ kind, status, causes: [first] }: Diagnosis): string {
+  if (kind === 'blind') return '-'
+  return status === 'diagnosed' && first ? percent(first.confidence) : 'inconclusive'
 }
 
 export function describeJudgement({ judgement, cause }: Feedback): string {

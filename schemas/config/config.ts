@@ -3,6 +3,7 @@ import { analysisConfig } from './analysis.js'
 import { clusterConfig } from './cluster.js'
 import { consoleConfig } from './console.js'
 import { inputConfig } from './input.js'
+import { liveConfig } from './live.js'
 import { modelConfig } from './model.js'
 import { storeConfig } from './store.js'
 
@@ -11,6 +12,7 @@ export const Config = z.strictObject({
   ...analysisConfig,
   ...inputConfig,
   ...clusterConfig,
+  ...liveConfig,
   ...storeConfig,
   ...consoleConfig,
   ...modelConfig,

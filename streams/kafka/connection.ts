@@ -5,6 +5,7 @@ import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import { MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
 import { type Pipeline, type TopicSpec, topicSpecs } from '../pipeline/pipeline.js'
 import { type Outgoing, type Position, partitionName } from '../pipeline/stage.js'
+import './batches.js'
 import './quiet-timer.js'
 
 /** Few, because callers start over from their last commit, or tell their own client to try again. */
@@ -118,6 +119,15 @@ export class KafkaConnection {
   async extents(topic: string): Promise<{ topic: string; partition: number; low: number; high: number }[]> {
     const offsets = await this.explain(`read ${topic}`, () => this.admin.fetchTopicOffsets(topic))
     return offsets.map(({ partition, low, high }) => ({ topic, partition, low: Number(low), high: Number(high) }))
+  }
+
+  /** For each partition, the offset of the first message stamped at or after this time, else that of the next one. */
+  async offsetsAt(topic: string, timeMs: number): Promise<Map<number, number>> {
+    // Kafka gives other meanings to times below 1.
+    const find = () => this.admin.fetchTopicOffsetsByTimestamp(topic, Math.max(1, Math.floor(timeMs)))
+    return new Map(
+      (await this.explain(`read ${topic}`, find)).map(({ partition, offset }) => [partition, Number(offset)]),
+    )
   }
 
   async partitionCount(topic: string): Promise<number> {

@@ -20,6 +20,7 @@ export class Membership {
   ended = false
   private stage?: Stage
   private readonly nextOffsets = new Map<string, number>()
+  private readonly skippedTo = new Map<string, number>()
   private committed = ''
   private heartbeat = async (): Promise<void> => {}
 
@@ -40,6 +41,8 @@ export class Membership {
     this.stage = await createStage({
       positions,
       partitionCount: (topic) => kafka.partitionCount(topic),
+      offsetsAt: (topic, timeMs) => kafka.offsetsAt(topic, timeMs),
+      skipTo: (ahead) => this.skipTo(ahead),
       write: (messages) => kafka.write(messages),
       commit: (reached) => this.commit(reached),
       heartbeat: () => this.heartbeat(),
@@ -58,6 +61,7 @@ export class Membership {
   async read({ batch, heartbeat }: EachBatchPayload): Promise<void> {
     const { topic, partition } = batch
     const { fetchedOffset } = batch as unknown as { fetchedOffset: string }
+    if (Number(fetchedOffset) < (this.skippedTo.get(partitionName(batch)) ?? 0)) return
     // With several brokers, kafkajs can deliver a fetch from before the rebalance. Taking it would skip messages.
     if (Number(fetchedOffset) > (this.nextOffsets.get(partitionName(batch)) ?? -1)) {
       throw new Error(`${partitionName(batch)} skipped ahead to offset ${fetchedOffset}`)
@@ -69,12 +73,24 @@ export class Membership {
 
   /** Also called for batches that hold only transaction markers, which no stage sees. */
   passed(batch: { topic: string; partition: number; lastOffset: string }): void {
-    this.nextOffsets.set(partitionName(batch), Number(batch.lastOffset) + 1)
+    const name = partitionName(batch)
+    this.nextOffsets.set(name, Math.max(this.skippedTo.get(name) ?? 0, Number(batch.lastOffset) + 1))
   }
 
   async tick(): Promise<void> {
     await this.stage?.onTick?.()
     await this.commit(this.stage?.positions() ?? [])
+  }
+
+  /** A fetch from the old offset may already be under way, and `read` drops what it brings. */
+  private skipTo(positions: Position[]): void {
+    for (const { topic, partition, offset } of positions) {
+      const name = partitionName({ topic, partition })
+      if (offset <= (this.nextOffsets.get(name) ?? offset)) continue
+      this.consumer.seek({ topic, partition, offset: String(offset) })
+      this.skippedTo.set(name, offset)
+      this.nextOffsets.set(name, offset)
+    }
   }
 
   private async commit(positions: Position[]): Promise<void> {

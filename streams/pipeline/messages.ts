@@ -1,10 +1,13 @@
 import type { AvroCodec } from '../../schemas/avro.js'
-import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import { EnvironmentError, InputError, messageOf } from '../../schemas/errors.js'
 import { FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { type Decoded, decodeOtlp, type OtlpSignal } from '../sources/otlp/decode.js'
 import { type Incoming, type Log, type Outgoing, partitionName, type TopicPartition } from './stage.js'
 
 /** Kafka refuses a batch over 1 MiB by default. */
 export const MAX_MESSAGE_BYTES = 900_000
+/** On a message that stands in for a Kafka batch that could not be decoded: why not. */
+export const UNREADABLE_HEADER = 'faultline-unreadable'
 const MAX_REASON_LENGTH = 1000
 
 type Kind = keyof typeof topicCodecs
@@ -23,7 +26,8 @@ export function readAvro<Name extends Kind>(
   ...kinds: Name[]
 ): Read<Name> | { kind: 'unreadable'; reason: string } {
   const format = message.headers[FORMAT_HEADER]
-  if (!format) return { kind: 'unreadable', reason: `it has no ${FORMAT_HEADER} header` }
+  if (!format)
+    return { kind: 'unreadable', reason: message.headers[UNREADABLE_HEADER] ?? `it has no ${FORMAT_HEADER} header` }
   const kind = kinds.find((name) => topicCodecs[name].format === format)
   if (!kind) {
     throw new EnvironmentError(
@@ -36,6 +40,12 @@ export function readAvro<Name extends Kind>(
   } catch (error) {
     return { kind: 'unreadable', reason: `it is not a valid ${format}: ${messageOf(error)}` }
   }
+}
+
+/** Reads a message of an OTLP topic. It throws an InputError if none of it can be used. */
+export function readOtlp(signal: OtlpSignal, { headers, value }: Incoming): Decoded {
+  if (headers[UNREADABLE_HEADER]) throw new InputError(headers[UNREADABLE_HEADER])
+  return decodeOtlp(signal, value)
 }
 
 /** Sets aside what was wrong in a message. `value` is the whole message unless the bad part can be told apart. */

@@ -5,6 +5,7 @@ import { avroMessage, deadLetterTo } from './messages.js'
 import type { Pipeline } from './pipeline.js'
 import { Source } from './source.js'
 import { type Assignment, type Log, type Outgoing, partitionName, partitionsOf, type Stage } from './stage.js'
+import { startingPositions } from './warm-up.js'
 
 /** Summarizers hold whatever is ahead of the slowest source, so a source further ahead than this waits in Kafka. */
 const MAX_LEAD_WINDOWS = 2
@@ -16,13 +17,14 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
   const options = { mode, targets, redact: redactor(config), deadLetter: deadLetterTo(topics.deadLetters, log) }
   const sources = new Map<string, Source>()
   for (const [signal, topic] of Object.entries(otlp) as [OtlpSignal, string][]) {
-    for (const start of assignment.positions.filter((position) => position.topic === topic)) {
+    for (const start of await startingPositions(pipeline, assignment, topic)) {
       sources.set(partitionName(start), new Source(start, { ...options, signal, now: Date.now }))
     }
   }
   const positions = () => [...sources.values()].map((source) => source.position)
   // A new source's epoch must be safe before any message carries it, or a restart would not repeat it.
   await assignment.commit(positions())
+  assignment.skipTo(positions())
 
   const toEveryTarget = (marks: ClockMark[]): Outgoing[] =>
     marks.length > 0 ? targets.map((target) => avroMessage(target, topicCodecs.marks, { marks })) : []

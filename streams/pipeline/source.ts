@@ -7,9 +7,9 @@ import {
   RouterCheckpoint,
   type SourcePosition,
 } from '../../schemas/topics.js'
-import { decodeOtlp, type OtlpSignal } from '../sources/otlp/decode.js'
+import type { OtlpSignal } from '../sources/otlp/decode.js'
 import { encodeOtlp } from '../sources/otlp/encode.js'
-import { type DeadLetter, MAX_MESSAGE_BYTES } from './messages.js'
+import { type DeadLetter, MAX_MESSAGE_BYTES, readOtlp } from './messages.js'
 import type { Pipeline } from './pipeline.js'
 import { route } from './route.js'
 import { advancedTo, afterRecords, type ClockState, MAX_SKEW_MS } from './source-clock.js'
@@ -83,7 +83,7 @@ export class Source {
 
   private routeRecords(message: Incoming): Outgoing[] {
     const { mode, signal, targets, redact, deadLetter } = this.options
-    const { records: decoded, rejected } = decodeOtlp(signal, message.value)
+    const { records: decoded, rejected } = readOtlp(signal, message)
     const latestUs = mode === 'live' ? (message.arrivedAtMs + MAX_SKEW_MS) * 1000 : Number.POSITIVE_INFINITY
     const records: TelemetryRecord[] = []
     const future: TelemetryRecord[] = []

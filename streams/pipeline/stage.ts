@@ -42,6 +42,10 @@ export interface Log {
 export interface Assignment {
   positions: Position[]
   partitionCount(topic: string): Promise<number>
+  /** By partition: where its messages from this time on begin. */
+  offsetsAt(topic: string, timeMs: number): Promise<Map<number, number>>
+  /** Goes forward to these offsets. Only while the stage is being created. */
+  skipTo(positions: Position[]): void
   /** Resolves once Kafka has accepted them all, in order. */
   write(messages: Outgoing[]): Promise<void>
   commit(positions: Position[]): Promise<void>

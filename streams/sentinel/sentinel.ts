@@ -16,7 +16,9 @@ export interface SentinelOptions {
   investigate(incident: Incident): Promise<void>
 }
 
-function needsInvestigation(before: Incident | undefined, after: Incident): boolean {
+function needsInvestigation(before: Incident | undefined, after: Incident, warmingUntilMs: number): boolean {
+  // Of the faults in a warm-up, only one that outlasts it is news.
+  if ((before ?? after).lastSeenAtMs <= warmingUntilMs) return after.lastSeenAtMs > warmingUntilMs
   return before?.checkpointsMs.length !== after.checkpointsMs.length || before.resolvedAtMs !== after.resolvedAtMs
 }
 
@@ -27,7 +29,7 @@ export class Sentinel {
   constructor(private readonly options: SentinelOptions) {}
 
   /** Takes a whole, merged window. One that is not later than the environment's latest is ignored. */
-  async observe(summary: WindowSummary): Promise<void> {
+  async observe(summary: WindowSummary, warmingUntilMs = 0): Promise<void> {
     const { store } = this.options
     const { environment, startMs, endMs } = summary
     const storedThroughMs = await store.windows.latestEndMs(environment)
@@ -35,7 +37,7 @@ export class Sentinel {
       const silences = (await store.silences.active(endMs)).filter((silence) => silence.environment === environment)
       const silenced = silences.map((silence) => silence.component)
       const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs, silenced)
-      await this.record(watch.observe(summary), summary)
+      await this.record(watch.observe(summary), summary, warmingUntilMs)
       this.watches.set(environment, { watch, throughMs: endMs, silenced })
       if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
         // A clock that is far ahead must not age everything out.
@@ -90,11 +92,12 @@ export class Sentinel {
     })
   }
 
-  private record(changed: Incident[], summary?: WindowSummary): Promise<void> {
+  private record(changed: Incident[], summary?: WindowSummary, warmingUntilMs = 0): Promise<void> {
     return this.options.store.atomically(async ({ windows, incidents }) => {
       if (summary) await windows.put(summary)
       for (const incident of changed) {
-        await incidents.put(incident, { due: needsInvestigation(await incidents.get(incident.id), incident) })
+        const due = needsInvestigation(await incidents.get(incident.id), incident, warmingUntilMs)
+        await incidents.put(incident, { due })
       }
     })
   }

@@ -1,0 +1,18 @@
+import { InputError, messageOf } from '../../schemas/errors.js'
+
+export class TooLarge extends InputError {
+  constructor(maxBytes: number) {
+    super(`it may hold ${maxBytes / 2 ** 20} MiB, counted after decompression`)
+  }
+}
+
+/** Throws TooLarge rather than make more than `maxBytes`, and an InputError on malformed bytes. */
+export type Decompress = (bytes: Buffer, maxBytes: number) => Promise<Buffer>
+
+/** Gives whatever a library or a short read throws the name of the format. */
+export function decompressor(format: string, decompress: Decompress): Decompress {
+  return (bytes, maxBytes) =>
+    decompress(bytes, maxBytes).catch((error: unknown) => {
+      throw error instanceof TooLarge ? error : new InputError(`bad ${format}: ${messageOf(error)}`)
+    })
+}

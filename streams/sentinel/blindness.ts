@@ -1,0 +1,112 @@
+import { matchesWildcard } from '../../analysis/wildcard.js'
+import type { Config } from '../../schemas/config/config.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { Sighting } from '../../schemas/sighting.js'
+import type { EnvironmentExtent } from '../../store/environments.js'
+import type { Store } from '../../store/store.js'
+import { blindDiagnosis, blindIncidentId, resolvedBlindness } from './blind-diagnosis.js'
+
+/** The latest may be open, and the one before it may have ended a moment ago. */
+const UNSETTLED_INCIDENTS = 2
+
+export interface BlindnessOptions {
+  store: Store
+  config: Config
+  windowMs: number
+  publish(diagnosis: Diagnosis): Promise<void>
+  now(): number
+}
+
+/**
+ * Opens an incident when a live environment's windows stop coming, and resolves it when they return. It needs only the
+ * store, so it works while Kafka is down. These incidents are diagnoses alone, which keeps them from every Watch.
+ */
+export class Blindness {
+  private readonly startedAtMs: number
+
+  constructor(private readonly options: BlindnessOptions) {
+    this.startedAtMs = options.now()
+  }
+
+  /** Stores everything before it publishes anything. What it fails to publish, the next check does. */
+  async check(): Promise<void> {
+    const { store, publish } = this.options
+    const incidentIds: string[] = []
+    for (const extent of await store.environments()) {
+      const sighting = await this.look(extent)
+      if (sighting) incidentIds.push(...(await this.judge(extent.environment, sighting)))
+    }
+    for (const incidentId of incidentIds) {
+      for (const sequence of await store.diagnoses.unpublished(incidentId)) {
+        const diagnosis = await store.diagnoses.get(incidentId, sequence)
+        if (diagnosis) await publish(diagnosis)
+        await store.diagnoses.markPublished(incidentId, sequence)
+      }
+    }
+  }
+
+  /** Whether the window after this one should have closed `blindAfter` ago. */
+  private isStale(endMs: number): boolean {
+    const { config, windowMs, now } = this.options
+    return now() - endMs > windowMs + config.kafka.lateness + config.kafka.idleTimeout + config.live.blindAfter
+  }
+
+  /** Undefined until the environment has kept up with the clock: the end of an old recording is no outage. */
+  private async look({ environment, latestEndMs }: EnvironmentExtent): Promise<Sighting | undefined> {
+    const { store, now } = this.options
+    const known = await store.sightings.get(environment)
+    if (known ? latestEndMs <= known.throughMs : this.isStale(latestEndMs)) return known
+    // A deploy event makes a window too, but shows nothing of the system's health.
+    const windows = await store.windows.between(environment, latestEndMs - 2 * this.options.windowMs, latestEndMs)
+    const throughMs = windows.findLast(({ placements }) => placements.length > 0)?.endMs ?? 0
+    if (throughMs <= (known?.throughMs ?? 0)) return known
+    const incidentIds = await this.withoutExpired(known?.incidentIds ?? [])
+    const sighting: Sighting = { version: 1, throughMs, seenAtMs: now(), incidentIds }
+    await store.sightings.put(environment, sighting)
+    return sighting
+  }
+
+  /** Gives the incidents that may have changed. */
+  private async judge(environment: string, sighting: Sighting): Promise<string[]> {
+    const { store, config, now } = this.options
+    const { throughMs, seenAtMs } = sighting
+    const silenceId = blindIncidentId(environment, throughMs)
+    const isMuted = this.isMuted(environment)
+    // A backlog that is moving is no silence, and a sentinel that has just started may have one coming.
+    const isOverdue = this.isStale(throughMs) && now() - Math.max(seenAtMs, this.startedAtMs) > config.live.blindAfter
+    const incidentIds = [...sighting.incidentIds]
+    if (isOverdue && !isMuted && !incidentIds.includes(silenceId)) {
+      incidentIds.push(silenceId)
+      await store.sightings.put(environment, { ...sighting, incidentIds })
+    }
+    const unsettled = incidentIds.slice(-UNSETTLED_INCIDENTS)
+    for (const incidentId of unsettled) {
+      const last = await store.diagnoses.get(incidentId)
+      const isSilent = incidentId === silenceId
+      const isOpen = last && !last.resolvedAt
+      if (isSilent && !isMuted) {
+        if (!isOpen) await store.diagnoses.put(blindDiagnosis(environment, throughMs, now(), (last?.sequence ?? 0) + 1))
+      } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isSilent ? 'muted' : 'returned'))
+    }
+    return unsettled
+  }
+
+  private isMuted(environment: string): boolean {
+    const nowMs = this.options.now()
+    return this.options.config.sentinel.mutes.some(
+      ({ component = '*', environment: pattern = '*', from = nowMs, until = nowMs }) =>
+        component === '*' && matchesWildcard(pattern, environment) && from <= nowMs && nowMs <= until,
+    )
+  }
+
+  private async withoutExpired(incidentIds: string[]): Promise<string[]> {
+    const { store, config, now } = this.options
+    const [oldest, ...rest] = incidentIds
+    if (!oldest) return []
+    const last = await store.diagnoses.get(oldest)
+    const isKept = last && (!last.resolvedAt || Date.parse(last.resolvedAt) >= now() - config.store.retention.incidents)
+    if (isKept) return incidentIds
+    await store.diagnoses.remove(oldest)
+    return rest
+  }
+}
