@@ -1,27 +1,37 @@
-import { type FastifyBaseLogger, type FastifyInstance, fastify } from 'fastify'
+import { type FastifyBaseLogger, type FastifyInstance, type FastifyPluginAsync, fastify } from 'fastify'
 import type { TelemetryRecord } from '../schemas/telemetry.js'
-import type { Store } from '../store/store.js'
+import { type Access, accessGuard } from './access.js'
 import { ingestRoutes } from './ingest.js'
+import { contentPolicy } from './pages/document.js'
+import { LIVE_SCRIPT } from './pages/script.js'
 
-const LISTED_INCIDENTS = 200
+const HEADERS = {
+  'content-security-policy': `${contentPolicy(LIVE_SCRIPT)}; frame-ancestors 'none'`,
+  'cross-origin-resource-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+}
 
 export interface ConsoleOptions {
-  store: Store
   /** Resolves once the records are safe in Kafka, and rejects with an EnvironmentError if they are not. */
   accept(records: TelemetryRecord[]): Promise<void>
   /** The names of the parts that are not ready. */
   waitingFor(): string[]
+  /** More routes. The guard covers them all. */
+  plugins?: FastifyPluginAsync[]
+  access?: Access
   log?: FastifyBaseLogger
 }
 
 /** Everything that `run` serves over HTTP. */
-export function createConsole({ store, accept, waitingFor, log }: ConsoleOptions): FastifyInstance {
+export function createConsole({ accept, waitingFor, plugins = [], access = {}, log }: ConsoleOptions): FastifyInstance {
   const server = fastify({ loggerInstance: log })
-  server.register(ingestRoutes(accept))
+  server.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS))
+  server.addHook('onRequest', accessGuard(access))
+  for (const plugin of [ingestRoutes(accept), ...plugins]) server.register(plugin)
   server.get('/readyz', (_request, reply) => {
     const waiting = waitingFor()
     return reply.code(waiting.length > 0 ? 503 : 200).send({ ready: waiting.length === 0, waitingFor: waiting })
   })
-  server.get('/api/incidents', () => store.diagnoses.latest(LISTED_INCIDENTS))
   return server
 }

@@ -1,4 +1,5 @@
 import { historyWindows } from '../analysis/history.js'
+import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
 import type { EnvironmentExtent } from '../store/environments.js'
 import type { ConsoleContext } from './context.js'
@@ -27,6 +28,11 @@ export interface Status {
   environments: EnvironmentStatus[]
 }
 
+/** The most that a healthy pipeline lags, with a quiet partition to wait for at each hop. */
+export function usualLagMs(windowMs: number, { kafka }: Config): number {
+  return 2 * windowMs + kafka.lateness + 2 * kafka.idleTimeout
+}
+
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 
 async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowMs: number): Promise<EnvironmentStatus> {
@@ -38,7 +44,7 @@ async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowM
   const services = recent.flatMap(({ operations, metrics, logs }) => [...operations, ...metrics, ...logs])
   const [needed, full] = [Math.max(WARM_UP.windows, Math.ceil(WARM_UP.ms / windowMs)), historyWindows(windowMs)]
   const lagMs = Math.max(0, nowMs - latestEndMs)
-  const isBehind = lagMs > 2 * windowMs + config.kafka.lateness + 2 * config.kafka.idleTimeout
+  const isBehind = lagMs > usualLagMs(windowMs, config)
   return {
     environment,
     state: isBehind ? 'behind' : windows < needed ? 'warming-up' : 'watching',

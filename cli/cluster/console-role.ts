@@ -1,32 +1,47 @@
 import { once } from 'node:events'
 import { createServer } from 'node:net'
 import type { Logger } from 'pino'
+import { checkExposure } from '../../console/access.js'
+import type { ConsoleContext } from '../../console/context.js'
+import { apiRoutes } from '../../console/routes/api.js'
+import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
-import { LOOPBACK } from '../local/service.js'
+import { startReflection } from '../feedback.js'
 import type { Role } from './roles.js'
 
 /** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
 const ACCEPT_TIMEOUT_MS = 8000
 
-/** Fails at once on a port that is taken, before the slow parts start. */
-export async function checkPortIsFree(port: number): Promise<void> {
-  const probe = createServer().listen(port, LOOPBACK)
+interface Listening {
+  host: string
+  port: number
+}
+
+const token = (): string | undefined => process.env.FAULTLINE_TOKEN || undefined
+
+/** Fails at once on an address that is unsafe or taken, before the slow parts start. */
+export async function checkListening({ host, port }: Listening): Promise<void> {
+  checkExposure(host, token())
+  const probe = createServer().listen(port, host)
   try {
     await once(probe, 'listening')
   } catch (error) {
-    throw new EnvironmentError(`cannot serve on port ${port} (${messageOf(error)}); choose another with --port`)
+    throw new EnvironmentError(
+      `cannot serve on port ${port} of ${host} (${messageOf(error)}); choose another with --port or --host`,
+    )
   }
   await once(probe.close(), 'close')
 }
 
-export function consoleRole(port: number, log: Logger): Role {
-  return async ({ lifetime, pipeline, kafka, store, readiness }) => {
+export function consoleRole({ host, port }: Listening, log: Logger): Role {
+  return async ({ lifetime, pipeline, kafka, temporal, store, readiness }) => {
+    const { config, windowMs } = pipeline
     const sender = await otlpSender(kafka, pipeline)
-    const redact = redactor(pipeline.config)
+    const redact = redactor(config)
     const accept = (records: TelemetryRecord[]): Promise<void> =>
       new Promise((resolve, reject) => {
         const sending = sender.send(records.map(redact))
@@ -34,8 +49,22 @@ export function consoleRole(port: number, log: Logger): Role {
         sending.then(resolve, reject).finally(() => clearTimeout(timer))
       })
     const waitingFor = (): string[] => [...readiness].filter(([, isReady]) => !isReady()).map(([name]) => name)
-    const server = createConsole({ store, accept, waitingFor, log: log.child({}, { level: 'warn' }) })
+    const reflection = {
+      store,
+      config,
+      temporal,
+      warn: (reason: string) => log.warn({ reason }, 'could not hand feedback to Temporal'),
+    }
+    const reflect = (incidentId: string): Promise<void> => startReflection(reflection, incidentId)
+    const context: ConsoleContext = { store, config, windowMs, waitingFor, reflect, now: Date.now }
+    const server = createConsole({
+      accept,
+      waitingFor,
+      plugins: [pageRoutes(context), apiRoutes(context)],
+      access: { token: token(), url: config.console.url },
+      log: log.child({}, { level: 'warn' }),
+    })
     lifetime.defer(() => server.close())
-    log.info({ url: await server.listen({ host: LOOPBACK, port }) }, 'listening')
+    log.info({ url: await server.listen({ host, port }) }, 'listening')
   }
 }

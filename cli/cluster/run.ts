@@ -11,13 +11,14 @@ import { startLocalKafka } from '../local/kafka.js'
 import { startLocalTemporal } from '../local/temporal.js'
 import { openLiveStore } from '../store.js'
 import { announceLocalRun, findBrokers, findTemporal, refuseSecondLocalRun } from './addresses.js'
-import { checkPortIsFree, consoleRole } from './console-role.js'
+import { checkListening, consoleRole } from './console-role.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
 
 export interface RunOptions {
   config: Config
   local: boolean
+  host: string
   port: number
   /** As typed, such as "30s". */
   window?: string
@@ -47,10 +48,10 @@ async function startLocalServices(lifetime: Lifetime, log: Logger): Promise<{ ka
 }
 
 async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Promise<never> {
-  const { config, port } = options
+  const { config } = options
   const windowMs = chooseWindowMs(options)
   if (options.local) refuseSecondLocalRun()
-  await checkPortIsFree(port)
+  await checkListening(options)
   const local = options.local ? await startLocalServices(lifetime, log) : undefined
   const brokers = local ? [local.kafka] : findBrokers(config)
   const temporal = findTemporal(config, local?.temporal)
@@ -62,7 +63,7 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   await kafka.prepare(pipeline)
 
   // They stop in reverse order, so input stops first.
-  const roles = [workerRole, sentinelRole, summarizerRole, consoleRole(port, log)]
+  const roles = [workerRole, sentinelRole, summarizerRole, consoleRole(options, log)]
   const context: RoleContext = { lifetime, pipeline, kafka, temporal, store, log, readiness: new Map() }
   for (const start of roles) {
     lifetime.ending.throwIfAborted()

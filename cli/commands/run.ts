@@ -4,6 +4,7 @@ const OTLP_HTTP_PORT = 4318
 
 interface Flags {
   local?: boolean
+  host: string
   port: number
   window?: string
   config?: string
@@ -19,12 +20,18 @@ export function register(program: Command): void {
     .command('run')
     .description('watch live telemetry, and diagnose incidents as they happen')
     .option('--local', 'start a Kafka broker and a Temporal server first, with their data in FAULTLINE_HOME')
-    .option('--port <number>', 'where to serve OTLP/HTTP and the API; 0 takes any free port', parsePort, OTLP_HTTP_PORT)
+    .option('--host <address>', 'where to listen; any but a loopback address needs FAULTLINE_TOKEN', '127.0.0.1')
+    .option(
+      '--port <number>',
+      'where to serve OTLP/HTTP, the console and its API; 0 takes any free port',
+      parsePort,
+      OTLP_HTTP_PORT,
+    )
     .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')
     .option('--config <file>', 'the configuration file')
-    .action(async ({ local = false, port, window, config }: Flags) => {
+    .action(async ({ local = false, host, port, window, config }: Flags) => {
       const { loadConfig } = await import('../config.js')
-      const options = { config: loadConfig(config), local, port, window }
+      const options = { config: loadConfig(config), local, host, port, window }
       await (await import('../cluster/run.js')).run(options)
     })
 }

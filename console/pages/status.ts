@@ -1,5 +1,5 @@
 import type { Config } from '../../schemas/config/config.js'
-import type { EnvironmentStatus, Status } from '../status.js'
+import { type EnvironmentStatus, type Status, usualLagMs } from '../status.js'
 import { count, span } from './format.js'
 import { framed } from './frame.js'
 import { type Html, html } from './html.js'
@@ -56,7 +56,8 @@ function environmentCard(status: EnvironmentStatus): Html {
   </article>`
 }
 
-export function statusPage(status: Status, { kafka }: Config): string {
+export function statusPage(status: Status, config: Config): string {
+  const { kafka } = config
   const { tone, text } = outlook(status)
   const codes = (names: string[]): Html[] => names.map((name, index) => html`${index > 0 && ', '}<code>${name}</code>`)
   return framed(
@@ -71,7 +72,7 @@ export function statusPage(status: Status, { kafka }: Config): string {
       <h2>Sending telemetry</h2>
       <div class="card stack">
         <p>Post OTLP to ${codes(['/v1/traces', '/v1/metrics', '/v1/logs'])} at this address, or write it to the Kafka topics ${codes(Object.values(kafka.topics))}.</p>
-        <p class="muted">A window lasts ${span(status.windowMs)} and waits ${span(kafka.lateness)} for stragglers, so a lag of up to ${span(status.windowMs + kafka.lateness)} is normal.</p>
+        <p class="muted">A window lasts ${span(status.windowMs)} and waits ${span(kafka.lateness)} for stragglers. A lag of up to ${span(usualLagMs(status.windowMs, config))} is normal.</p>
       </div>
     </section>`,
   )

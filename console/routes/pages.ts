@@ -44,9 +44,10 @@ export function pageRoutes(context: ConsoleContext): FastifyPluginAsync {
       return sendPage(reply, listPage(incidents, await store.silences.active(now()), await readStatus(context)))
     })
     routes.get('/status', async (_request, reply) => sendPage(reply, statusPage(await readStatus(context), config)))
-    routes.get('/silences', async (_request, reply) =>
-      sendPage(reply, silencesPage(await store.silences.active(now()))),
-    )
+    routes.get('/silences', async (_request, reply) => {
+      const environments = (await store.environments()).map(({ environment }) => environment)
+      return sendPage(reply, silencesPage(await store.silences.active(now()), environments))
+    })
 
     routes.get<ById>('/incidents/:id', async ({ params, headers }, reply) => {
       const diagnosis = await findDiagnosis(context, params.id)

@@ -12,10 +12,11 @@ function exhibit(view: IncidentView, evidence: Evidence): Html {
     template && html`<a href="${linkTo(template, evidence, diagnosis)}" target="_blank" rel="noreferrer">${label}</a>`
   const trace = traceId && html`<code>${traceId}</code>`
   return html`<article class="card exhibit" id="${anchor(view, id)}" tabindex="-1">
-    <h3 class="row"><span class="cite">${id}</span>${component}<span class="label">${modality}</span></h3>
-    <p>${text}</p>
-    ${chart(evidence)}
-    ${sample && html`<pre>${sample}</pre>`}
+    <div class="stack">
+      <h3 class="row"><span class="cite">${id}</span>${component}<span class="label">${modality}</span></h3>
+      <p>${text}</p>
+    </div>
+    <div class="stack">${chart(evidence)}${sample && html`<pre>${sample}</pre>`}</div>
     <footer class="row">
       <small>${capitalized(shape)} since ${timeOfDay(since)}</small>
       ${modality === 'metric' && link(links.metric, 'Open the metric')}

@@ -80,8 +80,8 @@ function drawGraph(view: IncidentView, names: string[], { parts, path }: Spread)
 
 function chain(view: IncidentView): Content {
   const links = view.diagnosis.chain.map(
-    ({ stage, text, evidence }) =>
-      html`<li>${badge(stage === 'cause' ? 'bad' : 'warn', stage)}<p>${withCitations(view, text)}${citations(view, evidence)}</p></li>`,
+    ({ stage, component, text, evidence }) =>
+      html`<li>${badge(stage === 'cause' ? 'bad' : 'warn', stage)}<p><b>${component}</b>: ${withCitations(view, text)}${citations(view, evidence)}</p></li>`,
   )
   return links.length > 0 && html`<ol class="chain">${links}</ol>`
 }
@@ -95,9 +95,13 @@ export function serviceGraph(view: IncidentView): Content {
   const first = all.length > GLANCE_SERVICES && spread.parts.size ? most.slice(0, spread.parts.size) : most
   const extent = most.length < all.length ? `${most.length} of ${all.length}` : `all ${all.length}`
   return html`<div class="card stack">
-    ${drawGraph(view, first, spread)}
-    <small>Each arrow points from a caller to what it calls. The trouble spread back along the red ones.</small>
-    ${chain(view)}
+    <div class="spread">
+      <figure>
+        ${drawGraph(view, first, spread)}
+        <figcaption><small>Arrows are calls. ${spread.path.size > 0 && 'The trouble spread back along the red ones.'}</small></figcaption>
+      </figure>
+      ${chain(view)}
+    </div>
     ${first.length < all.length && html`<details id="${anchor(view, 'all-services')}"><summary>Show ${extent} components</summary>${drawGraph(view, most, spread)}</details>`}
   </div>`
 }

@@ -35,7 +35,7 @@ function buttons(diagnosis: Diagnosis): Html {
   return html`<div class="row buttons" id="buttons" data-live>
     ${component && feedbackForm(diagnosis, 'confirmed', html`<button class="primary">Confirm ${component}</button>`)}
     <details class="menu" name="menu" id="correct"><summary>Correct</summary>${feedbackForm(diagnosis, 'corrected', correction)}</details>
-    <details class="menu" name="menu" id="silence"><summary>Silence</summary>${silenceForm({ environment, component, incidentId })}</details>
+    <details class="menu" name="menu" id="silence"><summary>Silence</summary>${silenceForm({ environments: [environment], component, incidentId })}</details>
     <a href="${incidentPath(incidentId)}/report">Download report</a>
     ${feedbackForm(diagnosis, 'wrong', '')}
     <datalist id="names">${mentionedNames(diagnosis).map((name) => html`<option value="${name}"></option>`)}</datalist>

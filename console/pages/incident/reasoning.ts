@@ -5,7 +5,7 @@ import { table } from '../parts.js'
 import { citations, type IncidentView, withCitations } from './view.js'
 
 const AGENTS = new Map([
-  ['sentinel', 'Anomaly Sentinel'],
+  ['onset', 'Anomaly Sentinel'],
   ['diagnoser', 'Failure Diagnoser'],
   ['detective', 'Root Detective'],
 ])

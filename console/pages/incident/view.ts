@@ -25,7 +25,10 @@ export function citations(view: IncidentView, ids: readonly string[]): Content {
 
 /** Links the evidence ids in an agent's words, and leaves those that are part of a longer name. */
 export function withCitations(view: IncidentView, text: string): Content {
-  return text.split(/(?<![\w./-])(e\d+)(?![\w/-])/).map((part, index) => (index % 2 ? citation(view, part) : part))
+  const unbracketed = text.replace(/ \[(e\d+(?:, e\d+)*)\]/g, ' $1')
+  return unbracketed
+    .split(/(?<![\w./-])(e\d+)(?![\w/-])/)
+    .map((part, index) => (index % 2 ? citation(view, part) : part))
 }
 
 export function section(view: IncidentView, name: string, heading: string, body: Content): Content {

@@ -5,7 +5,7 @@ button, input, select, .menu > summary {
   font: inherit; color: var(--text); background: var(--card); border: 1px solid var(--edge); border-radius: 8px;
   min-height: 40px; padding: 7px 14px;
 }
-button, .menu > summary { cursor: pointer; font-weight: 600 }
+button, .menu > summary { cursor: pointer; font-weight: 600; list-style: none }
 button:hover, .menu > summary:hover, .menu[open] > summary { background: var(--sunken) }
 button.primary { background: var(--accent); border-color: var(--accent); color: var(--on-accent) }
 button.primary:hover { filter: brightness(1.1) }
@@ -41,5 +41,6 @@ button.primary:hover { filter: brightness(1.1) }
 @media (max-width: 440px) {
   .masthead:has(nav) .brand span { display: none }
   .buttons > a { margin-left: 0 }
+  .buttons button, .menu > summary { padding-inline: 11px }
 }
 `

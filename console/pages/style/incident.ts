@@ -7,6 +7,7 @@ export const INCIDENT_STYLE = source`
 .headline .summary { font-size: 16px }
 .next { border-left: 1px solid var(--line) }
 .next * + h2 { margin-top: 10px }
+.excerpt { max-height: 94px; overflow-y: auto }
 .next ol { padding-left: 20px; display: grid; gap: 8px }
 .next li::marker { color: var(--accent); font-weight: 700 }
 .facts { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 16px; margin-top: 6px }
@@ -18,6 +19,10 @@ export const INCIDENT_STYLE = source`
 }
 a.cite:hover { background: var(--accent); color: var(--on-accent) }
 
+.spread { display: flex; flex-wrap: wrap; align-items: center; gap: 16px 32px }
+.spread figure { flex: 1 1 auto; min-width: 0 }
+.spread figcaption { margin-top: 6px; text-align: center }
+.spread .chain { flex: 1 1 420px }
 .graph { overflow-x: auto }
 .graph > svg { display: block; margin: auto; font-size: 13px }
 .call { fill: none; stroke: var(--edge); stroke-width: 1.2 }
@@ -33,12 +38,13 @@ a.cite:hover { background: var(--accent); color: var(--on-accent) }
 .node.affected .part { fill: var(--warn) }
 .graph a { text-decoration: none }
 .chain { list-style: none; padding: 0; display: grid; gap: 8px }
-.chain li { display: grid; grid-template-columns: 104px minmax(0, 1fr); justify-items: start; align-items: start }
+.chain li { display: grid; grid-template-columns: 120px minmax(0, 1fr); justify-items: start; align-items: start }
 
 .exhibits { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)) }
-.exhibit { display: flex; flex-direction: column; gap: 8px }
+.exhibit { display: grid; grid-row: span 3; grid-template: subgrid / minmax(0, 1fr); gap: 8px }
+.exhibit .stack { gap: 8px }
 .exhibit:target { border-color: var(--accent); box-shadow: 0 0 0 2px var(--accent) }
-.exhibit footer { margin-top: auto; font-size: 13px; gap: 2px 14px }
+.exhibit footer { align-self: end; font-size: 13px; gap: 2px 14px }
 .chart { width: 100%; max-width: 460px; font-size: 11px; fill: var(--muted) }
 .chart .grid { stroke: var(--line) }
 .chart .after { fill: var(--bad-wash); opacity: .7 }
