@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { enrichedAlertCodec } from './alert.js'
 import { avroCodec } from './avro.js'
 import { Diagnosis } from './diagnosis.js'
 import { WindowSummary } from './summary.js'
@@ -64,6 +65,7 @@ export const topicCodecs = {
   partial: avroCodec('PartialSummary', 1, PartialSummary),
   progress: avroCodec('SummaryProgress', 1, SummaryProgress),
   diagnosis: avroCodec('Diagnosis', 1, Diagnosis),
+  enrichedAlert: enrichedAlertCodec,
 }
 
 /** The name and text of each file in schemas/avro/: "faultline.Diagnosis/1" is in Diagnosis.v1.avsc. */

@@ -1,4 +1,5 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
+import { alertTables } from './alert-tables.js'
 import type { Database } from './tables.js'
 
 /** The one column type that SQLite and PostgreSQL spell differently. */
@@ -68,6 +69,7 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
       .addColumn('id', 'text', key)
       .addColumn('at_ms', 'bigint', required)
       .addColumn('tokens', 'bigint', required),
+    ...alertTables(schema),
   ]
   for (const statement of statements) await statement.execute()
 }

@@ -1,4 +1,7 @@
 import { InputError, messageOf } from '../schemas/errors.js'
+import { AlertIncidents } from './alert-incidents.js'
+import { Alerts } from './alerts.js'
+import { Deliveries } from './deliveries.js'
 import { Diagnoses } from './diagnoses.js'
 import { type EnvironmentExtent, listEnvironments } from './environments.js'
 import { Incidents } from './incidents.js'
@@ -27,6 +30,9 @@ export interface Store extends Records {
   knowledge: Knowledge & { sops: Sops }
   sightings: Sightings
   silences: Silences
+  alerts: Alerts
+  alertIncidents: AlertIncidents
+  deliveries: Deliveries
   opinions: Opinions
   tokens: TokenLedger
   environments(): Promise<EnvironmentExtent[]>
@@ -72,6 +78,9 @@ export async function openStore(location: string, { retention, durable = true }:
     knowledge: Object.assign(new Knowledge(database), { sops: new Sops(database) }),
     sightings: new Sightings(database),
     silences: new Silences(database),
+    alerts: new Alerts(database),
+    alertIncidents: new AlertIncidents(database),
+    deliveries: new Deliveries(database),
     opinions: new Opinions(database),
     tokens: new TokenLedger(database),
     environments: () => listEnvironments(database),

@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely'
 import type { z } from 'zod'
 import { EnvironmentError } from '../schemas/errors.js'
+import type { AlertsTable, DeliveriesTable } from './alert-tables.js'
 
 /** Flags are integers and documents are JSON text, which SQLite and PostgreSQL read alike. */
 type Flag = 0 | 1
@@ -29,6 +30,8 @@ export interface Tables {
   diagnoses: { incident_id: string; sequence: number; started_at_ms: number; published: Flag; body: string }
   feedback: { incident_id: string; given_at_ms: number; reflected: Flag; body: string }
   sightings: { environment: string; body: string }
+  alerts: AlertsTable
+  deliveries: DeliveriesTable
   silences: { id: string; from_ms: number; until_ms: number; body: string }
   opinions: { incident_id: string; body: string }
   model_calls: { id: string; at_ms: number; tokens: number }

@@ -11,6 +11,7 @@ import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
 import { startReflection } from '../feedback.js'
+import { alertsPlugin } from './enricher-role.js'
 import type { Role } from './roles.js'
 
 /** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
@@ -60,7 +61,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
     const server = createConsole({
       accept,
       waitingFor,
-      plugins: [pageRoutes(context), apiRoutes(context)],
+      plugins: [pageRoutes(context), apiRoutes(context), alertsPlugin({ pipeline, kafka, store })],
       access: { token: token(), url: config.console.url },
       log: log.child({}, { level: 'warn' }),
     })

@@ -3,11 +3,11 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
-import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import { messageOf } from '../../schemas/errors.js'
 import { END_OF_INPUT_MS } from '../../schemas/topics.js'
+import { diagnosisFormat } from '../../streams/alerts/topics.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { readTopic } from '../../streams/kafka/read-topic.js'
-import { placeOf, readAvro } from '../../streams/pipeline/messages.js'
 import { type Pipeline, pipelineNames, topicSpecs } from '../../streams/pipeline/pipeline.js'
 import { otlpSender, sendInOrder } from '../../streams/pipeline/sender.js'
 import type { WindowObserver } from '../../streams/pipeline/sentinel-stage.js'
@@ -99,10 +99,9 @@ async function pushThrough({ recording, progress }: ClusterReplay, context: Role
 async function readDiagnoses({ kafka, pipeline }: RoleContext): Promise<Map<string, Diagnosis>> {
   const latest = new Map<string, Diagnosis>()
   for (const message of await readTopic(kafka, pipeline.topics.diagnoses, readerGroup(pipeline))) {
-    const read = readAvro(message, 'diagnosis')
-    if (read.kind === 'unreadable') throw new EnvironmentError(`cannot read ${placeOf(message)}: ${read.reason}`)
-    const { incidentId, sequence } = read.value
-    if (sequence > (latest.get(incidentId)?.sequence ?? 0)) latest.set(incidentId, read.value)
+    const diagnosis = diagnosisFormat.read(message)
+    const { incidentId, sequence } = diagnosis
+    if (sequence > (latest.get(incidentId)?.sequence ?? 0)) latest.set(incidentId, diagnosis)
   }
   return latest
 }

@@ -1,9 +1,8 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
-import { topicCodecs } from '../../schemas/topics.js'
 import type { Store } from '../../store/store.js'
+import { diagnosisFormat } from '../../streams/alerts/topics.js'
 import type { KafkaConnection } from '../../streams/kafka/connection.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
-import { avroMessage } from '../../streams/pipeline/messages.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
 import { routerStage } from '../../streams/pipeline/router-stage.js'
 import { sentinelStage, type WindowObserver } from '../../streams/pipeline/sentinel-stage.js'
@@ -73,8 +72,7 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
 function publisher({ pipeline, kafka, log }: RoleContext): (diagnosis: Diagnosis) => Promise<void> {
   return async (diagnosis) => {
     const { incidentId, sequence, status, summary } = diagnosis
-    const message = avroMessage({ topic: pipeline.topics.diagnoses, partition: 0 }, topicCodecs.diagnosis, diagnosis)
-    await kafka.write([{ ...message, key: incidentId }])
+    await kafka.write([diagnosisFormat.write(pipeline.topics.diagnoses, diagnosis, pipeline.config.publish.encoding)])
     log.info({ incidentId, sequence, status, summary }, 'published a diagnosis')
   }
 }

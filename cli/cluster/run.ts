@@ -12,6 +12,7 @@ import { startLocalTemporal } from '../local/temporal.js'
 import { openLiveStore } from '../store.js'
 import { announceLocalRun, findBrokers, findTemporal, refuseSecondLocalRun } from './addresses.js'
 import { checkListening, consoleRole } from './console-role.js'
+import { enricherRole } from './enricher-role.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
 
@@ -63,7 +64,7 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   await kafka.prepare(pipeline)
 
   // They stop in reverse order, so input stops first.
-  const roles = [workerRole, sentinelRole, summarizerRole, consoleRole(options, log)]
+  const roles = [workerRole, enricherRole(options.port), sentinelRole, summarizerRole, consoleRole(options, log)]
   const context: RoleContext = { lifetime, pipeline, kafka, temporal, store, log, readiness: new Map() }
   for (const start of roles) {
     lifetime.ending.throwIfAborted()

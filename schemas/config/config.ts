@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { alertsConfig } from './alerts.js'
 import { analysisConfig } from './analysis.js'
 import { clusterConfig } from './cluster.js'
 import { consoleConfig } from './console.js'
@@ -15,6 +16,7 @@ export const Config = z.strictObject({
   ...liveConfig,
   ...storeConfig,
   ...consoleConfig,
+  ...alertsConfig,
   ...modelConfig,
 })
 export type Config = z.infer<typeof Config>

@@ -1,0 +1,77 @@
+import type { FastifyPluginAsync } from 'fastify'
+import { alertRoutes } from '../../console/alerts.js'
+import type { Alert } from '../../schemas/alert.js'
+import { Courier } from '../../streams/alerts/courier.js'
+import { Enricher } from '../../streams/alerts/enricher.js'
+import { enricherStage } from '../../streams/alerts/enricher-stage.js'
+import { notify } from '../../streams/alerts/notifier.js'
+import { createRoutes } from '../../streams/alerts/sinks/routes.js'
+import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/alerts/topics.js'
+import { consume } from '../../streams/kafka/consume.js'
+import { otlpSender } from '../../streams/pipeline/sender.js'
+import { redactor } from '../../streams/summaries/redact.js'
+import { LOOPBACK } from '../local/service.js'
+import { connectTemporal } from '../temporal/client.js'
+import type { Role, RoleContext } from './roles.js'
+
+/** Where this process serves the console of a pipeline. With `--port 0` that is known only once it listens. */
+const consoleOrigins = new WeakMap<RoleContext['pipeline'], string>()
+
+/** The console's routes for alerts. They only write to Kafka and read the store, so the enricher may run elsewhere. */
+export function alertsPlugin({
+  pipeline,
+  kafka,
+  store,
+}: Pick<RoleContext, 'pipeline' | 'kafka' | 'store'>): FastifyPluginAsync {
+  const to = { topic: alertNames(pipeline.config.kafka.prefix).alerts, partition: 0 }
+  const accept = (alerts: Alert[]): Promise<void> =>
+    kafka.write(alerts.map((alert) => ({ ...to, value: Buffer.from(JSON.stringify(alert)) })))
+  return async (server) => {
+    await kafka.ensureTopics(alertTopicSpecs(pipeline.config))
+    server.addHook('onListen', async () => void consoleOrigins.set(pipeline, server.listeningOrigin))
+    await server.register(alertRoutes(store, accept))
+  }
+}
+
+/** Enriches alerts and notifies the sinks. No replay starts it. Without console.url, links lead to `port` on loopback. */
+export function enricherRole(port: number): Role {
+  return async ({ lifetime, pipeline, kafka, temporal, store, log, readiness }) => {
+    const { config, windowMs } = pipeline
+    const routes = createRoutes(config.sinks, process.env)
+    const names = alertNames(config.kafka.prefix)
+    await kafka.ensureTopics(alertTopicSpecs(config))
+    const investigations = await connectTemporal(temporal)
+    lifetime.defer(investigations.close)
+    const sender = await otlpSender(kafka, pipeline)
+    const redact = redactor(config)
+    const consoleUrl = (): string => config.console.url ?? consoleOrigins.get(pipeline) ?? `http://${LOOPBACK}:${port}`
+    const linkTo = (id: string): string => new URL(`/incidents/${encodeURIComponent(id)}`, consoleUrl()).href
+    const shared = { store, log, linkTo, now: Date.now }
+    const enricher = new Enricher({
+      ...shared,
+      config,
+      windowMs,
+      investigate: investigations.investigate,
+      sendEvidence: (records) => sender.send(records.map(redact)),
+      publish: (alerts) =>
+        kafka.write(
+          alerts.map((alert) => enrichedAlertFormat.write(names.enrichedAlerts, alert, config.publish.encoding)),
+        ),
+    })
+    for (const route of routes) lifetime.defer(new Courier({ ...shared, route }).start())
+    const consumer = consume({
+      kafka,
+      log,
+      group: names.group,
+      topics: [...new Set([pipeline.topics.diagnoses, names.alerts, ...config.alerts.topics])],
+      createStage: async (assignment) =>
+        enricherStage(
+          { ...shared, pipeline, enricher, onDiagnosis: (diagnosis) => notify({ ...shared, routes }, diagnosis) },
+          assignment,
+        ),
+    })
+    lifetime.defer(consumer.stop)
+    lifetime.dependOn(consumer.done)
+    readiness.set('enricher', consumer.isReady)
+  }
+}

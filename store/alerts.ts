@@ -1,0 +1,96 @@
+import { sql } from 'kysely'
+import { AlertProgress, type EnrichedAlert, ReceivedAlert } from '../schemas/alert.js'
+import { type Database, parseBody } from './tables.js'
+
+export interface DueAlert {
+  received: ReceivedAlert
+  progress: AlertProgress
+  changes: number
+}
+
+const lookAgain = { due_at_ms: 0, changes: sql<number>`alerts.changes + 1` }
+
+/** Any process may add to `body`, which is what was received. Only the leading enricher writes `progress`. */
+export class Alerts {
+  constructor(private readonly db: Database) {}
+
+  /** A resolved alert stays resolved, in whatever order its messages come. */
+  async put(received: ReceivedAlert, heardAtMs: number): Promise<void> {
+    const { id, fingerprint, receivedAtMs, endsAtMs } = received
+    const row = { firing: endsAtMs === null ? 1 : 0, heard_at_ms: heardAtMs, body: JSON.stringify(received) } as const
+    await this.db
+      .insertInto('alerts')
+      .values({ id, fingerprint, received_at_ms: receivedAtMs, due_at_ms: 0, changes: 0, progress: '{}', ...row })
+      .onConflict((conflict) =>
+        conflict
+          .column('id')
+          .doUpdateSet({ ...row, ...lookAgain })
+          .where('alerts.firing', '=', 1),
+      )
+      .execute()
+  }
+
+  async get(id: string): Promise<ReceivedAlert | undefined> {
+    const row = await this.db.selectFrom('alerts').select('body').where('id', '=', id).executeTakeFirst()
+    return row && parseBody(ReceivedAlert, row)
+  }
+
+  /** The latest that fires with these labels. */
+  async firing(fingerprint: string): Promise<ReceivedAlert | undefined> {
+    const same = this.db.selectFrom('alerts').select('body').where('fingerprint', '=', fingerprint)
+    const row = await same.where('firing', '=', 1).orderBy('received_at_ms', 'desc').limit(1).executeTakeFirst()
+    return row && parseBody(ReceivedAlert, row)
+  }
+
+  /** Makes due those that this incident has, and those heard of since `sinceMs`, which it may explain. */
+  async wake(incidentId: string, sinceMs: number): Promise<void> {
+    await this.db
+      .updateTable('alerts')
+      .set(lookAgain)
+      .where((row) => row.or([row('incident_id', '=', incidentId), row('heard_at_ms', '>=', sinceMs)]))
+      .execute()
+  }
+
+  /** Newest first, so that an alert which is being held never queues behind updates. */
+  async due(nowMs: number, count: number): Promise<DueAlert[]> {
+    const due = this.db.selectFrom('alerts').selectAll().where('due_at_ms', '<=', nowMs)
+    const rows = await due.orderBy('received_at_ms', 'desc').orderBy('id').limit(count).execute()
+    return rows.map((row) => ({
+      received: parseBody(ReceivedAlert, row),
+      progress: parseBody(AlertProgress, { body: row.progress }),
+      changes: row.changes,
+    }))
+  }
+
+  async saveProgress(id: string, progress: AlertProgress): Promise<void> {
+    const ids = {
+      incident_id: progress.enriched?.incidentId ?? null,
+      investigation_id: progress.investigationId ?? null,
+    }
+    const update = this.db.updateTable('alerts').set({ ...ids, progress: JSON.stringify(progress) })
+    await update.where('id', '=', id).execute()
+  }
+
+  /** Puts off the next look, for good if null, unless there has been news since it was read. */
+  async rest({ received, changes }: DueAlert, untilMs: number | null): Promise<void> {
+    const update = this.db.updateTable('alerts').set({ due_at_ms: untilMs })
+    await update.where('id', '=', received.id).where('changes', '=', changes).execute()
+  }
+
+  async anyFiringIn(investigationId: string): Promise<boolean> {
+    const sharing = this.db.selectFrom('alerts').select('id').where('investigation_id', '=', investigationId)
+    return (await sharing.where('firing', '=', 1).limit(1).execute()).length > 0
+  }
+
+  /** The last `count` that have been enriched, of one incident or of all, newest first. */
+  async enriched(count: number, incidentId?: string): Promise<EnrichedAlert[]> {
+    const all = this.db.selectFrom('alerts').select('progress as body').where('progress', 'like', '%"enriched"%')
+    const wanted = incidentId === undefined ? all : all.where('incident_id', '=', incidentId)
+    const rows = await wanted.orderBy('received_at_ms', 'desc').orderBy('id').limit(count).execute()
+    return rows.flatMap((row) => parseBody(AlertProgress, row).enriched ?? [])
+  }
+
+  async prune(heardBeforeMs: number): Promise<void> {
+    await this.db.deleteFrom('alerts').where('heard_at_ms', '<', heardBeforeMs).where('due_at_ms', 'is', null).execute()
+  }
+}

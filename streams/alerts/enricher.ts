@@ -1,0 +1,181 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { AlertProgress, EnrichedAlert, ReceivedAlert } from '../../schemas/alert.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { messageOf } from '../../schemas/errors.js'
+import type { Incident } from '../../schemas/incident.js'
+import type { EventRecord } from '../../schemas/telemetry.js'
+import type { DueAlert } from '../../store/alerts.js'
+import type { Store } from '../../store/store.js'
+import type { Pipeline } from '../pipeline/pipeline.js'
+import type { Log } from '../pipeline/stage.js'
+import { evidenceOf } from './evidence.js'
+import { AlertInvestigations } from './investigations.js'
+import { bestExplanation, type Candidate, type Explanation, JOIN_SLACK_MS, ownExplanation } from './join.js'
+import { type Subject, Subjects } from './subject.js'
+
+const ALERTS_PER_ROUND = 100
+/** Rounds are up to two seconds apart, so an alert is let go this much before its wait is over. */
+const WAIT_MARGIN_MS = 2500
+/** A new diagnosis is tried against the alerts that were heard of this recently. */
+const REJOIN_MS = 3_600_000
+const MAX_NAME_CHARACTERS = 300
+
+export interface EnricherOptions extends Pick<Pipeline, 'config' | 'windowMs'> {
+  store: Store
+  publish(enriched: EnrichedAlert[]): Promise<void>
+  sendEvidence(records: EventRecord[]): Promise<void>
+  /** A repeat must be harmless. */
+  investigate(incident: Incident): Promise<void>
+  linkTo(incidentId: string): string
+  log: Log
+  now(): number
+}
+
+/** What one round reads once and uses for all its alerts. */
+interface Round {
+  subjects: Subjects
+  closedThroughMs: Map<string, number>
+  diagnoses: Map<string, Diagnosis | undefined>
+  evidence: EventRecord[]
+}
+
+const unexplained = (summary: string): Explanation => ({ status: 'unexplained', role: 'unknown', summary })
+
+/** Joins stored alerts with stored diagnoses. It keeps nothing in memory, but only one may run at a time. */
+export class Enricher {
+  private readonly investigations: AlertInvestigations
+  private asking?: Promise<void>
+
+  constructor(private readonly options: EnricherOptions) {
+    this.investigations = new AlertInvestigations(options.store, options.windowMs)
+  }
+
+  /** Has the next round look again at the alerts that this incident's new diagnosis may concern. */
+  reconsider(incidentId: string): Promise<void> {
+    return this.options.store.alerts.wake(incidentId, this.options.now() - REJOIN_MS)
+  }
+
+  /** Publishes what is due. `betweenRounds` is called as it goes, for a heartbeat. */
+  async catchUp(betweenRounds?: () => Promise<void>): Promise<void> {
+    const { store, now } = this.options
+    for (let more = true; more; await betweenRounds?.()) {
+      const due = await store.alerts.due(now(), ALERTS_PER_ROUND)
+      if (due.length > 0) await this.enrich(due)
+      more = due.length === ALERTS_PER_ROUND
+    }
+    await this.investigations.follow(now())
+  }
+
+  /** Asks for the investigations that are due. It never rejects, so alerts need not wait for it when Temporal is away. */
+  ask(): Promise<void> {
+    this.asking ??= this.investigations
+      .ask(this.options.investigate)
+      .catch((error) => this.options.log.warn({ reason: messageOf(error) }, 'cannot investigate alerts for now'))
+      .finally(() => {
+        this.asking = undefined
+      })
+    return this.asking
+  }
+
+  /** Each update is stored before it is published, so a sequence number never stands for two different ones. */
+  private async enrich(due: DueAlert[]): Promise<void> {
+    const { store, config, publish, sendEvidence } = this.options
+    const environments = await store.environments()
+    const round: Round = {
+      subjects: new Subjects(store, environments, config.alerts.environment),
+      closedThroughMs: new Map(environments.map(({ environment, latestEndMs }) => [environment, latestEndMs])),
+      diagnoses: new Map(),
+      evidence: [],
+    }
+    const looked: (DueAlert & { isNews: boolean })[] = []
+    for (const alert of due) {
+      const progress = await this.advance(alert, round)
+      if (!isDeepStrictEqual(progress, alert.progress)) await store.alerts.saveProgress(alert.received.id, progress)
+      looked.push({ ...alert, progress, isNews: (progress.enriched?.sequence ?? 0) > progress.publishedSequence })
+    }
+    await publish(looked.flatMap(({ progress, isNews }) => (isNews && progress.enriched) || []))
+    await sendEvidence(round.evidence)
+    for (const alert of looked) {
+      const { received, progress, isNews } = alert
+      const publishedSequence = progress.enriched?.sequence ?? 0
+      if (isNews) await store.alerts.saveProgress(received.id, { ...progress, publishedSequence })
+      await store.alerts.rest(alert, progress.enriched ? null : this.releaseAtMs(received))
+    }
+  }
+
+  private releaseAtMs({ receivedAtMs }: ReceivedAlert): number {
+    return receivedAtMs + this.options.config.alerts.wait - WAIT_MARGIN_MS
+  }
+
+  private async advance({ received, progress: before }: DueAlert, round: Round): Promise<AlertProgress> {
+    const progress = { ...before }
+    const nowMs = this.options.now()
+    const subject = await round.subjects.of(received)
+    const closedThroughMs = round.closedThroughMs.get(subject.environment) ?? 0
+    const evidence = !progress.sentAsEvidence && evidenceOf(received, subject, this.options, { nowMs, closedThroughMs })
+    if (evidence) {
+      round.evidence.push(evidence)
+      progress.sentAsEvidence = true
+    }
+    let explanation = bestExplanation(received, subject, await this.candidates(received, subject, round))
+    if (!explanation && !progress.enriched && nowMs < this.releaseAtMs(received)) return progress
+    if (!explanation) {
+      const excuse = progress.investigationId ? undefined : await this.excuse(received, subject)
+      if (!excuse) progress.investigationId ??= await this.investigations.start(received, subject)
+      const { investigationId: id } = progress
+      explanation = id
+        ? ownExplanation(subject, id, await this.diagnosis(id, round))
+        : unexplained(`No incident explains this alert, and ${excuse ?? 'too many investigations are open'}.`)
+    }
+    return { ...progress, enriched: this.update(progress.enriched, received, subject, explanation) }
+  }
+
+  /** Why the alert starts no investigation. */
+  private async excuse({ alert }: ReceivedAlert, { environment, name }: Subject): Promise<string | undefined> {
+    const { store, config, now } = this.options
+    if (!config.alerts.investigate) return 'alerts.investigate is off'
+    // By convention, that is the severity of a heartbeat that always fires.
+    if (alert.labels.severity === 'none') return 'its severity is none'
+    return name && (await store.silences.isSilenced(environment, name, now())) ? `${name} is silenced` : undefined
+  }
+
+  private async candidates({ startsAtMs }: ReceivedAlert, subject: Subject, round: Round): Promise<Candidate[]> {
+    const { environment } = subject
+    if (!round.closedThroughMs.has(environment)) return []
+    const range = [startsAtMs - JOIN_SLACK_MS, startsAtMs + JOIN_SLACK_MS] as const
+    const candidates: Candidate[] = []
+    for (const incident of await this.options.store.alertIncidents.detectedAround(environment, ...range)) {
+      const diagnosis = await this.diagnosis(incident.id, round)
+      if (diagnosis) candidates.push({ incident, diagnosis })
+    }
+    return candidates
+  }
+
+  private async diagnosis(incidentId: string, { diagnoses }: Round): Promise<Diagnosis | undefined> {
+    if (!diagnoses.has(incidentId)) diagnoses.set(incidentId, await this.options.store.diagnoses.get(incidentId))
+    return diagnoses.get(incidentId)
+  }
+
+  /** The last one stands unless the alert or the answer has changed: new figures for the same cause are no update. */
+  private update(
+    last: EnrichedAlert | undefined,
+    { id, receivedAtMs, alert }: ReceivedAlert,
+    { environment, name }: Subject,
+    explanation: Explanation,
+  ): EnrichedAlert {
+    const next: EnrichedAlert = {
+      schemaVersion: 1,
+      alertId: id,
+      sequence: (last?.sequence ?? 0) + 1,
+      receivedAt: new Date(receivedAtMs).toISOString(),
+      alert,
+      environment: environment.slice(0, MAX_NAME_CHARACTERS),
+      component: name?.slice(0, MAX_NAME_CHARACTERS),
+      ...explanation,
+      link: explanation.incidentId && this.options.linkTo(explanation.incidentId),
+    }
+    const gist = ({ alert, status, role, cause, confidence = 0, incidentId }: EnrichedAlert): string =>
+      JSON.stringify([alert, status, role, cause, Math.round(confidence * 10), incidentId])
+    return last && gist(last) === gist(next) ? last : next
+  }
+}

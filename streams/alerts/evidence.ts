@@ -1,0 +1,28 @@
+import type { ReceivedAlert } from '../../schemas/alert.js'
+import type { EventRecord } from '../../schemas/telemetry.js'
+import type { Pipeline } from '../pipeline/pipeline.js'
+import { resourceOf } from '../sources/resource.js'
+import { JOIN_SLACK_MS } from './join.js'
+import type { Subject } from './subject.js'
+
+/**
+ * The alert as a record of telemetry. It is dated now, because the window in which it began may have closed. That moves
+ * a partition's clock to now, so there is none unless the environment's own telemetry has come that far.
+ */
+export function evidenceOf(
+  { alert, startsAtMs, endsAtMs }: ReceivedAlert,
+  { environment, name, isNode, isKnown }: Subject,
+  { config, windowMs }: Pick<Pipeline, 'config' | 'windowMs'>,
+  { nowMs, closedThroughMs }: { nowMs: number; closedThroughMs: number },
+): EventRecord | undefined {
+  const isLive = nowMs - closedThroughMs <= 2 * windowMs + config.kafka.lateness + config.kafka.idleTimeout
+  const isNews = endsAtMs === null && nowMs - startsAtMs <= JOIN_SLACK_MS
+  if (!isLive || !isNews || !isKnown) return undefined
+  return {
+    signal: 'event',
+    kind: 'alert',
+    timeUs: nowMs * 1000,
+    resource: resourceOf(isNode ? { environment, node: name } : { environment, service: name }),
+    text: [alert.labels.alertname ?? 'alert', alert.annotations?.summary].filter(Boolean).join(': '),
+  }
+}

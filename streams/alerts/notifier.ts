@@ -1,0 +1,86 @@
+import { matchesWildcard } from '../../analysis/wildcard.js'
+import type { EnrichedAlert } from '../../schemas/alert.js'
+import type { Notification } from '../../schemas/alert-notification.js'
+import type { Match } from '../../schemas/config/alerts.js'
+import { blamed, type Diagnosis, Severity } from '../../schemas/diagnosis.js'
+import type { Incident } from '../../schemas/incident.js'
+import type { Store } from '../../store/store.js'
+import { isStartedByAlert } from './investigations.js'
+import type { Route } from './sinks/routes.js'
+
+const LISTED_ALERTS = 20
+
+export interface NotifierOptions {
+  store: Store
+  routes: Route[]
+  linkTo(incidentId: string): string
+  now(): number
+}
+
+const rank = (severity: Severity): number => Severity.options.indexOf(severity)
+
+export async function isSilenced({ silences }: Store, diagnosis: Diagnosis, atMs: number): Promise<boolean> {
+  const [cause] = diagnosis.causes
+  for (const name of cause ? [blamed(cause), cause.component] : []) {
+    if (await silences.isSilenced(diagnosis.environment, name, atMs)) return true
+  }
+  return false
+}
+
+/** Until a cause is clear, the incident belongs to all its suspects. */
+function isRouted(
+  { service, environment, minSeverity = 'minor' }: Match,
+  diagnosis: Diagnosis,
+  incident: Incident,
+): boolean {
+  const fits = (patterns: string[] | undefined, names: string[]): boolean =>
+    !patterns || patterns.some((pattern) => names.some((name) => matchesWildcard(pattern, name)))
+  const owners = [
+    ...diagnosis.causes.slice(0, 1).map(blamed),
+    ...(diagnosis.status === 'diagnosed' ? [] : incident.suspects),
+  ]
+  return (
+    fits(service, owners) && fits(environment, [diagnosis.environment]) && rank(diagnosis.severity) >= rank(minSeverity)
+  )
+}
+
+/** What the diagnosis is to a sink that was last told `told`, if it is news at all. */
+function eventOf(diagnosis: Diagnosis, incident: Incident, told?: Notification): Notification['event'] | undefined {
+  if (told && diagnosis.sequence <= told.diagnosis.sequence) return undefined
+  if (diagnosis.resolvedAt) return told?.event === 'resolved' ? undefined : 'resolved'
+  // The investigation lags behind an incident that is over. Its last word is still to come, as the resolution.
+  if (incident.resolvedAtMs !== null) return undefined
+  if (!told || told.event === 'resolved') return 'opened'
+  const answer = ({ status, causes: [cause] }: Diagnosis): string =>
+    status === 'diagnosed' && cause ? `${blamed(cause)} ${cause.family}` : ''
+  const isMaterial =
+    answer(diagnosis) !== answer(told.diagnosis) || rank(diagnosis.severity) > rank(told.diagnosis.severity)
+  return isMaterial ? 'revised' : undefined
+}
+
+/** An alert's investigation is no news once another incident has its alerts, nor if it found only some other fault. */
+function speaksForItself({ incidentId, status }: Diagnosis, alerts: EnrichedAlert[]): boolean {
+  return !isStartedByAlert(incidentId) || alerts.some((alert) => alert.status === status)
+}
+
+/** Puts in the outbox what each sink should hear of a diagnosis. A repeat adds nothing. */
+export async function notify({ store, routes, linkTo, now }: NotifierOptions, diagnosis: Diagnosis): Promise<void> {
+  const { incidentId, sequence } = diagnosis
+  const incident = routes.length > 0 && (await store.incidents.get(incidentId))
+  if (!incident) return
+  const alerts = await store.alerts.enriched(LISTED_ALERTS, incidentId)
+  const isWanted = speaksForItself(diagnosis, alerts) && !(await isSilenced(store, diagnosis, now()))
+  for (const { name, match, sink } of routes) {
+    const told = await store.deliveries.last(name, incidentId)
+    const event = eventOf(diagnosis, incident, told)
+    if (!event) continue
+    // A sink that has heard of an incident follows it to its end, wherever the blame moves.
+    const isForSink = told
+      ? isWanted || event === 'resolved'
+      : isWanted && isRouted(match, diagnosis, incident) && !(sink.pages && event === 'resolved')
+    if (!isForSink) continue
+    const id = `${incidentId}-${sequence}`
+    const notification: Notification = { schemaVersion: 1, id, event, link: linkTo(incidentId), diagnosis, alerts }
+    await store.deliveries.queue(name, notification, now(), sink.pages)
+  }
+}

@@ -1,0 +1,44 @@
+import { unescape as decode } from 'node:querystring'
+import type { SinkRequest } from './sink.js'
+
+export const POST_TIMEOUT_MS = 10_000
+const MAX_RETRY_AFTER_MS = 3_600_000
+/** These refuse the message itself. Any other answer may change, if only once someone mends the configuration. */
+const FINAL_STATUSES = [400, 410, 413, 422]
+
+export interface Failure {
+  /** Made only of a status or an error code: URLs, answers and fetch's own messages can all hold a secret. */
+  reason: string
+  isFinal: boolean
+  retryAfterMs?: number
+}
+
+function retryAfterMs(header: string | null, nowMs: number): number | undefined {
+  const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - nowMs
+  return waitMs > 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined
+}
+
+/** Undefined when the sink has taken it. A redirect is not followed, since it would take the secrets elsewhere. */
+export async function post(request: SinkRequest, now: () => number, cutOff: AbortSignal): Promise<Failure | undefined> {
+  const url = new URL(request.url)
+  const headers: Record<string, string> = { 'content-type': 'application/json', ...request.headers }
+  if (url.username || url.password) {
+    headers.authorization = `Basic ${Buffer.from(`${decode(url.username)}:${decode(url.password)}`).toString('base64')}`
+    Object.assign(url, { username: '', password: '' })
+  }
+  const timeout = AbortSignal.timeout(POST_TIMEOUT_MS)
+  const signal = AbortSignal.any([cutOff, timeout])
+  try {
+    const response = await fetch(url, { method: 'POST', headers, body: request.body, redirect: 'manual', signal })
+    await response.body?.cancel().catch(() => {})
+    if (response.ok) return undefined
+    return {
+      reason: `HTTP ${response.status}`,
+      isFinal: FINAL_STATUSES.includes(response.status),
+      retryAfterMs: retryAfterMs(response.headers.get('retry-after'), now()),
+    }
+  } catch (error) {
+    if (timeout.aborted) return { reason: `no answer in ${POST_TIMEOUT_MS / 1000} s`, isFinal: false }
+    return { reason: (error as { cause?: { code?: string } }).cause?.code ?? 'no connection', isFinal: false }
+  }
+}
