@@ -8,11 +8,22 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],
+          exclude: ['test/cluster/faults/**'],
           globalSetup: 'test/cluster/start-services.ts',
           // One file at a time, after the unit tests: each shares one broker and starts processes of its own.
           fileParallelism: false,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
+          hookTimeout: 180_000,
+        },
+      },
+      {
+        test: {
+          name: 'faults',
+          // Last and alone, with servers of its own to kill.
+          include: ['test/cluster/faults/*.test.ts'],
+          sequence: { groupOrder: 2 },
+          testTimeout: 900_000,
           hookTimeout: 180_000,
         },
       },

@@ -5,6 +5,7 @@ import { parse } from 'yaml'
 import type { z } from 'zod'
 import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
+import { applyOverride, findOverrides, type Override } from './config-overrides.js'
 
 /** Where `run` keeps its store and the data of its local services. */
 export function faultlineHome(): string {
@@ -24,11 +25,26 @@ function readYaml(path: string): unknown {
   }
 }
 
-/** Reads `--config`, else FAULTLINE_CONFIG, else config.yaml in FAULTLINE_HOME if there is one. */
-export function loadConfig(flag?: string): Config {
+/** The variable that set the key at fault, else the file. */
+function blame(issue: z.core.$ZodIssue, overrides: Override[], file: string | undefined): string {
+  const path = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path
+  const onPath = (override: Override): boolean => override.path.every((key, depth) => key === (path[depth] ?? key))
+  return overrides.findLast(onPath)?.variable ?? file ?? 'the environment'
+}
+
+/** `--config`, else FAULTLINE_CONFIG, else config.yaml in FAULTLINE_HOME if there is one. */
+export function configFile(flag?: string): string | undefined {
   const inHome = join(faultlineHome(), 'config.yaml')
-  const path = flag ?? (process.env.FAULTLINE_CONFIG || (existsSync(inHome) ? inHome : undefined))
-  const result = Config.safeParse(path ? readYaml(path) : {})
-  if (!result.success) throw new InputError(`${path}: ${result.error.issues.map(describe).join('; ')}`)
-  return result.data
+  return flag ?? (process.env.FAULTLINE_CONFIG || (existsSync(inHome) ? inHome : undefined))
+}
+
+/** The file's settings, with those of FAULTLINE__ variables over them. */
+export function loadConfig(flag?: string): Config {
+  const file = configFile(flag)
+  const overrides = findOverrides(process.env)
+  const { data, error } = Config.safeParse(overrides.reduce(applyOverride, file ? readYaml(file) : {}))
+  if (data) return data
+  const sources = error.issues.map((issue) => blame(issue, overrides, file))
+  const named = (index: number): string => (sources[index] === sources[index - 1] ? '' : `${sources[index]}: `)
+  throw new InputError(error.issues.map((issue, index) => named(index) + describe(issue)).join('; '))
 }

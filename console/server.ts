@@ -13,8 +13,8 @@ const HEADERS = {
 }
 
 export interface ConsoleOptions {
-  /** Resolves once the records are safe in Kafka, and rejects with an EnvironmentError if they are not. */
-  accept(records: TelemetryRecord[]): Promise<void>
+  /** Resolves once the records are safe in Kafka, and rejects with an EnvironmentError if they are not. Unset: no ingest. */
+  accept?(records: TelemetryRecord[]): Promise<void>
   /** The names of the parts that are not ready. */
   waitingFor(): string[]
   /** More routes. The guard covers them all. */
@@ -28,7 +28,8 @@ export function createConsole({ accept, waitingFor, plugins = [], access = {}, l
   const server = fastify({ loggerInstance: log })
   server.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS))
   server.addHook('onRequest', accessGuard(access))
-  for (const plugin of [ingestRoutes(accept), ...plugins]) server.register(plugin)
+  if (accept) server.register(ingestRoutes(accept))
+  for (const plugin of plugins) server.register(plugin)
   server.get('/readyz', (_request, reply) => {
     const waiting = waitingFor()
     return reply.code(waiting.length > 0 ? 503 : 200).send({ ready: waiting.length === 0, waitingFor: waiting })

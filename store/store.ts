@@ -4,6 +4,7 @@ import { Alerts } from './alerts.js'
 import { Deliveries } from './deliveries.js'
 import { Diagnoses } from './diagnoses.js'
 import { type EnvironmentExtent, listEnvironments } from './environments.js'
+import { type Figures, readFigures } from './figures.js'
 import { Incidents } from './incidents.js'
 import { Knowledge } from './knowledge.js'
 import { describeLocation, isPostgres, StoreUnavailable } from './location.js'
@@ -36,6 +37,7 @@ export interface Store extends Records {
   opinions: Opinions
   tokens: TokenLedger
   environments(): Promise<EnvironmentExtent[]>
+  figures(nowMs: number): Promise<Figures>
   /** All of the work's writes or none. The work must use only the records that it is given. */
   atomically(work: (records: Records) => Promise<void>): Promise<void>
   /** Applies the retention, if the store was opened with one, as of this event time. */
@@ -84,6 +86,7 @@ export async function openStore(location: string, { retention, durable = true }:
     opinions: new Opinions(database),
     tokens: new TokenLedger(database),
     environments: () => listEnvironments(database),
+    figures: (nowMs) => readFigures(database, nowMs),
     atomically: (work) => database.transaction().execute((db) => work(records(db))),
     async prune(environment, nowMs) {
       if (retention) await database.transaction().execute((db) => prune(db, environment, nowMs, retention))

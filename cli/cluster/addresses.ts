@@ -3,17 +3,14 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
+import type { KafkaSettings } from '../../streams/kafka/connection.js'
 import { faultlineHome } from '../config.js'
+import type { TemporalSettings } from '../temporal/settings.js'
 
 const LocalRun = z.object({ version: z.literal(1), pid: z.int().positive(), kafka: z.string(), temporal: z.string() })
 type LocalRun = z.infer<typeof LocalRun>
 
-export interface TemporalAddress {
-  address: string
-  namespace: string
-  taskQueue: string
-  workflowIdPrefix: string
-}
+export type TemporalAddress = TemporalSettings
 
 const noticePath = (): string => join(faultlineHome(), 'local.json')
 
@@ -42,22 +39,25 @@ function notFound(service: string, key: string): never {
   )
 }
 
-/** The broker of a running `run --local`, else the configured ones. */
-export function findBrokers(config: Config): string[] {
-  const local = findLocalRun()
-  return local ? [local.kafka] : (config.kafka.brokers ?? notFound('Kafka', 'kafka.brokers'))
+/** The local broker at `local`, else the configured ones. A local service takes no TLS or credentials. */
+export function kafkaAt({ kafka }: Config, local: string | undefined): KafkaSettings {
+  if (local) return { ...kafka, brokers: [local], tls: undefined, sasl: undefined }
+  return { ...kafka, brokers: kafka.brokers ?? notFound('Kafka', 'kafka.brokers') }
 }
 
-/** Where live investigations run: at `address`, else in a running `run --local`, else on the configured server. */
-export function findTemporal(config: Config, address?: string): TemporalAddress {
-  const { namespace, taskQueue } = config.temporal
-  return {
-    address: address ?? findLocalRun()?.temporal ?? config.temporal.address ?? notFound('Temporal', 'temporal.address'),
-    namespace,
-    taskQueue,
-    workflowIdPrefix: `${taskQueue}-`,
-  }
+/** The local server at `local`, else the configured one. */
+export function temporalAt({ temporal }: Config, local: string | undefined): TemporalSettings {
+  const settings = { ...temporal, workflowIdPrefix: `${temporal.taskQueue}-` }
+  if (local) return { ...settings, address: local, tls: undefined, apiKey: undefined }
+  return { ...settings, address: temporal.address ?? notFound('Temporal', 'temporal.address') }
 }
+
+/** The broker of a running `run --local`, else the configured ones. */
+export const findKafka = (config: Config): KafkaSettings => kafkaAt(config, findLocalRun()?.kafka)
+export const findBrokers = (config: Config): string[] => findKafka(config).brokers
+
+/** Where live investigations run: in a running `run --local`, else on the configured server. */
+export const findTemporal = (config: Config): TemporalSettings => temporalAt(config, findLocalRun()?.temporal)
 
 export function refuseSecondLocalRun(): void {
   const running = findLocalRun()

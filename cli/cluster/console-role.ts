@@ -3,6 +3,7 @@ import { createServer } from 'node:net'
 import type { Logger } from 'pino'
 import { checkExposure } from '../../console/access.js'
 import type { ConsoleContext } from '../../console/context.js'
+import { healthRoutes } from '../../console/health.js'
 import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
@@ -12,17 +13,19 @@ import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
 import { startReflection } from '../feedback.js'
 import { alertsPlugin } from './enricher-role.js'
+import { metricsOf } from './metrics.js'
+import { unreadyParts } from './probes.js'
 import type { Role } from './roles.js'
 
 /** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
 const ACCEPT_TIMEOUT_MS = 8000
 
-interface Listening {
+export interface Listening {
   host: string
   port: number
 }
 
-const token = (): string | undefined => process.env.FAULTLINE_TOKEN || undefined
+export const token = (): string | undefined => process.env.FAULTLINE_TOKEN || undefined
 
 /** Fails at once on an address that is unsafe or taken, before the slow parts start. */
 export async function checkListening({ host, port }: Listening): Promise<void> {
@@ -49,7 +52,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
         const timer = setTimeout(() => reject(new EnvironmentError('Kafka did not answer in time')), ACCEPT_TIMEOUT_MS)
         sending.then(resolve, reject).finally(() => clearTimeout(timer))
       })
-    const waitingFor = (): string[] => [...readiness].filter(([, isReady]) => !isReady()).map(([name]) => name)
+    const waitingFor = (): string[] => unreadyParts(readiness)
     const reflection = {
       store,
       config,
@@ -61,7 +64,12 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
     const server = createConsole({
       accept,
       waitingFor,
-      plugins: [pageRoutes(context), apiRoutes(context), alertsPlugin({ pipeline, kafka, store })],
+      plugins: [
+        healthRoutes(metricsOf({ kafka, pipeline, store, readiness })),
+        pageRoutes(context),
+        apiRoutes(context),
+        alertsPlugin({ pipeline, kafka, store }),
+      ],
       access: { token: token(), url: config.console.url },
       log: log.child({}, { level: 'warn' }),
     })

@@ -17,6 +17,7 @@ import { startLocalTemporal } from '../local/temporal.js'
 import type { Analysis } from '../offline/analyse.js'
 import { warn } from '../render/terminal.js'
 import { connectTemporal } from '../temporal/client.js'
+import { kafkaAt, temporalAt } from './addresses.js'
 import { keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
 
@@ -29,10 +30,14 @@ const tell = (fields: object, message: string): void => warn(`${message}: ${Obje
 const TERMINAL_LOG: Log = { info() {}, warn: tell, error: tell }
 const readerGroup = ({ topics }: Pipeline): string => `${topics.diagnoses}.reader`
 
-async function findOrStartServices({ config, keep, progress }: ClusterReplay, lifetime: Lifetime) {
+/** Gives the addresses of those that it started. */
+async function startMissingServices(
+  { config, keep, progress }: ClusterReplay,
+  lifetime: Lifetime,
+): Promise<{ kafka?: string; temporal?: string }> {
   const { brokers } = config.kafka
   const { address } = config.temporal
-  if (brokers && address) return { brokers, address }
+  if (brokers && address) return {}
   progress.clear()
   progress.show('Starting local services; the first time, this installs them')
   // Laid out as a FAULTLINE_HOME, so that `run --local` can bring a kept one up again.
@@ -42,21 +47,21 @@ async function findOrStartServices({ config, keep, progress }: ClusterReplay, li
       ? warn(`to inspect the local services: FAULTLINE_HOME=${home} faultline run --local`)
       : rm(home, { recursive: true }),
   )
-  const started = await Promise.all([
-    brokers ?? keepLocal(lifetime, 'Kafka', startLocalKafka(join(home, 'kafka'))),
-    address ?? keepLocal(lifetime, 'Temporal', startLocalTemporal(join(home, 'temporal'))),
+  const [kafka, temporal] = await Promise.all([
+    brokers ? undefined : keepLocal(lifetime, 'Kafka', startLocalKafka(join(home, 'kafka'))),
+    address ? undefined : keepLocal(lifetime, 'Temporal', startLocalTemporal(join(home, 'temporal'))),
   ])
-  return { brokers: [started[0]].flat(), address: started[1] }
+  return { kafka, temporal }
 }
 
 /** Gives the replay topics, groups, a task queue and workflow ids that nothing else uses. */
 async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleContext> {
   const { config, windowMs, store, keep } = replay
-  const { brokers, address } = await findOrStartServices(replay, lifetime)
+  const local = await startMissingServices(replay, lifetime)
   const prefix = `${config.kafka.prefix}.replay-${randomBytes(6).toString('hex')}`
   const topics = { traces: `${prefix}.spans`, metrics: `${prefix}.metrics`, logs: `${prefix}.logs` }
   const pipeline: Pipeline = { ...pipelineNames({ prefix, topics }), config, windowMs, mode: 'replay' }
-  const kafka = await KafkaConnection.open({ ...config.kafka, brokers })
+  const kafka = await KafkaConnection.open(kafkaAt(config, local.kafka))
   lifetime.defer(() => kafka.close())
   const specs = topicSpecs(pipeline)
   const groups = [...Object.values(pipeline.groups), readerGroup(pipeline)]
@@ -66,7 +71,7 @@ async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleC
       : kafka.remove({ topics: specs.map(({ topic }) => topic), groups }),
   )
   await kafka.prepare(pipeline)
-  const temporal = { address, namespace: config.temporal.namespace, taskQueue: prefix, workflowIdPrefix: `${prefix}.` }
+  const temporal = { ...temporalAt(config, local.temporal), taskQueue: prefix, workflowIdPrefix: `${prefix}.` }
   return { lifetime, pipeline, kafka, temporal, store, log: TERMINAL_LOG, readiness: new Map() }
 }
 

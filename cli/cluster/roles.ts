@@ -9,9 +9,7 @@ import { sentinelStage, type WindowObserver } from '../../streams/pipeline/senti
 import type { Log } from '../../streams/pipeline/stage.js'
 import { summarizerStage } from '../../streams/pipeline/summarizer-stage.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
-import { connectTemporal } from '../temporal/client.js'
 import type { TemporalSettings } from '../temporal/settings.js'
-import { startWorker } from '../temporal/worker.js'
 import type { Lifetime } from './lifetime.js'
 import { watchBlindness } from './watch-blindness.js'
 
@@ -56,6 +54,7 @@ export async function summarizerRole(context: RoleContext): Promise<void> {
 
 export async function sentinelRole(context: RoleContext): Promise<void> {
   const { lifetime, pipeline, store, log, onlooker } = context
+  const { connectTemporal } = await import('../temporal/client.js')
   const investigations = await connectTemporal(context.temporal)
   lifetime.defer(investigations.close)
   if (pipeline.mode === 'live') watchBlindness(context, publisher(context))
@@ -78,9 +77,11 @@ function publisher({ pipeline, kafka, log }: RoleContext): (diagnosis: Diagnosis
 }
 
 export async function workerRole(context: RoleContext): Promise<void> {
-  const { lifetime, pipeline, temporal, store } = context
+  const { lifetime, pipeline, temporal, store, log } = context
   const publish = publisher(context)
-  const worker = await startWorker({ settings: temporal, store, config: pipeline.config, publish })
+  const { startWorker } = await import('../temporal/worker.js')
+  const onWarning = (reason: string): void => log.warn({ reason }, 'the worker met a problem')
+  const worker = await startWorker({ onWarning, settings: temporal, store, config: pipeline.config, publish })
   lifetime.defer(worker.stop)
   lifetime.dependOn(worker.done)
 }

@@ -4,17 +4,21 @@ import { destination, type Logger, pino, stdTimeFunctions } from 'pino'
 import { DEFAULT_LIVE_WINDOW_MS, WindowLength } from '../../schemas/config/analysis.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
+import { isPostgres } from '../../store/location.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { faultlineHome } from '../config.js'
 import { startLocalKafka } from '../local/kafka.js'
 import { startLocalTemporal } from '../local/temporal.js'
-import { openLiveStore } from '../store.js'
-import { announceLocalRun, findBrokers, findTemporal, refuseSecondLocalRun } from './addresses.js'
+import { liveStorePath, openLiveStore } from '../store.js'
+import { announceLocalRun, findLocalRun, kafkaAt, refuseSecondLocalRun, temporalAt } from './addresses.js'
 import { checkListening, consoleRole } from './console-role.js'
 import { enricherRole } from './enricher-role.js'
+import { healthRole } from './health-role.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
-import { type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
+import { windowCounter } from './metrics.js'
+import { probe, probeTemporal } from './probes.js'
+import { type Role, type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles.js'
 
 export interface RunOptions {
   config: Config
@@ -23,6 +27,25 @@ export interface RunOptions {
   port: number
   /** As typed, such as "30s". */
   window?: string
+  /** As typed, such as "sentinel,worker". Unset: all. */
+  roles?: string
+}
+
+/** In the order in which they start. They stop in reverse, so input stops first. */
+function chooseRoles(options: RunOptions, log: Logger): Map<string, Role> {
+  const all: Record<string, Role> = {
+    worker: workerRole,
+    enricher: enricherRole(options.port),
+    sentinel: sentinelRole,
+    summarizer: summarizerRole,
+    console: consoleRole(options, log),
+  }
+  const wanted = options.roles?.split(',').map((name) => name.trim()) ?? Object.keys(all)
+  const unknown = wanted.find((name) => !Object.hasOwn(all, name))
+  if (unknown !== undefined) {
+    throw new InputError(`--roles: there is no role "${unknown}"; choose from ${Object.keys(all).join(', ')}`)
+  }
+  return new Map(Object.entries(all).filter(([name]) => wanted.includes(name)))
 }
 
 function chooseWindowMs({ config, window }: RunOptions): number {
@@ -51,26 +74,34 @@ async function startLocalServices(lifetime: Lifetime, log: Logger): Promise<{ ka
 async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Promise<never> {
   const { config } = options
   const windowMs = chooseWindowMs(options)
+  const roles = chooseRoles(options, log)
   if (options.local) refuseSecondLocalRun()
   await checkListening(options)
-  const local = options.local ? await startLocalServices(lifetime, log) : undefined
-  const brokers = local ? [local.kafka] : findBrokers(config)
-  const temporal = findTemporal(config, local?.temporal)
+  const local = options.local ? await startLocalServices(lifetime, log) : findLocalRun()
+  const [kafkaSettings, temporal] = [kafkaAt(config, local?.kafka), temporalAt(config, local?.temporal)]
   const store = await openLiveStore(config)
   lifetime.defer(store.close)
-  const kafka = await KafkaConnection.open({ ...config.kafka, brokers })
+  if (options.roles && !isPostgres(liveStorePath(config))) {
+    log.warn({ store: liveStorePath(config) }, 'the store is a file, so every role must run on this machine')
+  }
+  const kafka = await KafkaConnection.open(kafkaSettings)
   lifetime.defer(() => kafka.close())
   const pipeline: Pipeline = { ...pipelineNames(config.kafka), config, windowMs, mode: 'live' }
-  await kafka.prepare(pipeline)
+  await lifetime.during(kafka.prepare(pipeline))
 
-  // They stop in reverse order, so input stops first.
-  const roles = [workerRole, enricherRole(options.port), sentinelRole, summarizerRole, consoleRole(options, log)]
-  const context: RoleContext = { lifetime, pipeline, kafka, temporal, store, log, readiness: new Map() }
-  for (const start of roles) {
+  const readiness: RoleContext['readiness'] = new Map()
+  const context: RoleContext = { lifetime, pipeline, kafka, temporal, store, log, readiness, onlooker: windowCounter }
+  probe(context, 'kafka', () => kafka.ping())
+  probe(context, 'store', () => store.incidents.get(''))
+  if (roles.has('worker') || roles.has('sentinel')) await probeTemporal(context)
+  for (const start of [...roles.values(), ...(roles.has('console') ? [] : [healthRole(options, log)])]) {
     lifetime.ending.throwIfAborted()
     await start(context)
   }
-  log.info({ brokers, temporal: temporal.address, windowMs }, 'running')
+  log.info(
+    { roles: [...roles.keys()], brokers: kafkaSettings.brokers, temporal: temporal.address, windowMs },
+    'running',
+  )
   lifetime.defer(() => log.info({ reason: messageOf(lifetime.ending.reason) }, 'stopping'))
   return lifetime.during(new Promise<never>(() => {}))
 }

@@ -8,7 +8,7 @@ import { readCheckpoint } from '../../streams/pipeline/stage.js'
 import { withRecording } from '../offline/recording.js'
 import { counted, warn } from '../render/terminal.js'
 import { clockTime } from '../render/time.js'
-import { findBrokers } from './addresses.js'
+import { findKafka } from './addresses.js'
 
 /** How far the service has closed its windows, as of its last commit; 0 if it has never run. */
 async function closedThroughMs(kafka: KafkaConnection, { groups, topics }: PipelineNames): Promise<number> {
@@ -20,7 +20,7 @@ async function closedThroughMs(kafka: KafkaConnection, { groups, topics }: Pipel
 /** Sends files to the OTLP topics in time order, and says what the service will have to leave out. */
 export async function send(paths: string[], config: Config): Promise<void> {
   const names = pipelineNames(config.kafka)
-  const kafka = await KafkaConnection.open({ ...config.kafka, brokers: findBrokers(config) })
+  const kafka = await KafkaConnection.open(findKafka(config))
   try {
     await withRecording(paths, config, async (recording, progress) => {
       await kafka.ensureTopics(otlpTopicSpecs(names, config.kafka.partitions))

@@ -7,6 +7,7 @@ interface Flags {
   host: string
   port: number
   window?: string
+  roles?: string
   config?: string
 }
 
@@ -27,11 +28,12 @@ export function register(program: Command): void {
       parsePort,
       OTLP_HTTP_PORT,
     )
+    .option('--roles <list>', 'run only some of summarizer,sentinel,worker,enricher,console (default: all)')
     .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')
     .option('--config <file>', 'the configuration file')
-    .action(async ({ local = false, host, port, window, config }: Flags) => {
+    .action(async ({ local = false, config, ...flags }: Flags) => {
       const { loadConfig } = await import('../config.js')
-      const options = { config: loadConfig(config), local, host, port, window }
+      const options = { config: loadConfig(config), local, ...flags }
       await (await import('../cluster/run.js')).run(options)
     })
 }

@@ -35,15 +35,29 @@ background.threads=2
 `
 }
 
+export interface BrokerOptions {
+  /** Unset: any free one. */
+  port?: number
+  /** Lines that add to the broker's settings, or replace them. */
+  moreProperties?(address: string, controller: string): string
+}
+
 /** Starts one KRaft node on loopback. Started again on the same folder, it has the same topics and offsets. */
-export async function startLocalKafka(dataDir: string): Promise<LocalService> {
+export async function startLocalKafka(
+  dataDir: string,
+  { port, moreProperties }: BrokerOptions = {},
+): Promise<LocalService> {
   const { storage, server } = await installKafka()
   const settingsPath = join(dataDir, 'server.properties')
   const segmentsDir = join(dataDir, 'segments')
   await mkdir(dataDir, { recursive: true })
   return startService('Kafka', join(dataDir, 'server.log'), async () => {
-    const address = `${LOOPBACK}:${await freePort()}`
-    await writeFile(settingsPath, properties(address, `${LOOPBACK}:${await freePort()}`, segmentsDir))
+    const address = `${LOOPBACK}:${port ?? (await freePort())}`
+    const controller = `${LOOPBACK}:${await freePort()}`
+    await writeFile(
+      settingsPath,
+      properties(address, controller, segmentsDir) + (moreProperties?.(address, controller) ?? ''),
+    )
     if (!existsSync(join(segmentsDir, 'meta.properties'))) {
       const clusterId = randomBytes(16).toString('base64url')
       await runProgram([...storage, 'format', `--cluster-id=${clusterId}`, '--config', settingsPath])

@@ -27,6 +27,8 @@ export interface LocalService {
   ended: Promise<void>
   logPath: string
   stop(): Promise<void>
+  /** Ends it with SIGKILL. */
+  kill(): Promise<void>
 }
 
 interface Launch {
@@ -57,14 +59,18 @@ async function launch({ address, command, env, isReady }: Launch, logPath: strin
   const ended = once(shell, 'exit').then(() => {
     running = false
   })
+  const kill = async (): Promise<void> => {
+    if (running && shell.pid) process.kill(-shell.pid, 'SIGKILL')
+    await ended
+  }
   const stop = async (): Promise<void> => {
     shell.stdin?.destroy()
-    const timer = setTimeout(() => shell.pid && process.kill(-shell.pid, 'SIGKILL'), STOP_TIMEOUT_MS)
+    const timer = setTimeout(kill, STOP_TIMEOUT_MS)
     await ended
     clearTimeout(timer)
   }
   for (const deadline = Date.now() + START_TIMEOUT_MS; running && Date.now() < deadline; await sleep(POLL_MS)) {
-    if (isReady(readFileSync(logPath, 'utf8'))) return { address, ended, logPath, stop }
+    if (isReady(readFileSync(logPath, 'utf8'))) return { address, ended, logPath, stop, kill }
   }
   await stop()
   return undefined

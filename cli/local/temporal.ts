@@ -42,11 +42,11 @@ async function fetchProgram(scratch: string): Promise<string> {
 }
 
 /** Starts Temporal's development server on loopback. Started again on the same folder, it has the same workflows. */
-export async function startLocalTemporal(dataDir: string): Promise<LocalService> {
+export async function startLocalTemporal(dataDir: string, fixedPort?: number): Promise<LocalService> {
   const program = findOnPath('temporal') ?? (await installOnce('temporal', fetchProgram))
   await mkdir(dataDir, { recursive: true })
   return startService('Temporal', join(dataDir, 'server.log'), async () => {
-    const port = await freePort()
+    const port = fixedPort ?? (await freePort())
     const address = `${LOOPBACK}:${port}`
     return {
       address,

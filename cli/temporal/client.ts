@@ -2,7 +2,7 @@ import { Client, Connection, WorkflowFailedError, type WorkflowHandle } from '@t
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import type { Incident } from '../../schemas/incident.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from '../../workflows/signals.js'
-import { type TemporalSettings, unreachable } from './settings.js'
+import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
 
 const CONNECT_TIMEOUT_MS = 10_000
 
@@ -20,8 +20,8 @@ function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error
 }
 
-async function connect(settings: TemporalSettings): Promise<Connection> {
-  const connection = Connection.lazy({ address: settings.address, connectTimeout: CONNECT_TIMEOUT_MS })
+export async function connect(settings: TemporalSettings): Promise<Connection> {
+  const connection = Connection.lazy({ ...connectionOptions(settings), connectTimeout: CONNECT_TIMEOUT_MS })
   try {
     await connection.ensureConnected()
     await connection.workflowService.describeNamespace({ namespace: settings.namespace })

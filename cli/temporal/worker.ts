@@ -12,7 +12,8 @@ import { type ActivityDependencies, createActivities } from '../../activities/ac
 import { messageOf } from '../../schemas/errors.js'
 import { warn } from '../render/terminal.js'
 import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
-import { type TemporalSettings, unreachable } from './settings.js'
+import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
+import { waitOutStoreOutage } from './store-outage.js'
 
 const HEARTBEAT_MS = 1000
 /** Activities compute on the main thread, so more at once would only delay each other's heartbeats. */
@@ -43,17 +44,17 @@ const heartbeats: ActivityInterceptorsFactory = () => ({
 let runtimeInstalled = false
 
 /** The SDK would print some twenty lines for each failed attempt. */
-function logInOneLine({ message, meta }: LogEntry): void {
+function inOneLine({ message, meta }: LogEntry): string {
   const subject = [meta?.activityType, meta?.attempt && `attempt ${meta.attempt}`, meta?.workflowId].filter(Boolean)
   const reason = meta?.error ? `: ${messageOf(meta.error)}` : ''
-  warn(`Temporal: ${message}${subject.length ? ` (${subject.join(', ')})` : ''}${reason}`)
+  return `Temporal: ${message}${subject.length ? ` (${subject.join(', ')})` : ''}${reason}`
 }
 
-function installRuntime(): void {
+function installRuntime(onWarning: (message: string) => void): void {
   if (runtimeInstalled) return
   runtimeInstalled = true
   Runtime.install({
-    logger: new DefaultLogger('WARN', logInOneLine),
+    logger: new DefaultLogger('WARN', (entry) => onWarning(inOneLine(entry))),
     // The command decides in which order its parts stop.
     shutdownSignals: [],
     // Unless they are forwarded, the native core's logs go to stdout, among the results.
@@ -65,10 +66,11 @@ function installRuntime(): void {
 
 export async function startWorker({
   settings,
+  onWarning = warn,
   ...dependencies
-}: ActivityDependencies & { settings: TemporalSettings }): Promise<RunningWorker> {
-  installRuntime()
-  const connection = await NativeConnection.connect({ address: settings.address }).catch((error: unknown) =>
+}: ActivityDependencies & { settings: TemporalSettings; onWarning?(message: string): void }): Promise<RunningWorker> {
+  installRuntime(onWarning)
+  const connection = await NativeConnection.connect(connectionOptions(settings)).catch((error: unknown) =>
     Promise.reject(unreachable(settings, error)),
   )
   const worker = await Worker.create({
@@ -77,7 +79,7 @@ export async function startWorker({
     taskQueue: settings.taskQueue,
     workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
     activities: createActivities(dependencies),
-    interceptors: { activity: [heartbeats] },
+    interceptors: { activity: [heartbeats, waitOutStoreOutage] },
     maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     // How long a workflow waits for the worker that last ran it, which may be dead.

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Duration } from './duration.js'
+import { Tls } from './tls.js'
 
 const Address = z.string().regex(/^\S+:\d{1,5}$/, 'expected host:port')
 const Name = z.string().regex(/^[\w.-]{1,200}$/, 'expected letters, digits, dots, dashes and underscores')
@@ -9,6 +10,14 @@ export const clusterConfig = {
     .strictObject({
       /** Unset: the broker of a running `run --local`. */
       brokers: z.array(Address).min(1).optional(),
+      tls: Tls,
+      sasl: z
+        .strictObject({
+          mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']),
+          username: z.string().min(1),
+          password: z.string().min(1),
+        })
+        .optional(),
       /** Begins the names of Faultline's own topics and consumer groups. */
       prefix: Name.default('faultline'),
       /** Of each topic that Faultline creates for telemetry. One that exists keeps its own count. */
@@ -34,6 +43,12 @@ export const clusterConfig = {
     .strictObject({
       /** Unset: the server of a running `run --local`. */
       address: Address.optional(),
+      /** An API key turns it on. */
+      tls: Tls,
+      apiKey: z
+        .string()
+        .regex(/^[!-~]+$/, 'expected ASCII characters, and no spaces')
+        .optional(),
       namespace: z.string().min(1).default('default'),
       taskQueue: z.string().min(1).default('faultline'),
     })

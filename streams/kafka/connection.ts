@@ -1,15 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import kafkajs, { type Admin, type Consumer, type ConsumerConfig, type Kafka, type Producer } from 'kafkajs'
+import kafkajs, {
+  type Admin,
+  type Consumer,
+  type ConsumerConfig,
+  type Kafka,
+  type Producer,
+  type SASLOptions,
+} from 'kafkajs'
 import type { Config } from '../../schemas/config/config.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import { MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
 import { type Pipeline, type TopicSpec, topicSpecs } from '../pipeline/pipeline.js'
 import { type Outgoing, type Position, partitionName } from '../pipeline/stage.js'
 import './batches.js'
+import { readTls } from '../tls.js'
 import './quiet-timer.js'
 
 /** Few, because callers start over from their last commit, or tell their own client to try again. */
 const RETRY = { retries: 3, initialRetryTime: 100, maxRetryTime: 1000 }
+const CLIENT = { clientId: 'faultline', logLevel: kafkajs.logLevel.NOTHING, connectionTimeout: 5000, retry: RETRY }
 const MESSAGE_OVERHEAD_BYTES = 2000
 const SETTLE_TIMEOUT_MS = 30_000
 
@@ -50,9 +59,13 @@ export class KafkaConnection {
   private readonly producer: Producer
 
   private constructor(readonly settings: KafkaSettings) {
-    const { brokers } = settings
-    const logLevel = kafkajs.logLevel.NOTHING
-    this.kafka = new kafkajs.Kafka({ clientId: 'faultline', brokers, logLevel, connectionTimeout: 5000, retry: RETRY })
+    const { brokers, tls, sasl } = settings
+    this.kafka = new kafkajs.Kafka({
+      ...CLIENT,
+      brokers,
+      ssl: tls && readTls(tls, 'kafka.tls'),
+      sasl: sasl as SASLOptions | undefined,
+    })
     this.admin = this.kafka.admin()
     const createPartitioner = kafkajs.Partitioners.DefaultPartitioner
     this.producer = this.kafka.producer({ allowAutoTopicCreation: false, createPartitioner })
@@ -87,6 +100,10 @@ export class KafkaConnection {
       }))
       await this.explain('write', () => this.producer.sendBatch({ topicMessages, acks: -1 }))
     }
+  }
+
+  async ping(): Promise<void> {
+    await this.explain('get an answer', () => this.admin.describeCluster())
   }
 
   topics(): Promise<string[]> {
@@ -146,6 +163,11 @@ export class KafkaConnection {
         metadata: commit?.metadata ?? null,
       }
     })
+  }
+
+  async memberCount(groupId: string): Promise<number> {
+    const { groups } = await this.explain(`read ${groupId}`, () => this.admin.describeGroups([groupId]))
+    return groups[0]?.members.length ?? 0
   }
 
   /** Deletes those that exist. */

@@ -1,0 +1,20 @@
+import type { Logger } from 'pino'
+import { healthRoutes } from '../../console/health.js'
+import { createConsole } from '../../console/server.js'
+import { type Listening, token } from './console-role.js'
+import { metricsOf } from './metrics.js'
+import { unreadyParts } from './probes.js'
+import type { Role } from './roles.js'
+
+/** What a process without the console serves in its place: /healthz, /readyz and /metrics. */
+export function healthRole({ host, port }: Listening, log: Logger): Role {
+  return async (context) => {
+    const server = createConsole({
+      waitingFor: () => unreadyParts(context.readiness),
+      plugins: [healthRoutes(metricsOf(context))],
+      access: { token: token() },
+    })
+    context.lifetime.defer(() => server.close())
+    log.info({ url: await server.listen({ host, port }) }, 'listening')
+  }
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import type { RoleContext } from './roles.js'
+
+const PROBE_EVERY_MS = 10_000
+const PROBE_TIMEOUT_MS = 10_000
+
+export function answerWithin<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new EnvironmentError(`no answer in ${timeoutMs / 1000} s`)), timeoutMs)
+    work.then(resolve, reject).finally(() => clearTimeout(timer))
+  })
+}
+
+/** Makes a connection that has just worked a part of the process's readiness, and logs when it goes and comes back. */
+export function probe({ lifetime, log, readiness }: RoleContext, part: string, ask: () => Promise<unknown>): void {
+  let works = true
+  readiness.set(part, () => works)
+  async function keepAsking(): Promise<never> {
+    for (;;) {
+      await sleep(PROBE_EVERY_MS, undefined, { signal: lifetime.ending })
+      const reason = await answerWithin(PROBE_TIMEOUT_MS, ask()).then(() => undefined, messageOf)
+      lifetime.ending.throwIfAborted()
+      if (works && reason !== undefined) log.error({ part, reason }, 'a connection is down')
+      if (!works && reason === undefined) log.info({ part }, 'a connection is back')
+      works = reason === undefined
+    }
+  }
+  lifetime.dependOn(keepAsking())
+}
+
+export function unreadyParts(readiness: RoleContext['readiness']): string[] {
+  return [...readiness].filter(([, isReady]) => !isReady()).map(([name]) => name)
+}
+
+export async function probeTemporal(context: RoleContext): Promise<void> {
+  const { connect } = await import('../temporal/client.js')
+  const connection = await connect(context.temporal)
+  context.lifetime.defer(() => connection.close())
+  probe(context, 'temporal', () => connection.workflowService.getSystemInfo({}))
+}

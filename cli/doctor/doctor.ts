@@ -1,0 +1,34 @@
+import { configFile, loadConfig } from '../config.js'
+import { findOverrides } from '../config-overrides.js'
+import { jsonLine, plain } from '../render/terminal.js'
+import { collect, type Finding } from './finding.js'
+import { checkKafka, KAFKA_REMEDIES } from './kafka.js'
+import { checkStore, STORE_REMEDIES } from './store.js'
+import { checkTemporal, TEMPORAL_REMEDIES } from './temporal.js'
+
+function print(check: string, { status, text, fix }: Finding): void {
+  const margin = `${status === 'fail' ? 'FAIL' : status}`.padEnd(6) + check.padEnd(10)
+  console.log(margin + plain(text))
+  if (fix) console.log(' '.repeat(margin.length) + fix)
+}
+
+/** Runs all checks at once, and prints them in a fixed order. False if any failed. */
+export async function doctor({ json = false, config: flag }: { json?: boolean; config?: string }): Promise<boolean> {
+  const config = loadConfig(flag)
+  const sources = [configFile(flag) ?? 'the defaults', ...findOverrides(process.env).map(({ variable }) => variable)]
+  const checks: Record<string, Finding[] | Promise<Finding[]>> = {
+    config: [{ status: 'ok', text: `read ${sources.join(', ')}` }],
+    kafka: collect(checkKafka(config), KAFKA_REMEDIES),
+    temporal: collect(checkTemporal(config), TEMPORAL_REMEDIES),
+    store: collect(checkStore(config), STORE_REMEDIES),
+  }
+  let healthy = true
+  for (const [check, findings] of Object.entries(checks)) {
+    for (const finding of await findings) {
+      if (json) console.log(jsonLine({ check, ...finding }))
+      else print(check, finding)
+      healthy &&= finding.status !== 'fail'
+    }
+  }
+  return healthy
+}
