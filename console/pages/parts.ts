@@ -20,7 +20,8 @@ export function stateBadges({ resolvedAt, detectedAt, severity }: Diagnosis): Ht
   return html`${state} ${badge(tone, severity)}`
 }
 
-export function titleOf({ status, causes: [first] }: Diagnosis): string {
+export function titleOf({ kind, environment, status, causes: [first] }: Diagnosis): string {
+  if (kind === 'blind') return `No telemetry from ${environment}`
   if (!first) return 'No cause found'
   if (status === 'inconclusive') return `Inconclusive: perhaps ${blamed(first)}`
   return `${blamed(first)}: ${first.type}`

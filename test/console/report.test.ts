@@ -37,7 +37,16 @@ describe('the report', () => {
   it('says so when there is no incident, or no cause', () => {
     expect(htmlReport([], config)).toContain('<h1>No incidents</h1>')
     const nothing = { ...fullDiagnosis(), status: 'inconclusive' as const, causes: [], evidence: [], chain: [] }
+    expect(htmlReport([{ ...nothing, kind: 'blind' }], config)).toContain('<h1>No telemetry from production</h1>')
     expect(htmlReport([nothing], config)).toContain('<h1>No cause found</h1>')
+  })
+
+  it("shows the SOPs' advice in place of its own, rejected claims and what a person dismissed", () => {
+    const rejected = [{ agent: 'detective', claim: 'orders is the cause [e4]', reason: 'that is of gateway' }]
+    const page = htmlReport([{ ...fullDiagnosis(), nextSteps: ['Drain it.'], rejected, dismissed: ['orders'] }], config)
+    expect(all(page, /What to do next<\/h2>\s*<ol>(.*)<\/ol>/g)).toEqual(['<li>Drain it.</li>'])
+    expect(page).toContain('orders is the cause <a class="cite" href="#i1-e4"')
+    expect(page).toMatch(/<b>orders<\/b>.*a person said/)
   })
 
   it('says when the graph is cut short', () => {

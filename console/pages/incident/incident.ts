@@ -3,7 +3,7 @@ import { exhibits } from './evidence.js'
 import { serviceGraph } from './graph.js'
 import { headline } from './headline.js'
 import { precedents, revisions } from './history.js'
-import { alternatives, limits, reasoning, ruledOut } from './reasoning.js'
+import { alternatives, limits, reasoning, rejectedClaims, ruledOut } from './reasoning.js'
 import { anchor, type IncidentView, section } from './view.js'
 
 /** One incident, the same in the console and in a report. */
@@ -16,6 +16,7 @@ export function incidentArticle(view: IncidentView): Html {
     ${section(view, 'alternatives', 'Other possible causes', alternatives(view))}
     ${section(view, 'ruled-out', 'Ruled out', ruledOut(view))}
     ${section(view, 'reasoning', 'How the agents reasoned', reasoning(view))}
+    ${section(view, 'rejected', 'Claims that the Reviewer rejected', rejectedClaims(view))}
     ${section(view, 'limits', 'What the analysis lacked', limits(view))}
     ${section(view, 'precedents', 'Similar incidents', precedents(view))}
     ${section(view, 'revisions', 'Revisions', revisions(view))}

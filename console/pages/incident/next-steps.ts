@@ -12,8 +12,10 @@ const ADVICE: Record<Family, (name: string) => string[]> = {
   unknown: (name) => [`Start with the logs and traces of ${name}.`, 'Check what changed just before the onset.'],
 }
 
-export function nextSteps({ status, causes: [first] }: Diagnosis): string[] {
-  if (!first) return ['Check that the affected services send telemetry, and what changed around this time.']
+/** The SOPs' advice, or where none matched, what suits the kind of failure. */
+export function nextSteps({ status, causes: [first], nextSteps: advice = [] }: Diagnosis): string[] {
+  if (!first)
+    return advice.length ? advice : ['Check that the services send telemetry, and what changed around this time.']
   const caution = status === 'inconclusive' ? ['Check the evidence below before you act: it settles nothing.'] : []
-  return [...caution, ...ADVICE[first.family](blamed(first))]
+  return [...caution, ...(advice.length ? advice : ADVICE[first.family](blamed(first)))]
 }

@@ -59,7 +59,7 @@ export function incidentPage({ diagnosis, feedback, silences }: IncidentState, c
       (silence) =>
         html`<div class="notice warn row"><p><b>${silence.component} is silenced</b> until ${moment(silence.untilMs)} ${ago(silence.untilMs)} ${silence.reason && html`<q>${silence.reason}</q>`}</p>${liftButton(silence, diagnosis.incidentId)}</div>`,
     )
-  const actions = html`${buttons(diagnosis)}<div class="stack" id="outcome" role="status" data-live>${feedback && feedbackNotice(feedback)}${silenced}</div>`
+  const actions = html`${diagnosis.kind === 'blind' ? html`<p class="row buttons"><a href="/status">See what is arriving</a></p>` : buttons(diagnosis)}<div class="stack" id="outcome" role="status" data-live>${feedback && feedbackNotice(feedback)}${silenced}</div>`
   return framed(
     'Incidents',
     titleOf(diagnosis),

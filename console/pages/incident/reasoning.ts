@@ -10,6 +10,8 @@ const AGENTS = new Map([
   ['detective', 'Root Detective'],
 ])
 
+const agentName = (agent: string): string => AGENTS.get(agent) ?? capitalized(agent)
+
 export function alternatives(view: IncidentView): Content {
   const { causes, ruledOut } = view.diagnosis
   const open = causes.slice(1).filter((cause) => !ruledOut.some(({ component }) => component === cause.component))
@@ -30,15 +32,27 @@ export function ruledOut(view: IncidentView): Content {
     withCitations(view, reason),
     citations(view, evidence),
   ])
-  return table(['Candidate', 'Why not', 'Evidence'], rows)
+  const dismissed = (view.diagnosis.dismissed ?? [])
+    .filter((name) => !view.diagnosis.ruledOut.some(({ component }) => component === name))
+    .map((name) => [html`<b>${name}</b>`, 'a person said that it was not the cause', ''])
+  return table(['Candidate', 'Why not', 'Evidence'], [...dismissed, ...rows])
 }
 
 export function reasoning(view: IncidentView): Content {
   const steps = view.diagnosis.steps.map(
     ({ agent, action, observation }) =>
-      html`<li><b>${AGENTS.get(agent) ?? capitalized(agent)}</b><div><small>${withCitations(view, capitalized(action))}</small><p>${withCitations(view, observation)}</p></div></li>`,
+      html`<li><b>${agentName(agent)}</b><div><small>${withCitations(view, capitalized(action))}</small><p>${withCitations(view, observation)}</p></div></li>`,
   )
   return steps.length > 0 && html`<ol class="card steps">${steps}</ol>`
+}
+
+export function rejectedClaims(view: IncidentView): Content {
+  const rows = (view.diagnosis.rejected ?? []).map(({ agent, claim, reason }) => [
+    html`<b>${agentName(agent)}</b>`,
+    withCitations(view, claim),
+    withCitations(view, reason),
+  ])
+  return table(['Agent', 'Claim', 'Why not'], rows)
 }
 
 export function limits({ diagnosis: { missing, degraded } }: IncidentView): Content {
