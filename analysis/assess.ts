@@ -16,7 +16,7 @@ export interface Assessment {
 /** What changed from `fromMs` to the timeline's end, and who is behind it. The sentinel and the agents share it. */
 export function assess(timeline: Timeline, knownGood: Timeline, fromMs: number, minWeight = 0): Assessment {
   const found = scan(timeline, knownGood, fromMs, minWeight)
-  const graph = CallGraph.of([...knownGood.windows, ...timeline.windows])
+  const graph = new CallGraph([...knownGood.calls, ...timeline.calls])
   const layout = new Layout(timeline.windows, fromMs)
   return { scan: found, graph, layout, suspects: rank(found, graph, layout) }
 }

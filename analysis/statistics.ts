@@ -5,9 +5,10 @@ export interface Weighted {
 
 /** NaN when there are no values. */
 export function quantile(values: ArrayLike<number>, share: number): number {
-  const sorted = Float64Array.from(values).sort()
+  const sorted = new Float64Array(values).sort()
   const position = (sorted.length - 1) * share
-  const [below = Number.NaN, above = below] = sorted.subarray(Math.floor(position))
+  const below = sorted[Math.floor(position)] ?? Number.NaN
+  const above = sorted[Math.ceil(position)] ?? below
   return below + (above - below) * (position % 1)
 }
 

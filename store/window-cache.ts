@@ -1,7 +1,7 @@
 import type { WindowSummary } from '../schemas/summary.js'
 
 /** Counted as stored; decoded windows take several times as much. */
-const CAPACITY_BYTES = 64 * 2 ** 20
+const CAPACITY_BYTES = 24 * 2 ** 20
 
 /**
  * The most recently used windows, by the digest of their bytes, so an entry can never be stale. Handing out the same

@@ -1,3 +1,4 @@
+import { spreadOf } from '../../analysis/deviations/traits.js'
 import { CallGraph } from '../../analysis/ranking/call-graph.js'
 import type { CaseFile } from '../../schemas/case-file.js'
 import { blamed, type Cause, type ChainLink, type Evidence } from '../../schemas/diagnosis.js'
@@ -11,8 +12,15 @@ export function causalChain(cause: Cause, caseFile: CaseFile): ChainLink[] {
   const impact = cited(caseFile, caseFile.impact).find(
     (item) => blamed(item) === origin || reached.has(blamed(item)) || !graph.has(origin),
   )
+  // Callers show the kind of trouble that users met, or else the kind that the cause itself shows.
+  const passedOn =
+    cited(caseFile, [impact?.id ?? '', ...cause.evidence])
+      .map(({ role }) => spreadOf(role))
+      .find((spread) => spread !== 'none') ?? 'delay'
   const signOf = (service: string): Evidence | undefined =>
-    cited(caseFile, caseFile.candidates.find((other) => blamed(other) === service)?.evidence ?? [])[0]
+    cited(caseFile, caseFile.candidates.find((other) => blamed(other) === service)?.evidence ?? []).find(
+      (item) => item.direction === 'up' && spreadOf(item.role) === passedOn,
+    )
   const furthest = impact ? blamed(impact) : [...reached].findLast(signOf)
   // Of several ways up, the one through troubled services is the one that the fault took.
   const path = furthest ? graph.pathUp(origin, furthest, (service) => signOf(service) !== undefined) : []

@@ -4,6 +4,7 @@ import { blamed, type RuledOut } from '../../schemas/diagnosis.js'
 import { cited } from './citations.js'
 
 const MAX_CAUSES = 5
+const MIN_RELATIVE_SCORE = 0.1
 /** A score that would open an incident by itself, with room to spare. */
 const CONVINCING_SCORE = 0.45
 /** How sharply a higher score wins over its rivals: one that is a third higher is three times as likely. */
@@ -52,7 +53,8 @@ export function findRoots(caseFile: CaseFile): RootFinding {
       steps: [{ agent: 'detective', action, observation: 'no component left its baseline' }],
     }
   const graph = new CallGraph(calls)
-  const roots = candidates.slice(0, MAX_CAUSES).map((candidate) => {
+  const contenders = candidates.filter(({ score }) => score >= MIN_RELATIVE_SCORE * leader.score).slice(0, MAX_CAUSES)
+  const roots = contenders.map((candidate) => {
     const { score: _, explainedBy: __, ...cause } = candidate
     return { ...cause, confidence: confidenceIn(candidate, caseFile, graph) }
   })
@@ -69,8 +71,7 @@ export function findRoots(caseFile: CaseFile): RootFinding {
         evidence: candidate.evidence.slice(0, 1),
       }),
     )
-  const observation = candidates
-    .slice(0, MAX_CAUSES)
+  const observation = contenders
     .map((candidate) => `${blamed(candidate)} ${candidate.score.toFixed(2)} [${candidate.evidence[0]}]`)
     .join(', ')
   return { roots, ruledOut, steps: [{ agent: 'detective', action, observation }] }

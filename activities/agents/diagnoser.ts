@@ -24,7 +24,7 @@ const RULES: Rule[] = [
   // Filling memory takes CPU, but burning CPU takes no memory.
   { roles: ['memory'], along: ['cpu'], family: 'memory', type: 'memory pressure', rank: 4.4 },
   { roles: ['memory'], family: 'memory', type: 'memory pressure', rank: 1.2 },
-  { roles: ['traffic', 'call-rate'], along: ['cpu'], family: 'traffic', type: 'traffic surge', rank: 3 },
+  { roles: ['traffic', 'call-rate'], along: ['cpu'], family: 'traffic', type: 'traffic surge', rank: 3.5 },
   { roles: ['traffic', 'call-rate'], along: DELAYS, family: 'traffic', type: 'traffic surge', rank: 0.6 },
   { roles: ['cpu'], along: [...DELAYS, 'wire-time'], family: 'cpu', type: 'cpu saturation', rank: 3 },
   { roles: ['cpu'], family: 'cpu', type: 'cpu saturation', rank: 1.6 },
@@ -43,17 +43,19 @@ const RULES: Rule[] = [
   // A service that is slow with no resource under pressure is most often waiting on the network.
   { roles: ['latency'], family: 'network', type: 'slow responses', rank: 0.55 },
   { roles: ['duration'], family: 'unknown', type: 'slow responses', rank: 0.5 },
-  { roles: ['log-line'], family: 'code', type: 'unusual log lines', rank: 0.4 },
+  { roles: ['warning-log', 'log-line'], family: 'code', type: 'unusual log lines', rank: 0.4 },
   { roles: ['saturation'], family: 'unknown', type: 'saturation', rank: 0.4 },
 ]
 
+/** The evidence comes most telling first, so a rule cites the first item that it matches. */
 function readSigns(evidence: readonly Evidence[]): { rule: Rule; sign: Evidence } | undefined {
   const having = (roles: readonly string[], direction = 'up'): Evidence[] =>
     evidence.filter((item) => roles.includes(item.role) && item.direction === direction)
-  const matches = RULES.filter((rule) => !rule.along || having(rule.along).length > 0).flatMap((rule) =>
-    having(rule.roles, rule.direction).map((sign) => ({ rule, sign })),
-  )
-  return best(matches, ({ rule, sign }) => rule.rank * sign.strength)
+  const matches = RULES.flatMap((rule) => {
+    const signs = rule.along && having(rule.along).length === 0 ? [] : having(rule.roles, rule.direction)
+    return signs.slice(0, 1).map((sign) => ({ rule, sign, strength: Math.max(...signs.map((item) => item.strength)) }))
+  })
+  return best(matches, ({ rule, strength }) => rule.rank * strength)
 }
 
 /** The Failure Diagnoser: what kind of failure each candidate shows. */

@@ -1,5 +1,6 @@
 import { type Assessment, assess } from '../../analysis/assess.js'
 import { groupBy } from '../../analysis/collections.js'
+import type { Deviation } from '../../analysis/deviations/deviation.js'
 import type { Call } from '../../analysis/ranking/call-graph.js'
 import type { Sign, Suspect } from '../../analysis/ranking/suspect.js'
 import { Timeline } from '../../analysis/series/timeline.js'
@@ -20,6 +21,7 @@ const MAX_CALLS = 150
 const MAX_CHANGES = 5
 /** A sign under this share of its suspect's worst is left out as noise. */
 const MIN_RELATIVE_TROUBLE = 0.15
+const MIN_PATH_STRENGTH = 0.5
 
 export interface CaseInput {
   scope: Scope
@@ -36,10 +38,16 @@ function holderOf(suspect: Suspect, { layout }: Assessment): Holder {
   return { component: (pods.length === 1 && pods[0]) || suspect.name, service: suspect.name }
 }
 
+/** A slow path says little about who is to blame, but much about how the delay spread. */
+const showsSpread = ({ signal, strength }: Deviation): boolean =>
+  signal.role === 'path-duration' && strength >= MIN_PATH_STRENGTH
+
 /** The best sign of each role comes before the second of any, so that six facts say six things. */
 function tellingSigns({ signs }: Suspect): Sign[] {
   const worst = Math.max(...signs.map((sign) => sign.trouble))
-  const worthy = signs.filter((sign) => sign.trouble >= MIN_RELATIVE_TROUBLE * worst)
+  const worthy = signs.filter(
+    ({ trouble, deviation }) => trouble >= MIN_RELATIVE_TROUBLE * worst || showsSpread(deviation),
+  )
   const byRole = [...groupBy(worthy, (sign) => sign.deviation.signal.role).values()]
   return [0, 1].flatMap((round) => byRole.flatMap((same) => same.slice(round, round + 1))).slice(0, MAX_EVIDENCE_EACH)
 }

@@ -1,5 +1,6 @@
 import type { Assessment } from '../../analysis/assess.js'
 import type { Deviation } from '../../analysis/deviations/deviation.js'
+import type { Signal } from '../../analysis/series/signal.js'
 import type { Severity } from '../../schemas/diagnosis.js'
 
 const MIN_STRENGTH = 0.15
@@ -16,17 +17,20 @@ function gravity({ signal, baseline, observed }: Deviation, limits = CRITICAL): 
 }
 
 /**
- * The errors and delays that users met, worst first: those of the operations that begin traces, else those of the
- * services that nothing calls. With no call graph, any service may face users.
+ * The errors and delays that users met, worst first. With traces, those are of the operations that begin them, or
+ * failing that of the calls that those services make, since a gateway's own figures blend all its routes. Without, they are of the
+ * services that nothing is known to call.
  */
 export function userImpact({ scan, graph }: Assessment): Deviation[] {
+  const entrances = new Set(scan.examined.filter((signal) => signal.userFacing).map((signal) => signal.owner))
+  const facesUsers = ({ userFacing, caller = '', owner }: Signal): boolean =>
+    entrances.size > 0 ? userFacing || entrances.has(caller) : graph.callersOf(owner).size === 0
   const felt = scan.deviations.filter(
-    ({ signal, strength }) => strength >= MIN_STRENGTH && ['errors', 'latency', 'duration'].includes(signal.role),
+    ({ signal, strength }) =>
+      strength >= MIN_STRENGTH && ['errors', 'latency', 'duration'].includes(signal.role) && facesUsers(signal),
   )
-  const traced = scan.examined.some((signal) => signal.userFacing)
-  return felt
-    .filter(({ signal }) => (traced ? signal.userFacing : graph.callersOf(signal.owner).size === 0))
-    .sort((a, b) => gravity(b) - gravity(a))
+  const direct = felt.filter(({ signal }) => signal.userFacing)
+  return (direct.length > 0 ? direct : felt).sort((a, b) => gravity(b) - gravity(a))
 }
 
 export function severityOf(impact: readonly Deviation[]): Severity {

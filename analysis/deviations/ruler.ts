@@ -21,7 +21,7 @@ const SHARE = {
 // One request in fifty failing is serious, whereas one in fifty taking another path is nothing.
 const FAILURE_SHARE: Ruler = { ...SHARE, material: 0.1, serious: 0.3 }
 const OTHER_SHARE: Ruler = { ...SHARE, material: 0.4, serious: 0.6 }
-const FAILURE_ROLES: Role[] = ['errors', 'error-log', 'no-answer']
+const FAILURE_ROLES: Role[] = ['errors', 'error-log', 'warning-log', 'no-answer']
 
 // Log odds, softened at both ends: going from 65% to full counts about as much as going from idle to half.
 const UTILIZATION: Ruler = {

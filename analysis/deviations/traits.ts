@@ -39,6 +39,7 @@ export const TRAITS: Record<Role, Traits> = {
   saturation: { up: 0.3, down: 0, spreads: 'delay' },
   errors: { up: 0.9, down: 0, spreads: 'failure' },
   'error-log': { up: 0.6, down: 0, spreads: 'failure' },
+  'warning-log': { up: 0.45, down: 0, spreads: 'failure' },
   'call-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
   'log-sequence': { up: 0.7, down: 0.7, spreads: 'failure' },
   'log-line': { up: 0.3, down: 0.2, spreads: 'failure' },
@@ -50,3 +51,5 @@ export const TRAITS: Record<Role, Traits> = {
 }
 
 export const weightOf = (signal: Signal, direction: Direction): number => TRAITS[signal.role][direction]
+
+export const spreadOf = (role: string): Spread => TRAITS[role as Role]?.spreads ?? 'none'

@@ -1,4 +1,3 @@
-import type { WindowSummary } from '../../schemas/summary.js'
 import { entry } from '../collections.js'
 import { compareText } from '../summaries/merge.js'
 
@@ -13,20 +12,17 @@ export class CallGraph {
   private readonly callers = new Map<string, Set<string>>()
 
   constructor(calls: Iterable<Call>) {
-    for (const { caller, callee } of calls) {
+    // Sorted, so that a walk of the graph does not depend on which call was seen first.
+    for (const { caller, callee } of [...calls].sort(
+      (a, b) => compareText(a.caller, b.caller) || compareText(a.callee, b.callee),
+    )) {
       entry(this.callees, caller, () => new Set<string>()).add(callee)
       entry(this.callers, callee, () => new Set<string>()).add(caller)
     }
   }
 
-  static of(windows: readonly WindowSummary[]): CallGraph {
-    return new CallGraph(callsIn(windows))
-  }
-
   get calls(): Call[] {
-    return [...this.callees]
-      .flatMap(([caller, callees]) => [...callees].map((callee) => ({ caller, callee })))
-      .sort((a, b) => compareText(a.caller, b.caller) || compareText(a.callee, b.callee))
+    return [...this.callees].flatMap(([caller, callees]) => [...callees].map((callee) => ({ caller, callee })))
   }
 
   /** Everything that `service` depends on, directly or not, nearest first. */
@@ -56,10 +52,6 @@ export class CallGraph {
   has(service: string): boolean {
     return this.callees.has(service) || this.callers.has(service)
   }
-}
-
-function* callsIn(windows: readonly WindowSummary[]): Iterable<Call> {
-  for (const { calls } of windows) for (const { service, callee } of calls) yield { caller: service, callee }
 }
 
 function reach(edges: Map<string, Set<string>>, start: string): Set<string> {

@@ -1,10 +1,8 @@
 import { CHANGE_REACH_MS } from '../deviations/events.js'
 import { ramp } from '../statistics.js'
 import type { CallGraph } from './call-graph.js'
+import { precedes } from './order.js'
 import type { Sign, Suspect } from './suspect.js'
-
-/** Onsets are known only to a window or so. */
-const ONSET_SLACK_MS = 60_000
 
 const isChange = ({ deviation: { signal } }: Sign): boolean => signal.role === 'deploy' || signal.role === 'change'
 
@@ -17,7 +15,9 @@ export function weighChanges(suspects: ReadonlyMap<string, Suspect>, graph: Call
           .filter((sign) => !isChange(sign))
           .map(({ trouble, deviation }) => {
             const lagMs = deviation.sinceMs - change.deviation.sinceMs
-            return lagMs < -ONSET_SLACK_MS ? 0 : trouble * (1 - ramp(lagMs, CHANGE_REACH_MS / 3, CHANGE_REACH_MS))
+            return precedes(change.deviation, deviation)
+              ? trouble * (1 - ramp(lagMs, CHANGE_REACH_MS / 3, CHANGE_REACH_MS))
+              : 0
           })
       const inCallers = [...graph.callersOf(name)].flatMap(followedBy).map((trouble) => trouble / 2)
       change.trouble *= Math.min(1, 1.5 * Math.max(0, ...followedBy(name), ...inCallers))

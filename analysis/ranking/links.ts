@@ -1,6 +1,9 @@
-import { best, groupBy, sumOf } from '../collections.js'
+import { best, entry, sumOf } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Signal } from '../series/signal.js'
+
+/** Slow inbound links alone are a little less telling than all links being slow. */
+const INBOUND_ONLY = 0.9
 
 /** A slow link could be the fault of either end. */
 export interface LinkBlame {
@@ -10,41 +13,45 @@ export interface LinkBlame {
   coverage: number
 }
 
-const endsOf = (signal: Signal): string[] => [signal.owner, signal.caller ?? signal.owner]
+function byEnd<Link>(links: readonly Link[], signalOf: (link: Link) => Signal): Map<string, Link[]> {
+  const ends = new Map<string, Link[]>()
+  for (const link of links) {
+    const { owner, caller = owner } = signalOf(link)
+    for (const service of new Set([owner, caller])) entry(ends, service, () => []).push(link)
+  }
+  return ends
+}
 
 /**
  * A fault in a service's network or runtime slows nearly all its links, or all the inbound ones, whereas its neighbours
  * keep some quick links. So the service that best covers the slow links takes them, and so on until none is left.
+ * `suspicion`, from 0 to 1, is what else speaks against a service.
  */
 export function blameLinks(
   slow: readonly Deviation[],
   links: readonly Signal[],
-  ownTrouble: (service: string) => number,
+  suspicion: (service: string) => number,
 ): LinkBlame[] {
-  const linksAt = groupBy(
-    links.flatMap((link) => endsOf(link).map((service) => ({ service, link }))),
-    ({ service }) => service,
-  )
-  const strengths = new Map(slow.map((deviation) => [deviation.signal.key, deviation.strength]))
-  const coverageOf = (service: string): number => {
-    const all = (linksAt.get(service) ?? []).map(({ link }) => link)
-    const peak = Math.max(...all.map((link) => strengths.get(link.key) ?? 0))
-    const share = (some: Signal[]): number =>
-      sumOf(some, (link) => Math.min(1, (2 * (strengths.get(link.key) ?? 0)) / peak)) / Math.max(1, some.length)
-    return Math.max(share(all), 0.9 * share(all.filter((link) => link.owner === service)))
-  }
+  const allAt = byEnd(links, (link) => link)
+  const ends = [...byEnd(slow, ({ signal }) => signal)].map(([service, own]) => {
+    const peak = own.reduce((most, { strength }) => Math.max(most, strength), 0)
+    const slowShare = (counts: (link: Signal) => boolean): number =>
+      sumOf(own, ({ signal, strength }) => (counts(signal) ? Math.min(1, (2 * strength) / peak) : 0)) /
+      Math.max(1, allAt.get(service)?.filter(counts).length ?? 0)
+    const coverage = Math.max(
+      slowShare(() => true),
+      INBOUND_ONLY * slowShare((link) => link.owner === service),
+    )
+    return { service, own, coverage, fit: coverage * (1 + suspicion(service)) }
+  })
 
-  const blames: LinkBlame[] = []
-  let remaining = [...slow]
-  while (remaining.length > 0) {
-    const at = (service: string): Deviation[] => remaining.filter(({ signal }) => endsOf(signal).includes(service))
-    const fit = (service: string): number =>
-      coverageOf(service) * sumOf(at(service), (link) => link.strength) * (1 + ownTrouble(service))
-    const service = best(new Set(remaining.flatMap(({ signal }) => endsOf(signal))), fit) ?? ''
-    const taken = at(service)
-    const coverage = coverageOf(service)
-    blames.push(...taken.map((deviation) => ({ deviation, service, coverage })))
-    remaining = remaining.filter((deviation) => !taken.includes(deviation))
+  const blames = new Map<Deviation, LinkBlame>()
+  const unclaimed = (own: Deviation[]): Deviation[] => own.filter((deviation) => !blames.has(deviation))
+  while (blames.size < slow.length) {
+    const end = best(ends, ({ own, fit }) => fit * sumOf(unclaimed(own), (link) => link.strength))
+    if (!end) break
+    for (const deviation of unclaimed(end.own))
+      blames.set(deviation, { deviation, service: end.service, coverage: end.coverage })
   }
-  return blames
+  return [...blames.values()]
 }

@@ -1,13 +1,15 @@
 import { best, entry } from '../collections.js'
-import { TRAITS } from '../deviations/traits.js'
+import { spreadOf } from '../deviations/traits.js'
 import type { Layout } from './layout.js'
+import { beganTogether } from './order.js'
 import { blameOf, explain, MOST_EXPLAINED, type Sign, type Suspect } from './suspect.js'
 
 /** A score that is more than background. */
 const TROUBLED = 0.2
 /** The share of a node's services that must be in trouble for the node to be blamed. */
 const MOST_TENANTS = 0.6
-const TOGETHER_MS = 60_000
+/** The lesser of two alike scores is at least this share of the greater. */
+const ALIKE = 0.7
 
 function blameNode(node: Suspect, tenants: readonly Suspect[]): void {
   for (const sign of tenants.flatMap((tenant) => tenant.signs)) explain(sign, MOST_EXPLAINED, node.name)
@@ -18,10 +20,7 @@ function largestAlike(victims: readonly Suspect[]): Suspect[] {
   const areAlike = (a: Suspect, b: Suspect): boolean => {
     const [first, second] = [a.signs[0]?.deviation, b.signs[0]?.deviation]
     if (!first || !second || first.signal.role !== second.signal.role) return false
-    return (
-      Math.abs(first.sinceMs - second.sinceMs) <= TOGETHER_MS &&
-      Math.min(a.score, b.score) >= 0.7 * Math.max(a.score, b.score)
-    )
+    return beganTogether(first, second) && Math.min(a.score, b.score) >= ALIKE * Math.max(a.score, b.score)
   }
   return (
     best(
@@ -61,7 +60,7 @@ export function weighNodes(suspects: Map<string, Suspect>, layout: Layout): void
       const hog = victims.find(({ signs }) =>
         signs.some(
           ({ deviation: { signal }, trouble }) =>
-            trouble >= TROUBLED && roles.has(signal.role) && TRAITS[signal.role].spreads === 'none',
+            trouble >= TROUBLED && roles.has(signal.role) && spreadOf(signal.role) === 'none',
         ),
       )
       if (hog) for (const sign of inTrouble.signs) explain(sign, MOST_EXPLAINED, hog.name)

@@ -6,6 +6,7 @@ import { weighChanges } from './changes.js'
 import type { Layout } from './layout.js'
 import { weighNodes } from './nodes.js'
 import { gatherSigns } from './signs.js'
+import { weighSurges } from './surges.js'
 import { blameOf, combined, type Suspect } from './suspect.js'
 import { explainSymptoms } from './symptoms.js'
 
@@ -25,6 +26,7 @@ export function rank(scan: Scan, graph: CallGraph, layout: Layout): Suspect[] {
   const suspects = gatherSigns(scan)
   weighChanges(suspects, graph)
   explainSymptoms(suspects, graph)
+  weighSurges(suspects, graph)
   score(suspects.values())
   weighNodes(suspects, layout)
   score(suspects.values())

@@ -1,26 +1,20 @@
 import { best } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
-import { TRAITS } from '../deviations/traits.js'
+import { spreadOf } from '../deviations/traits.js'
 import { ramp } from '../statistics.js'
 import type { CallGraph } from './call-graph.js'
+import { precedes } from './order.js'
 import { explain, MOST_EXPLAINED, type Sign, type Suspect } from './suspect.js'
 
 /** An explanation that no call graph backs is only a guess. */
 const MOST_GUESSED = 0.5
 
-const spreadOf = (sign: Sign): string => TRAITS[sign.deviation.signal.role].spreads
+const reachOf = (sign: Sign): string => spreadOf(sign.deviation.signal.role)
 
 /** No dependency can be to blame for what a span did before it had called any. */
 const mayBeSymptom = (sign: Sign): boolean =>
-  spreadOf(sign) !== 'none' &&
+  reachOf(sign) !== 'none' &&
   !(sign.deviation.signal.role === 'call-sequence' && sign.deviation.signal.step?.after === '')
-
-/** Whether the cause was there in time, give or take a window: nothing is caused by what comes later. */
-function precedes(cause: Deviation, symptom: Deviation): boolean {
-  const second = symptom.stretch[0]
-  const slackMs = second ? 2 * (second.endMs - second.startMs) : 0
-  return cause.sinceMs <= symptom.sinceMs + Math.max(slackMs, 60_000)
-}
 
 const sameMeasure = (a: Deviation, b: Deviation): boolean =>
   a.signal.modality === 'metric' && a.signal.name === b.signal.name && a.signal.role === b.signal.role
@@ -32,9 +26,9 @@ function accountsFor(cause: Sign, symptom: Sign): number {
   const comparableHarm = ramp(a.harm / b.harm, 0.1, 0.5)
   if (sameMeasure(a, b)) return comparableHarm * ramp(a.strength / b.strength, 0.1, 0.4)
   const comparableTrouble = ramp(cause.trouble / symptom.trouble, 0.3, 0.7)
-  if (spreadOf(cause) === 'none' || a.signal.role === 'self-time') return comparableTrouble
-  if (spreadOf(cause) !== spreadOf(symptom)) return 0
-  if (spreadOf(cause) === 'failure')
+  if (reachOf(cause) === 'none' || a.signal.role === 'self-time') return comparableTrouble
+  if (reachOf(cause) !== reachOf(symptom)) return 0
+  if (reachOf(cause) === 'failure')
     return a.signal.modality === 'metric' ? comparableTrouble : comparableHarm * comparableTrouble
   return a.signal.modality === 'metric' && b.signal.modality === 'metric' ? 0 : comparableTrouble
 }

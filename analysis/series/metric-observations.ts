@@ -80,7 +80,7 @@ class MetricReader {
       const [{ row, meaning }] = parts as [Measure]
       const labels = row.kind === 'gauge' && row.labels ? `{${row.labels}}` : ''
       const emit = (role: Role, scale: Scale, unit: string, read: (pod: Measure[]) => Partial<Reading>): void => {
-        const key = keyOf('metric', owner, metricKey, role)
+        const key = keyOf('metric', owner, ownerIsNode, metricKey, role, scale, unit)
         const signal: Signal = {
           key,
           modality: 'metric',
@@ -148,7 +148,7 @@ class MetricReader {
     const reading: Reading =
       signal.role === 'traffic'
         ? { startMs, endMs, atMs, value: sumOf(pods, (pod) => pod.value), weight: UNCOUNTED }
-        : { startMs, endMs, atMs, value: worst.value, weight: worst.weight, pods }
+        : { startMs, endMs, atMs, value: worst.value, weight: worst.weight, pods: pods.length > 1 ? pods : undefined }
     this.observations.push({ signal, reading })
   }
 }

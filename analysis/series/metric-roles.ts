@@ -11,7 +11,10 @@ export function wordsOf(name: string): string {
 
 // The first match wins, so the narrower meanings come first.
 const LEXICON: [MetricRole, RegExp][] = [
-  ['ignore', /\b(limits?|quota|capacity|uptime|info|created|timestamp|idle|spec|start time|last seen|cfs periods)\b/],
+  [
+    'ignore',
+    /\b(limits?|quota|capacity|uptime|info|created|timestamp|\w*idle|spec|start time|last seen|cfs periods)\b/,
+  ],
   ['cpu-throttling', /\b(throttl\w*|cfs)\b/],
   ['restarts', /\b(restarts?|oom\w*|crash\w*)\b/],
   ['network-errors', /\b(re?tr?ans\w*|packet loss)\b|\b(net\w*|tcp|udp|packets?)\b.*\b(err\w*|drop\w*|loss|lost)\b/],

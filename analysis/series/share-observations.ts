@@ -1,10 +1,17 @@
-import type { WindowSummary } from '../../schemas/summary.js'
+import type { LogRow, WindowSummary } from '../../schemas/summary.js'
 import { entry, groupBy, sumOf } from '../collections.js'
 import { keyOf } from '../summaries/merge.js'
 import { countOf } from '../summaries/sketch.js'
-import type { Observation, Signal } from './signal.js'
+import { alarmingWords } from './lexicon.js'
+import type { Observation, Role, Signal } from './signal.js'
 
+const WARNING_SEVERITY = 13
 const ERROR_SEVERITY = 17
+
+function logRole({ severity, template }: LogRow): Role {
+  if (severity >= ERROR_SEVERITY) return 'error-log'
+  return severity >= WARNING_SEVERITY || alarmingWords(template).length > 0 ? 'warning-log' : 'log-line'
+}
 
 /** Signals that are parts of a whole, and the size of each whole in this window. */
 export interface Shares {
@@ -56,10 +63,10 @@ function addLogLines(window: WindowSummary, { observations, wholes }: Shares): v
     )
     const group = groupOf(owner)
     const weight = entry(wholes, group, () => 1)
-    for (const [key, rows] of groupBy(ownLines, (row) => keyOf(group, row.template, row.severity >= ERROR_SEVERITY))) {
+    for (const [key, rows] of groupBy(ownLines, (row) => keyOf(group, nodes.has(owner), row.template, logRole(row)))) {
       const [first] = rows.toSorted((a, b) => a.firstUs - b.firstUs)
       if (!first || !owner) continue
-      const role = first.severity >= ERROR_SEVERITY ? 'error-log' : 'log-line'
+      const role = logRole(first)
       const ownerIsNode = nodes.has(owner)
       observations.push({
         signal: {
@@ -94,7 +101,7 @@ function addReporting({ metrics, startMs, endMs }: WindowSummary, { observations
   wholes.set(group, 1)
   for (const [owner, [row]] of groupBy(metrics, ({ service, node }) => service || node)) {
     const signal: Signal = {
-      key: keyOf(group, owner),
+      key: keyOf(group, owner, !row?.service),
       modality: 'metric',
       role: 'reporting',
       scale: 'share',

@@ -13,6 +13,7 @@ export type Role =
   | 'call-sequence'
   | 'log-sequence'
   | 'error-log'
+  | 'warning-log'
   | 'log-line'
   | 'deploy'
   | 'change'
@@ -27,6 +28,7 @@ export type Scale = 'amount' | 'share' | 'utilization'
 
 /** One thing that is measured window after window. It belongs to a whole service, so it outlives any one pod. */
 export interface Signal {
+  /** It settles every other field. */
   key: string
   modality: Modality
   role: Role
@@ -54,7 +56,7 @@ export interface Reading {
   value: number
   /** How many requests or lines the value rests on; `UNCOUNTED` if that is not known. */
   weight: number
-  /** Each pod's own value, where pods are told apart. */
+  /** Each pod's own value, where there are several. */
   pods?: readonly { instance: string; value: number }[]
   /** When it was first seen, where that is known more exactly than the window. */
   atMs?: number

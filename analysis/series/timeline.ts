@@ -1,11 +1,10 @@
 import type { MetricRole } from '../../schemas/roles.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { entry } from '../collections.js'
-import { rowKey } from '../summaries/merge.js'
-import { type Counters, metricObservations } from './metric-observations.js'
-import { type Shares, shareObservations } from './share-observations.js'
-import type { Reading, Series } from './signal.js'
-import { traceObservations } from './trace-observations.js'
+import { keyOf, rowKey } from '../summaries/merge.js'
+import type { Counters } from './metric-observations.js'
+import { observe } from './observe.js'
+import type { Reading, Series, Signal } from './signal.js'
 
 interface Group {
   /** A zero for each window in which the group was present. */
@@ -13,27 +12,12 @@ interface Group {
   members: Series[]
 }
 
-// Successive revisions read mostly the same windows.
-const observed = new WeakMap<WindowSummary, Shares>()
-
-function observe(window: WindowSummary, counters: Counters, roles: Record<string, MetricRole>): Shares {
-  const { observations, wholes } = entry(observed, window, () => {
-    const shares = shareObservations(window)
-    // Counters depend on the windows before, so those with any are read afresh each time.
-    const metrics = hasCounters(window) ? [] : metricObservations(window, counters, roles)
-    return { ...shares, observations: [...metrics, ...traceObservations(window), ...shares.observations] }
-  })
-  if (!hasCounters(window)) return { observations, wholes }
-  return { observations: [...metricObservations(window, counters, roles), ...observations], wholes }
-}
-
-const hasCounters = (window: WindowSummary): boolean => window.metrics.some((row) => row.kind === 'cumulative')
-
 /** The windows of one environment, turned into a series for each signal. */
 export class Timeline {
   readonly windows: WindowSummary[] = []
   readonly series = new Map<string, Series>()
   private readonly groups = new Map<string, Group>()
+  private readonly latestCalls = new Map<string, { caller: string; callee: string; startMs: number }>()
   private readonly counters: Counters = new Map()
 
   constructor(
@@ -51,13 +35,10 @@ export class Timeline {
       const last = row.ends[1]
       if (last) this.counters.set(rowKey('metrics', row), last)
     }
+    for (const { service: caller, callee } of window.calls)
+      this.latestCalls.set(keyOf(caller, callee), { caller, callee, startMs })
     for (const { signal, reading } of observations) {
-      const series = entry(this.series, signal.key, () => {
-        const group = signal.group === undefined ? undefined : this.group(signal.group)
-        const created = { signal, readings: [...(group?.zeros ?? [])] }
-        group?.members.push(created)
-        return created
-      })
+      const series = this.series.get(signal.key) ?? this.begin(signal)
       series.readings.push(reading)
     }
     for (const [key, weight] of wholes) {
@@ -66,6 +47,11 @@ export class Timeline {
       zeros.push(zero)
       for (const { readings } of members) if (readings.at(-1)?.startMs !== startMs) readings.push(zero)
     }
+  }
+
+  /** Every call that was seen or declared. */
+  get calls(): Iterable<{ caller: string; callee: string }> {
+    return this.latestCalls.values()
   }
 
   /** The zeros of a group, which are the readings of any member that this timeline never saw. */
@@ -81,16 +67,28 @@ export class Timeline {
     const trim = (readings: Reading[]): void => {
       while (readings[0] && readings[0].startMs < fromMs) readings.shift()
     }
-    for (const [key, { signal, readings }] of this.series) {
+    for (const [key, series] of this.series) {
+      const { signal, readings } = series
       trim(readings)
-      if (!readings.some((reading) => signal.group === undefined || reading.value > 0)) this.series.delete(key)
+      if (readings.findLast((reading) => signal.group === undefined || reading.value > 0)) continue
+      this.series.delete(key)
+      const members = this.groups.get(signal.group ?? '')?.members
+      members?.splice(members.indexOf(series), 1)
     }
-    for (const [key, group] of this.groups) {
-      trim(group.zeros)
-      group.members = group.members.filter(({ signal }) => this.series.has(signal.key))
-      if (group.zeros.length === 0) this.groups.delete(key)
+    for (const [key, { zeros }] of this.groups) {
+      trim(zeros)
+      if (zeros.length === 0) this.groups.delete(key)
     }
+    for (const [key, { startMs }] of this.latestCalls) if (startMs < fromMs) this.latestCalls.delete(key)
     for (const [key, { timeUs }] of this.counters) if (timeUs < fromMs * 1000) this.counters.delete(key)
+  }
+
+  private begin(signal: Signal): Series {
+    const group = signal.group === undefined ? undefined : this.group(signal.group)
+    const series = { signal, readings: [...(group?.zeros ?? [])] }
+    group?.members.push(series)
+    this.series.set(signal.key, series)
+    return series
   }
 
   private group(key: string): Group {

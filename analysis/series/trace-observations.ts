@@ -50,7 +50,10 @@ export function traceObservations(window: WindowSummary): Observation[] {
     const worst = best(pods, (pod) => pod.value)
     if (!worst) return
     const { value, weight, traceId } = worst
-    observations.push({ signal, reading: { startMs, endMs, value, weight, traceId, pods } })
+    observations.push({
+      signal,
+      reading: { startMs, endMs, value, weight, traceId, pods: pods.length > 1 ? pods : undefined },
+    })
   }
 
   for (const rows of groupBy(window.operations, (row) => keyOf(row.service, row.operation, row.root)).values()) {

@@ -1,7 +1,7 @@
 import type { Assessment } from '../../analysis/assess.js'
 import { best } from '../../analysis/collections.js'
 import type { Deviation } from '../../analysis/deviations/deviation.js'
-import { TRAITS } from '../../analysis/deviations/traits.js'
+import { spreadOf } from '../../analysis/deviations/traits.js'
 import { blameOf, combined, type Sign, type Suspect } from '../../analysis/ranking/suspect.js'
 import type { Timeline } from '../../analysis/series/timeline.js'
 import { ramp, totalWeight } from '../../analysis/statistics.js'
@@ -32,7 +32,7 @@ function persists({ deviation: { signal, stretch, isDisturbed } }: Sign, { start
   return stretch.length >= MIN_WINDOWS && stretch.slice(-MIN_WINDOWS).every(({ value }) => isDisturbed(value))
 }
 
-const isFailure = (sign: Sign): boolean => TRAITS[sign.deviation.signal.role].spreads === 'failure'
+const isFailure = (sign: Sign): boolean => spreadOf(sign.deviation.signal.role) === 'failure'
 
 /** Some systems stumble all the time. What has kept coming and going counts for half. */
 function unfamiliarity(sign: Sign, live: readonly Sign[], timeline: Timeline): number {

@@ -4,7 +4,7 @@ import type { Timeline } from '../../analysis/series/timeline.js'
 
 /** The step or line that a signal counts, if other services can show the same one. */
 function symptomOf({ role, step, name }: Signal): string | undefined {
-  return role === 'error-log' ? name : step?.next || undefined
+  return role === 'error-log' || role === 'warning-log' ? name : step?.next || undefined
 }
 
 function episodesIn({ readings }: Series, { isDisturbed, stretch }: Deviation): number {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { assess } from '../../analysis/assess.js'
 import { unique } from '../../analysis/collections.js'
-import { TRAITS } from '../../analysis/deviations/traits.js'
+import { spreadOf } from '../../analysis/deviations/traits.js'
 import { historyWindows } from '../../analysis/history.js'
 import type { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { Timeline } from '../../analysis/series/timeline.js'
@@ -133,7 +133,7 @@ export class Watch {
       )
     }
     const dependencies = graph.dependenciesOf(suspect)
-    const isSymptom = TRAITS[lead.signal.role].spreads !== 'none' && suspects.some((name) => dependencies.has(name))
+    const isSymptom = spreadOf(lead.signal.role) !== 'none' && suspects.some((name) => dependencies.has(name))
     return suspects.includes(suspect) || isSymptom || sinceMs - startedAtMs <= spanMs('together', window)
   }
 

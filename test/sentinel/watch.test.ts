@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest'
+import { historyWindows } from '../../analysis/history.js'
+import { Config } from '../../schemas/config/config.js'
+import type { Incident } from '../../schemas/incident.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import { Watch } from '../../streams/sentinel/watch.js'
+import { defaults, type Fault, MINUTE, minute, type Scenario, simulate, summarize } from '../analysis/simulation.js'
+
+const fault = (kind: Fault['kind'], target: string, from: number, to: number): Fault => ({ kind, target, from, to })
+const windowsOf = (scenario: Scenario) => summarize(simulate(scenario))
+
+function watch(windows: WindowSummary[], { config = defaults, restartEvery = Infinity } = {}): Incident[] {
+  const incidents = new Map<string, Incident>()
+  const build = (seen: number) => {
+    const history = windows.slice(0, seen).slice(-historyWindows(MINUTE))
+    return new Watch({ environment: 'prod', config, knownGood: [], history, incidents: [...incidents.values()] })
+  }
+  let current = build(0)
+  for (const [index, window] of windows.entries()) {
+    if (index % restartEvery === 0) current = build(index)
+    for (const incident of current.observe(window)) incidents.set(incident.id, incident)
+  }
+  return [...incidents.values()]
+}
+
+const firstSuspects = (incidents: Incident[]) => incidents.map(({ suspects }) => suspects[0])
+
+test.each(['cpu', 'network', 'errors', 'slow', 'skip', 'down'] as const)(
+  '%s opens one incident within two minutes, which resolves',
+  (kind) => {
+    const incidents = watch(windowsOf({ minutes: 32, faults: [fault(kind, 'orders', 15, 25)] }))
+    expect(firstSuspects(incidents)).toEqual(['orders'])
+    expect(incidents[0]?.detectedAtMs).toBeLessThanOrEqual(minute(17))
+    expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(25), resolvedAtMs: minute(27) })
+  },
+)
+
+test('metrics alone open an incident too, but not for one bad point', () => {
+  const during = (to: number) =>
+    watch(windowsOf({ minutes: 25, signals: ['metric'], faults: [fault('cpu', 'index', 15, to)] }))
+  expect(firstSuspects(during(18))).toEqual(['index'])
+  expect(during(16)).toEqual([])
+})
+
+test('a few requests are too few to wake anybody', () => {
+  expect(
+    watch(windowsOf({ minutes: 25, signals: ['span'], load: () => 2, faults: [fault('slow', 'db', 15, 16)] })),
+  ).toEqual([])
+})
+
+test('a daily cycle with pods that come and go is quiet', () => {
+  const load = (at: number) => 14 + 11 * Math.sin((2 * Math.PI * at) / 1440)
+  expect(watch(windowsOf({ minutes: 1440, signals: ['metric'], load, podLife: 45 }))).toEqual([])
+})
+
+test('a gap in one signal, or in all, is no anomaly', () => {
+  const within = (timeUs: number, from: number, to: number) =>
+    timeUs >= minute(from) * 1000 && timeUs < minute(to) * 1000
+  const records = simulate({ minutes: 60 }).filter(
+    ({ signal, timeUs }) =>
+      !within(timeUs, 40, 50) &&
+      !(signal === 'log' && within(timeUs, 10, 20)) &&
+      !(signal === 'span' && within(timeUs, 25, 33)),
+  )
+  expect(watch(summarize(records))).toEqual([])
+})
+
+test('a flapping fault reopens its incident', () => {
+  const incidents = watch(
+    windowsOf({ minutes: 36, faults: [15, 20, 25].map((from) => fault('errors', 'billing', from, from + 3)) }),
+  )
+  expect(incidents).toHaveLength(1)
+  expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(28), resolvedAtMs: minute(30) })
+})
+
+test('a fault is found again soon after it ended: it has not poisoned the baseline', () => {
+  const faults = [fault('network', 'stock', 10, 16), fault('network', 'stock', 22, 26)]
+  expect(firstSuspects(watch(windowsOf({ minutes: 30, faults })))).toEqual(['stock', 'stock'])
+})
+
+test('a new fault gets its own incident while another is open', () => {
+  const faults = [fault('cpu', 'index', 15, 30), fault('errors', 'billing', 21, 26)]
+  expect(firstSuspects(watch(windowsOf({ minutes: 34, faults })))).toEqual(['index', 'billing'])
+})
+
+test('a lasting change becomes the new normal, once', () => {
+  const incidents = watch(
+    windowsOf({ minutes: 300, signals: ['metric'], faults: [fault('memory', 'index', 130, 300)] }),
+  )
+  expect(incidents).toHaveLength(1)
+  expect(incidents[0]?.resolvedAtMs).toBeGreaterThan(minute(185))
+  expect(incidents[0]?.checkpointsMs.length).toBeLessThan(15)
+})
+
+test('a mute holds for its component and its time only', () => {
+  const windows = windowsOf({
+    minutes: 34,
+    faults: [fault('cpu', 'index', 10, 13), fault('cpu', 'stock', 18, 21), fault('cpu', 'index', 28, 31)],
+  })
+  const config = Config.parse({
+    sentinel: { mutes: [{ component: 'ind*', until: new Date(minute(25)).toISOString() }] },
+  })
+  expect(firstSuspects(watch(windows, { config }))).toEqual(['stock', 'index'])
+})
+
+test('one that is rebuilt from the store decides the same', () => {
+  const faults = [
+    fault('errors', 'billing', 20, 23),
+    fault('errors', 'billing', 25, 28),
+    fault('cpu', 'index', 125, 140),
+    fault('down', 'stock', 133, 137),
+  ]
+  const windows = windowsOf({ minutes: 145, load: () => 12, faults })
+  const undisturbed = watch(windows)
+  expect(firstSuspects(undisturbed)).toEqual(['billing', 'index', 'stock'])
+  expect(watch(windows, { restartEvery: 7 })).toEqual(undisturbed)
+})
