@@ -19,6 +19,7 @@ export async function withRecording<Result>(
   const recording = await openRecording(paths, { config, onProgress: progress.show })
   try {
     reportSkipped(recording.skipped)
+    for (const warning of recording.warnings) warn(warning)
     return await work(recording, progress)
   } finally {
     progress.clear()
