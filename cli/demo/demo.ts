@@ -6,6 +6,7 @@ import { incidentPath, titleOf } from '../../console/pages/parts.js'
 import type { Status } from '../../console/status.js'
 import type { FaultName, ServiceName } from '../../examples/shop/names.js'
 import { startShop } from '../../examples/shop/shop.js'
+import type { EnrichedAlert } from '../../schemas/alert.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
 import { Interrupted, type Lifetime, withLifetime } from '../cluster/lifetime.js'
@@ -27,12 +28,33 @@ async function awaitAnswer<Answer, Found>(
   url: string,
   signal: AbortSignal,
   pick: (answer: Answer) => Found | undefined,
+  request?: RequestInit,
 ): Promise<Found> {
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
-    const response = await fetch(url).catch(() => undefined)
+    const response = await fetch(url, request).catch(() => undefined)
     const found = response?.ok ? pick((await response.json()) as Answer) : undefined
     if (found) return found
   }
+}
+
+/** Stands in for the team's Alertmanager, which would notice the trouble only where customers feel it. */
+async function showEnrichment(url: string, signal: AbortSignal): Promise<void> {
+  const alert = {
+    status: 'firing',
+    labels: { alertname: 'CustomersAffected', service: 'storefront', environment: 'demo' },
+    annotations: { summary: 'The demo sent this alert, as Alertmanager would.' },
+    startsAt: new Date().toISOString(),
+  }
+  const post = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ version: '4', alerts: [alert] }),
+  }
+  await awaitAnswer(`${url}/api/alerts`, signal, ({ accepted }: { accepted: number }) => accepted, post)
+  const { summary } = await awaitAnswer(`${url}/api/alerts`, signal, (alerts: EnrichedAlert[]) =>
+    alerts.find(({ status }) => status !== 'investigating'),
+  )
+  console.log(plain(`An alert about storefront was enriched (${url}/api/alerts): ${summary}`))
 }
 
 async function play({ fault, service }: DemoOptions, home: string, lifetime: Lifetime): Promise<never> {
@@ -58,6 +80,7 @@ async function play({ fault, service }: DemoOptions, home: string, lifetime: Lif
       incidents.find(({ asOf }) => Date.parse(asOf) > faultAtMs),
     )
     console.log(plain(`Faultline found "${titleOf(diagnosis)}": ${url}${incidentPath(diagnosis.incidentId)}`))
+    await showEnrichment(url, signal)
     await sleep(FAULT_MS, undefined, { signal })
     await shop.clearFault(service, fault)
     console.error('Switched the fault off, so the incident will resolve. Ctrl-C stops the demo.')

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { stringify } from 'yaml'
 import { keepLocal, type Lifetime } from '../cluster/lifetime.js'
+import { findOverrides } from '../config-overrides.js'
 import { startLocalKafka } from '../local/kafka.js'
 import { freePort, LOOPBACK, startService } from '../local/service.js'
 import { startLocalTemporal } from '../local/temporal.js'
@@ -19,13 +20,14 @@ export async function startInstallation(lifetime: Lifetime, home: string): Promi
   )
   const kafka = { brokers: [broker], partitions: 1, lateness: '4s', idleTimeout: '5s' }
   await writeFile(join(home, 'config.yaml'), stringify({ window: '5s', kafka, temporal: { address } }))
+  const unset = Object.fromEntries(findOverrides(process.env).map(({ variable }) => [variable, '']))
   const starting = startService('Faultline', join(home, 'faultline.log'), async () => {
     const port = await freePort()
     return {
       address: `${LOOPBACK}:${port}`,
       command: [process.execPath, MAIN, 'run', '--port', String(port)],
       // The user's own settings could name a real store, or page somebody.
-      env: { FAULTLINE_HOME: home, FAULTLINE_CONFIG: '', FAULTLINE_TOKEN: '' },
+      env: { ...unset, FAULTLINE_HOME: home, FAULTLINE_CONFIG: '', FAULTLINE_TOKEN: '' },
       isReady: (log) => log.includes('"msg":"running"'),
     }
   })

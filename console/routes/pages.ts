@@ -12,6 +12,7 @@ import { readStatus } from '../status.js'
 import { acceptFeedback, type ById, findDiagnosis, LISTED_INCIDENTS, startSilence, statusCodeOf } from './requests.js'
 
 const SEE_OTHER = 303
+const SHOWN_ALERTS = 50
 
 /** A form on an incident's page says so, to be sent back there. */
 type Returning = { Querystring: { incident?: string } }
@@ -55,6 +56,7 @@ export function pageRoutes(context: ConsoleContext): FastifyPluginAsync {
         diagnosis,
         feedback: await store.knowledge.feedback(params.id),
         silences: await store.silences.active(now()),
+        alerts: await store.alerts.enriched(SHOWN_ALERTS, params.id),
       }
       // An open page asks every two seconds, and laying out a large graph is slow.
       const etag = `"${createHash('sha256').update(JSON.stringify(state)).digest('base64url')}"`

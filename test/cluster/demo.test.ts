@@ -1,16 +1,25 @@
 import { spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
+import { parse } from 'yaml'
+import { Config } from '../../schemas/config/config.js'
+import { enrichedAlertFormat } from '../../streams/alerts/topics.js'
+import { KafkaConnection } from '../../streams/kafka/connection.js'
+import { readTopic } from '../../streams/kafka/read-topic.js'
 import { describeWithBrowser, openPage } from './browser.js'
 import { eventually } from './installation.js'
 import { describeWithCluster } from './services.js'
 
 describeWithCluster('the demo', () => {
   describeWithBrowser('in a browser', () => {
-    it('shows the fault with its cause, learns from a confirmation, and stops on Ctrl-C', async () => {
+    it('shows the fault with its cause, learns from a confirmation, enriches an alert, and stops on Ctrl-C', async () => {
+      // A setting of the user's, which the demo must ignore. This one would keep it from starting.
+      const env = { ...process.env, FAULTLINE__WINDOW: 'never' }
       // In a process group of its own, all of which gets the signal, as from a terminal.
-      const demo = spawn(process.execPath, ['dist/cli/main.js', 'demo'], { detached: true })
+      const demo = spawn(process.execPath, ['dist/cli/main.js', 'demo'], { detached: true, env })
       const exited = once(demo, 'exit')
       onTestFinished(async () => {
         demo.kill()
@@ -40,6 +49,22 @@ describeWithCluster('the demo', () => {
       await page.getByText('Reflection finished: similar incidents will cite this one').waitFor()
       const feedback = await (await fetch(`${page.url().replace('/incidents', '/api/incidents')}/feedback`)).json()
       expect(feedback).toMatchObject({ judgement: 'confirmed', cause: { name: 'payments' }, reflected: true })
+
+      await printed(/alert about (storefront) was enriched/)
+      const enriched = await eventually(async () => {
+        const [alert] = await (await fetch(`${url}/api/alerts`)).json()
+        expect(alert).toMatchObject({ component: 'storefront', cause: expect.anything() })
+        return alert
+      })
+      const kafka = await KafkaConnection.open(
+        Config.parse(parse(readFileSync(join(home, 'config.yaml'), 'utf8'))).kafka,
+      )
+      await eventually(async () => {
+        const messages = await readTopic(kafka, 'faultline.enriched-alerts', randomUUID())
+        expect(messages.map(enrichedAlertFormat.read)).toContainEqual(enriched)
+      }).finally(() => kafka.close())
+      await page.goto(enriched.link)
+      await page.getByText('CustomersAffected', { exact: true }).waitFor()
       expect(complaints).toEqual([])
 
       process.kill(-demo.pid, 'SIGINT')

@@ -1,4 +1,5 @@
 import { type Html, html } from '../html.js'
+import { joinedAlerts } from './alerts.js'
 import { exhibits } from './evidence.js'
 import { serviceGraph } from './graph.js'
 import { headline } from './headline.js'
@@ -13,6 +14,7 @@ export function incidentArticle(view: IncidentView): Html {
     ${view.actions}
     ${section(view, 'spread', 'From cause to impact', serviceGraph(view))}
     ${section(view, 'evidence', 'Evidence', exhibits(view))}
+    ${section(view, 'alerts', 'Alerts', joinedAlerts(view.alerts ?? []))}
     ${section(view, 'alternatives', 'Other possible causes', alternatives(view))}
     ${section(view, 'ruled-out', 'Ruled out', ruledOut(view))}
     ${section(view, 'reasoning', 'How the agents reasoned', reasoning(view))}

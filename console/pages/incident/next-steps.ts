@@ -14,8 +14,8 @@ const ADVICE: Record<Family, (name: string) => string[]> = {
 
 /** The SOPs' advice, or where none matched, what suits the kind of failure. */
 export function nextSteps({ status, causes: [first], nextSteps: advice = [] }: Diagnosis): string[] {
-  if (!first)
-    return advice.length ? advice : ['Check that the services send telemetry, and what changed around this time.']
+  if (advice.length > 0) return advice
+  if (!first) return ['Check that the services send telemetry, and what changed around this time.']
   const caution = status === 'inconclusive' ? ['Check the evidence below before you act: it settles nothing.'] : []
-  return [...caution, ...(advice.length ? advice : ADVICE[first.family](blamed(first)))]
+  return [...caution, ...ADVICE[first.family](blamed(first))]
 }

@@ -1,3 +1,4 @@
+import type { EnrichedAlert } from '../../../schemas/alert.js'
 import type { Config } from '../../../schemas/config/config.js'
 import { blamed, type Diagnosis, Family } from '../../../schemas/diagnosis.js'
 import { type Feedback, MAX_NOTE_CHARACTERS } from '../../../schemas/feedback.js'
@@ -14,6 +15,7 @@ interface IncidentState {
   diagnosis: Diagnosis
   feedback?: Feedback & { reflected: boolean }
   silences: Silence[]
+  alerts: EnrichedAlert[]
 }
 
 function feedbackForm({ incidentId, sequence }: Diagnosis, judgement: Feedback['judgement'], fields: Content): Html {
@@ -51,7 +53,7 @@ function feedbackNotice({ judgement, cause, note, reflected }: Feedback & { refl
     ${reflected ? `Reflection finished: ${learned}.` : 'Reflecting on it…'}</p>`
 }
 
-export function incidentPage({ diagnosis, feedback, silences }: IncidentState, config: Config): string {
+export function incidentPage({ diagnosis, feedback, silences, alerts }: IncidentState, config: Config): string {
   const names = mentionedNames(diagnosis)
   const silenced = silences
     .filter(({ environment, component }) => environment === diagnosis.environment && names.includes(component))
@@ -63,6 +65,6 @@ export function incidentPage({ diagnosis, feedback, silences }: IncidentState, c
   return framed(
     'Incidents',
     titleOf(diagnosis),
-    incidentArticle({ diagnosis, links: config.console.links, idPrefix: '', actions }),
+    incidentArticle({ diagnosis, links: config.console.links, idPrefix: '', actions, alerts }),
   )
 }

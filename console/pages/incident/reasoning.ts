@@ -6,6 +6,7 @@ import { citations, type IncidentView, withCitations } from './view.js'
 
 const AGENTS = new Map([
   ['onset', 'Anomaly Sentinel'],
+  ['sop', 'SOP'],
   ['diagnoser', 'Failure Diagnoser'],
   ['detective', 'Root Detective'],
 ])

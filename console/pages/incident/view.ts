@@ -1,3 +1,4 @@
+import type { EnrichedAlert } from '../../../schemas/alert.js'
 import type { Config } from '../../../schemas/config/config.js'
 import type { Diagnosis } from '../../../schemas/diagnosis.js'
 import { type Content, html } from '../html.js'
@@ -9,6 +10,7 @@ export interface IncidentView {
   idPrefix: string
   /** The buttons. Only a served page has them, or can link to other incidents. */
   actions?: Content
+  alerts?: readonly EnrichedAlert[]
 }
 
 export const anchor = ({ idPrefix }: IncidentView, name: string): string => idPrefix + name
