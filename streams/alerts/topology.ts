@@ -10,7 +10,8 @@ export class Topology {
   private readonly servicesByNode = new Map<string, Set<string>>()
 
   constructor(windows: readonly WindowSummary[]) {
-    this.calls = CallGraph.of(windows).calls
+    const calls = windows.flatMap((window) => window.calls).map(({ service, callee }) => ({ caller: service, callee }))
+    this.calls = new CallGraph(calls).calls
     for (const { caller, callee } of this.calls) this.services.add(caller).add(callee)
     for (const { service, instance, node } of windows.flatMap((window) => [...window.placements, ...window.metrics])) {
       const hosted = node ? entry(this.servicesByNode, node, () => new Set<string>()) : undefined
