@@ -4,6 +4,7 @@ import type { Logger } from 'pino'
 import { checkExposure } from '../../console/access.js'
 import type { ConsoleContext } from '../../console/context.js'
 import { healthRoutes } from '../../console/health.js'
+import { eventRoutes } from '../../console/ingest/events.js'
 import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
@@ -68,6 +69,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
         healthRoutes(metricsOf({ kafka, pipeline, store, readiness })),
         pageRoutes(context),
         apiRoutes(context),
+        eventRoutes(accept, store),
         alertsPlugin({ pipeline, kafka, store }),
       ],
       access: { token: token(), url: config.console.url },

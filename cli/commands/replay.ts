@@ -10,6 +10,25 @@ import { clockTime, lasting } from '../render/time.js'
 interface Flags extends RecordingFlags {
   cluster?: boolean
   keep?: boolean
+  topics?: boolean
+  from?: string
+  to?: string
+}
+
+type Engine = (analysis: Required<Analysis>) => Promise<Diagnosis[]>
+
+async function analyseInput(paths: string[], flags: Flags, engine: Engine): Promise<Diagnosis[]> {
+  const { topics, from, to } = flags
+  if (topics) {
+    if (paths.length > 0) throw new InputError('--topics reads from Kafka, so it takes no paths')
+    if (from === undefined || to === undefined) throw new InputError('--topics needs --from and --to')
+    return (await import('../cluster/replay-topics.js')).analyseTopics({ ...flags, from, to }, engine)
+  }
+  if (from !== undefined || to !== undefined) {
+    throw new InputError('--from and --to need --topics; to explain a range of files, use "diagnose"')
+  }
+  if (paths.length === 0) throw new InputError('give the path of a recording, or --topics with --from and --to')
+  return (await import('../offline/analyse.js')).analyse(paths, flags, engine)
 }
 
 async function replay(analysis: Required<Analysis>, { cluster, keep = false }: Flags): Promise<Diagnosis[]> {
@@ -27,12 +46,15 @@ export function register(program: Command): void {
     .description('find and explain the incidents in a recording')
     .option('--cluster', 'run it through Kafka and Temporal: the configured ones, else local ones')
     .option('--keep', 'with --cluster, leave the topics and workflows for inspection')
-  takeRecording(command).action(async (paths: string[], flags: Flags) => {
+    .option('--topics', "in place of files, read what Kafka's telemetry topics retain; nothing live is touched")
+    .option('--from <time>', 'with --topics, the start of the range: ISO 8601 or seconds since the epoch')
+    .option('--to <time>', 'with --topics, the end of the range')
+  takeRecording(command).registeredArguments[0]?.argOptional()
+  command.action(async (paths: string[], flags: Flags) => {
     if (flags.keep && !flags.cluster)
       throw new InputError('--keep needs --cluster; to keep diagnoses, use --store FILE')
-    const { analyse } = await import('../offline/analyse.js')
     let reading = ''
-    const diagnoses = await analyse(paths, flags, (analysis) => {
+    const diagnoses = await analyseInput(paths, flags, (analysis) => {
       reading = describeReading(analysis)
       return replay(analysis, flags)
     })

@@ -1,10 +1,9 @@
 import { InputError, messageOf } from '../../schemas/errors.js'
 
-export class TooLarge extends InputError {
-  constructor(maxBytes: number) {
-    super(`it may hold ${maxBytes / 2 ** 20} MiB, counted after decompression`)
-  }
-}
+export class TooLarge extends InputError {}
+
+export const moreThan = (maxBytes: number): TooLarge =>
+  new TooLarge(`it may hold ${maxBytes / 2 ** 20} MiB, counted after decompression`)
 
 /** Throws TooLarge rather than make more than `maxBytes`, and an InputError on malformed bytes. */
 export type Decompress = (bytes: Buffer, maxBytes: number) => Promise<Buffer>

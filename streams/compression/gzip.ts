@@ -1,9 +1,9 @@
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
-import { decompressor, TooLarge } from './bound.js'
+import { decompressor, moreThan } from './bound.js'
 
 export const gzip = decompressor('gzip', (bytes, maxBytes) =>
   promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: unknown) => {
-    throw error instanceof RangeError ? new TooLarge(maxBytes) : error
+    throw error instanceof RangeError ? moreThan(maxBytes) : error
   }),
 )

@@ -1,5 +1,5 @@
 import { decompressFrameSync } from 'lz4-napi'
-import { decompressor, TooLarge } from './bound.js'
+import { decompressor, moreThan } from './bound.js'
 
 const MAGIC = 0x184d2204
 const MAX_RATIO = 255
@@ -23,6 +23,6 @@ function mostBytesIn(frame: Buffer): number {
 }
 
 export const lz4 = decompressor('lz4', async (bytes, maxBytes) => {
-  if (mostBytesIn(bytes) > maxBytes) throw new TooLarge(maxBytes)
+  if (mostBytesIn(bytes) > maxBytes) throw moreThan(maxBytes)
   return decompressFrameSync(bytes)
 })

@@ -1,5 +1,5 @@
 import { uncompressSync } from 'snappy'
-import { decompressor, TooLarge } from './bound.js'
+import { decompressor, moreThan } from './bound.js'
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1')
 const XERIAL_HEADER_BYTES = 16
@@ -31,7 +31,7 @@ export const snappy = decompressor('snappy', async (bytes, maxBytes) => {
   for (const block of blocksOf(bytes)) {
     const blockBytes = declaredBytes(block)
     size += blockBytes
-    if (size > maxBytes) throw new TooLarge(maxBytes)
+    if (size > maxBytes) throw moreThan(maxBytes)
     if (blockBytes > 0) parts.push(uncompressSync(block) as Buffer)
   }
   return Buffer.concat(parts)

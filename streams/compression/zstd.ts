@@ -1,5 +1,5 @@
 import { decompress } from 'fzstd'
-import { decompressor, TooLarge } from './bound.js'
+import { decompressor, moreThan } from './bound.js'
 
 const MAGIC = 0xfd2fb528
 const MAX_BLOCK_BYTES = 128 * 1024
@@ -38,7 +38,7 @@ function mostBytesIn(frames: Buffer): number {
 }
 
 export const zstd = decompressor('zstd', async (bytes, maxBytes) => {
-  if (mostBytesIn(bytes) > maxBytes) throw new TooLarge(maxBytes)
+  if (mostBytesIn(bytes) > maxBytes) throw moreThan(maxBytes)
   const { buffer, byteOffset, length } = decompress(bytes)
   return Buffer.from(buffer, byteOffset, length)
 })

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { MAX_BODY_BYTES } from '../../console/ingest.js'
+import { MAX_BODY_BYTES } from '../../console/ingest/request.js'
 import { createConsole } from '../../console/server.js'
 import { EnvironmentError } from '../../schemas/errors.js'
 import { openStore } from '../../store/store.js'
