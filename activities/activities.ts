@@ -5,11 +5,18 @@ import type { Diagnosis } from '../schemas/diagnosis.js'
 import type { Store } from '../store/store.js'
 import { findRoots } from './agents/detective.js'
 import { findTypes } from './agents/diagnoser.js'
+import { dismissedOf } from './agents/dismissed.js'
+import { takeTurn } from './agents/expert.js'
 import { findOnset } from './agents/onset.js'
+import { weighOpinion } from './agents/opinion.js'
 import { review } from './agents/reviewer.js'
 import { gather } from './gather.js'
 import { distil } from './knowledge/distil.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
+import { type Ask, createAsk } from './model/ask.js'
+import { withHourlyCap, withRetries } from './model/limits.js'
+import { teamOf } from './model/team.js'
+import { createSopActivities } from './sops/activities.js'
 
 export interface ActivityDependencies {
   store: Store
@@ -18,18 +25,38 @@ export interface ActivityDependencies {
   publish(diagnosis: Diagnosis): Promise<void>
 }
 
-export function createActivities({ store, config, publish }: ActivityDependencies): Activities {
+/** One attempt at a call to a model, within the hourly cap. */
+export function createCappedAsk({ store, config }: ActivityDependencies, cancellation?: () => AbortSignal): Ask {
+  return withHourlyCap(createAsk(config, cancellation), store.tokens, config.model.tokensPerHour)
+}
+
+/** An engine that retries activities itself gives an `ask` that does not. */
+export function createActivities(
+  dependencies: ActivityDependencies,
+  ask: Ask = withRetries(createCappedAsk(dependencies)),
+): Activities {
+  const { store, config, publish } = dependencies
   return {
-    loadInvestigation: async (incidentId) => ({
-      incident: (await store.incidents.get(incidentId)) ?? null,
-      latest: (await store.diagnoses.get(incidentId)) ?? null,
-      unpublished: await store.diagnoses.unpublished(incidentId),
-    }),
+    ...createSopActivities({ store, config, ask }),
+    async loadInvestigation(incidentId) {
+      const latest = (await store.diagnoses.get(incidentId)) ?? null
+      return {
+        incident: (await store.incidents.get(incidentId)) ?? null,
+        latest,
+        dismissed: await dismissedOf(store, latest),
+        opinion: (await store.opinions.get(incidentId)) ?? null,
+        team: teamOf(config),
+        unpublished: await store.diagnoses.unpublished(incidentId),
+      }
+    },
     gatherEvidence: (incident, asOfMs) => gather(store, config, scopeOf(incident, asOfMs)),
     findOnset: async (caseFile) => findOnset(caseFile),
     findTypes: async (caseFile) => findTypes(caseFile),
     findRoots: async (caseFile) => findRoots(caseFile),
     review: async (caseFile, findings) => review(caseFile, findings),
+    takeTurn: (brief, turn) => takeTurn(ask, config, brief, turn),
+    saveOpinion: (incidentId, opinion) => store.opinions.put(incidentId, opinion),
+    weighOpinion: async (brief, opinion) => weighOpinion(brief, opinion),
     recallPrecedents: async (incidentId, verdict) =>
       recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES)),
     saveDiagnosis: (diagnosis) => store.diagnoses.put(diagnosis),

@@ -9,6 +9,11 @@ export const RULES = 'rules'
 
 /** How often one call to a model is tried, by either engine. */
 export const MODEL_ATTEMPTS = 3
+/** The wait before the second attempt, unless the server names one. It doubles. */
+export const MODEL_BACKOFF_MS = 500
+
+/** Calls to models have a task queue of their own, so that a slow model takes no slot from the rule-based work. */
+export const modelQueueOf = (taskQueue: string): string => `${taskQueue}-model`
 
 /** What one or more calls to a model cost. */
 export const Usage = z.object({

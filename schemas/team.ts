@@ -7,6 +7,15 @@ import { Agent, Usage } from './model.js'
 export const Expert = Agent.extract(['onset', 'diagnoser', 'detective'])
 export type Expert = z.infer<typeof Expert>
 
+/** Who reasons with a model, and within what. */
+export interface Team {
+  experts: Expert[]
+  /** Whether any role of the SOP flow does. */
+  sopRoles: boolean
+  crossReview: boolean
+  tokensPerIncident: number
+}
+
 /** One expert's answer. Nothing in it is believed until the Reviewer has checked it. */
 export const Claim = z.object({
   expert: Expert,
@@ -74,12 +83,11 @@ export const Opinion = z.object({
   asOf: z.iso.datetime(),
   /** The service or node that the rules blamed then. */
   ruleCause: z.string(),
+  dismissed: z.array(z.string()),
   /** Only those that held. */
   claims: z.array(Claim),
   /** What the ids in the claims and the steps stood for. */
-  facts: z.array(
-    Evidence.pick({ id: true, component: true, service: true, signal: true, role: true, direction: true }),
-  ),
+  facts: z.array(Evidence),
   steps: z.array(Step),
   rejected: z.array(Rejection),
   /** What went wrong, for the reader of the diagnosis. */

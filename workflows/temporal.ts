@@ -2,6 +2,7 @@
 import {
   ActivityFailure,
   type ActivityOptions,
+  ApplicationFailure,
   ChildWorkflowFailure,
   condition,
   continueAsNew,
@@ -16,6 +17,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow'
 import type { Activities } from '../schemas/activities.js'
+import { MODEL_ATTEMPTS, MODEL_BACKOFF_MS, modelQueueOf } from '../schemas/model.js'
+import { consult } from './consult.js'
 import { advance } from './investigate.js'
 import { reflect } from './reflect.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from './signals.js'
@@ -34,24 +37,38 @@ function retried(maximumAttempts: number): ActivityOptions {
   }
 }
 
-const { gatherEvidence, findOnset, findTypes, findRoots, review, recallPrecedents } = proxyActivities<Activities>(
-  retried(5),
-)
+const analysing = proxyActivities<Activities>(retried(5))
 // These fail only while the store or the broker is away, which is worth about an hour's wait.
-const { loadInvestigation, saveDiagnosis, publishDiagnosis, distilExperience, saveReflection } =
-  proxyActivities<Activities>(retried(65))
-const activities: Activities = {
-  ...{ gatherEvidence, findOnset, findTypes, findRoots, review, recallPrecedents },
-  ...{ loadInvestigation, saveDiagnosis, publishDiagnosis, distilExperience, saveReflection },
+const keeping = proxyActivities<Activities>(retried(65))
+
+function proxies(): Activities {
+  const asking = proxyActivities<Activities>({
+    taskQueue: modelQueueOf(workflowInfo().taskQueue),
+    // An attempt ends by itself at model.timeout. This also covers a queue that no worker with a model reads.
+    scheduleToCloseTimeout: '20 minutes',
+    heartbeatTimeout: '30 seconds',
+    retry: { initialInterval: MODEL_BACKOFF_MS, backoffCoefficient: 2, maximumAttempts: MODEL_ATTEMPTS },
+  })
+  const { gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents } = analysing
+  const { runSopsByRule, openSopFlow } = analysing
+  const { loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection } = keeping
+  const { takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow } = asking
+  return {
+    ...{ gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents },
+    ...{ runSopsByRule, openSopFlow },
+    ...{ loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection },
+    ...{ takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow },
+  }
 }
 
 function explainFailure(error: unknown): string | undefined {
   if (!(error instanceof ActivityFailure) || isCancellation(error)) return undefined
+  if (error.cause instanceof ApplicationFailure && error.cause.type === 'ModelError') return error.cause.message
   return `${error.activityType}: ${error.cause?.message ?? error.message}`.slice(0, MAX_REASON_CHARACTERS)
 }
 
 export function reflection(incidentId: string): Promise<void> {
-  return reflect(activities, incidentId)
+  return reflect(proxies(), incidentId)
 }
 
 async function reflectInChild(incidentId: string): Promise<void> {
@@ -69,10 +86,23 @@ async function reflectInChild(incidentId: string): Promise<void> {
 
 /** One for each incident. Temporal lets no run end while a signal is undelivered, and each signal forces another look. */
 export async function investigation({ incidentId, inputEnded = false }: InvestigationInput): Promise<void> {
+  const activities = proxies()
   const news = { any: false, feedback: false, inputEnded }
   setHandler(defineSignal(INCIDENT_CHANGED), () => void Object.assign(news, { any: true }))
   setHandler(defineSignal(FEEDBACK_GIVEN), () => void Object.assign(news, { any: true, feedback: true }))
   setHandler(defineSignal(INPUT_ENDED), () => void Object.assign(news, { any: true, inputEnded: true }))
+
+  // The model works beside the loop, so that it holds up no rule-based revision. Its end is news like any other.
+  const model: { busy: boolean; pass?: Promise<void> } = { busy: false }
+  function startModel(): void {
+    model.busy = true
+    model.pass = consult(activities, incidentId, explainFailure)
+    const finish = (): void => {
+      model.busy = false
+      news.any = true
+    }
+    model.pass.then(finish, finish)
+  }
 
   for (;;) {
     while (news.feedback) {
@@ -80,13 +110,17 @@ export async function investigation({ incidentId, inputEnded = false }: Investig
       await reflectInChild(incidentId)
     }
     const { continueAsNewSuggested, historyLength } = workflowInfo()
-    if (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS) {
-      await continueAsNew<typeof investigation>({ incidentId, inputEnded: news.inputEnded })
+    if (!model.busy) {
+      await model.pass
+      if (!news.feedback && (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS))
+        await continueAsNew<typeof investigation>({ incidentId, inputEnded: news.inputEnded })
     }
-    news.any = false
+    news.any = news.feedback
     const state = await advance(activities, incidentId, explainFailure)
     if (state === 'advanced') continue
-    if (state === 'open' && !news.inputEnded) await condition(() => news.any, IDLE_LIMIT)
+    if (state === 'model-due' && !model.busy && !news.any) startModel()
+    if (model.busy) await condition(() => news.any)
+    else if (state === 'open' && !news.inputEnded) await condition(() => news.any, IDLE_LIMIT)
     if (!news.any) return
   }
 }

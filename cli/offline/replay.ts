@@ -1,7 +1,7 @@
 import { createActivities } from '../../activities/activities.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
-import { advance } from '../../workflows/investigate.js'
+import { catchUp } from '../../workflows/investigate.js'
 import type { Analysis } from './analyse.js'
 import { readWindows } from './windows.js'
 
@@ -17,9 +17,7 @@ export async function replayOffline(analysis: Analysis): Promise<Diagnosis[]> {
   const sentinel = new Sentinel({
     store,
     config,
-    async investigate({ id }) {
-      while ((await advance(activities, id)) === 'advanced');
-    },
+    investigate: ({ id }) => catchUp(activities, id),
   })
   for await (const event of readWindows(analysis)) {
     if ('window' in event) await sentinel.observe(event.window)

@@ -1,4 +1,4 @@
-import { Context } from '@temporalio/activity'
+import { ApplicationFailure, Context } from '@temporalio/activity'
 import {
   type ActivityInterceptorsFactory,
   DefaultLogger,
@@ -7,9 +7,13 @@ import {
   NativeConnection,
   Runtime,
   Worker,
+  type WorkerOptions,
 } from '@temporalio/worker'
-import { type ActivityDependencies, createActivities } from '../../activities/activities.js'
+import { type ActivityDependencies, createActivities, createCappedAsk } from '../../activities/activities.js'
+import { ModelError } from '../../activities/model/error.js'
+import { teamOf } from '../../activities/model/team.js'
 import { messageOf } from '../../schemas/errors.js'
+import { modelQueueOf } from '../../schemas/model.js'
 import { warn } from '../render/terminal.js'
 import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
 import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
@@ -18,6 +22,8 @@ import { waitOutStoreOutage } from './store-outage.js'
 const HEARTBEAT_MS = 1000
 /** Activities compute on the main thread, so more at once would only delay each other's heartbeats. */
 const CONCURRENT_ACTIVITIES = 6
+/** These only wait. */
+const CONCURRENT_MODEL_CALLS = 12
 
 export interface RunningWorker {
   /** Lets running activities finish, for a few seconds at most. */
@@ -26,7 +32,11 @@ export interface RunningWorker {
   done: Promise<void>
 }
 
-/** Heartbeats for every activity, so that the activities themselves need not know of Temporal. */
+function asFailure({ name: type, message, retryable, retryAfterMs }: ModelError): ApplicationFailure {
+  return ApplicationFailure.create({ type, message, nonRetryable: !retryable, nextRetryDelay: retryAfterMs })
+}
+
+/** Heartbeats and retry hints for every activity, so that the activities themselves need not know of Temporal. */
 const heartbeats: ActivityInterceptorsFactory = () => ({
   inbound: {
     async execute(input, next) {
@@ -34,6 +44,8 @@ const heartbeats: ActivityInterceptorsFactory = () => ({
       const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS)
       try {
         return await next(input)
+      } catch (error) {
+        throw error instanceof ModelError ? asFailure(error) : error
       } finally {
         clearInterval(timer)
       }
@@ -73,30 +85,42 @@ export async function startWorker({
   const connection = await NativeConnection.connect(connectionOptions(settings)).catch((error: unknown) =>
     Promise.reject(unreachable(settings, error)),
   )
-  const worker = await Worker.create({
+  const ask = createCappedAsk(dependencies, () => Context.current().cancellationSignal)
+  const common: Omit<WorkerOptions, 'taskQueue'> = {
     connection,
     namespace: settings.namespace,
-    taskQueue: settings.taskQueue,
-    workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
-    activities: createActivities(dependencies),
+    activities: createActivities(dependencies, ask),
     interceptors: { activity: [heartbeats, waitOutStoreOutage] },
-    maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
-    // How long a workflow waits for the worker that last ran it, which may be dead.
-    stickyQueueScheduleToStartTimeout: '3 seconds',
     shutdownGraceTime: '5 seconds',
     shutdownForceTime: '15 seconds',
+  }
+  const main = await Worker.create({
+    ...common,
+    taskQueue: settings.taskQueue,
+    workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
+    maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
+    // How long a workflow waits for the worker that last ran it, which may be dead.
+    stickyQueueScheduleToStartTimeout: '3 seconds',
   }).catch(async (error: unknown) => {
     await connection.close()
     throw unreachable(settings, error)
   })
-  const done = worker.run().then(() => connection.close())
+  const forModel = {
+    taskQueue: modelQueueOf(settings.taskQueue),
+    maxConcurrentActivityTaskExecutions: CONCURRENT_MODEL_CALLS,
+  }
+  const workers = teamOf(dependencies.config) ? [main, await Worker.create({ ...common, ...forModel })] : [main]
+  function shutDown(): void {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
+  }
+  const done = Promise.all(workers.map((worker) => worker.run().finally(shutDown))).then(() => connection.close())
   // A caller that only ever calls stop() hears of a failure there.
   done.catch(() => {})
   return {
     done,
     stop() {
-      if (worker.getState() === 'RUNNING') worker.shutdown()
+      shutDown()
       return done
     },
   }

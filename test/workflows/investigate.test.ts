@@ -6,7 +6,8 @@ import { messageOf } from '../../schemas/errors.js'
 import type { Store } from '../../store/store.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
 import { isoTime } from '../../workflows/diagnosis.js'
-import { advance, type ExplainFailure } from '../../workflows/investigate.js'
+import type { ExplainFailure } from '../../workflows/failures.js'
+import { advance } from '../../workflows/investigate.js'
 import { config, diagnosis, incident, minute, storeWith, testStore, windows } from './scenario.js'
 
 function investigator(store: Store, overrides: Partial<Activities> = {}, explain?: ExplainFailure) {
