@@ -59,6 +59,8 @@ export interface Work {
   sop: Sop
   /** Higher for a more specific SOP, whose advice comes first. */
   specificity: number
+  /** Whether a team added it, as opposed to its being shipped or generated. */
+  own: boolean
   /** False if only a model's guess at the family led to it. Its advice is then withheld. */
   borneOut: boolean
   status: 'matched' | 'compiled' | 'failed' | 'run' | 'observed'

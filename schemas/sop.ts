@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Family } from './diagnosis.js'
 
 export const MAX_SOP_STEPS = 20
-export const MAX_SOP_TEXT_CHARACTERS = 400
+export const MAX_SOP_TEXT_CHARACTERS = 600
 
 const Text = z.string().trim().min(1).max(MAX_SOP_TEXT_CHARACTERS)
 const Word = z.string().min(1).max(100)
@@ -49,7 +49,15 @@ export const Sop = z.strictObject({
 export type Sop = z.infer<typeof Sop>
 
 /** How an SOP did on the stored incidents. */
-export const SopTrial = z.object({ incidents: z.int(), fitted: z.int(), found: z.int(), confirmed: z.int() })
+export const SopTrial = z.object({
+  incidents: z.int(),
+  fitted: z.int(),
+  /** Of those that it fitted, the ones in which a check found something. */
+  found: z.int(),
+  /** Of those that it fitted, the ones in which a person said that its suspect was the cause, or was not. */
+  confirmed: z.int(),
+  refuted: z.int(),
+})
 export type SopTrial = z.infer<typeof SopTrial>
 
 /** One version of an SOP in the store. Versions are only ever added. */
@@ -60,6 +68,8 @@ export const SopVersion = z.object({
   status: z.enum(['active', 'draft', 'rejected', 'removed']),
   /** Where it came from, in words. */
   origin: z.string(),
+  /** For a drafted one, a key for each call or piece of feedback behind it, so that none is drafted twice. */
+  sources: z.array(z.string()).optional(),
   trial: SopTrial.optional(),
   sop: Sop,
 })

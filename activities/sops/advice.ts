@@ -1,16 +1,21 @@
-import { blamed } from '../../schemas/diagnosis.js'
+import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import type { Holder } from '../evidence/exhibits.js'
 import { listed, type Reading } from './tools.js'
 
-const MAX_QUOTED_CHARACTERS = 100
+const MAX_QUOTED_CHARACTERS = 160
 
 export const PLACEHOLDER = /(?<!\$)\{([a-z]+)\}/g
 /** These are known for any suspect. The others come from what a step's check found. */
 export const SUSPECT_PLACEHOLDERS = ['component', 'pod']
-export const FINDING_PLACEHOLDERS = ['found', 'signal', 'trace']
+export const FINDING_PLACEHOLDERS = ['found', 'signal', 'line', 'trace']
 
 function shortened(text: string | undefined): string | undefined {
   return text && text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text
+}
+
+/** A long line begins with its time and ids, so its template says more in the same room. */
+function lineOf(fact: Evidence | undefined): string | undefined {
+  return fact?.sample && shortened(fact.sample.length > MAX_QUOTED_CHARACTERS ? fact.signal : fact.sample)
 }
 
 /** The advice with its names filled in, or nothing if it needs one that is not known. */
@@ -20,6 +25,7 @@ export function fillIn(advice: string | undefined, suspect: Holder, reading?: Re
     ['pod', suspect.component],
     ['found', listed(reading?.names ?? [])],
     ['signal', shortened(reading?.facts[0]?.signal)],
+    ['line', lineOf(reading?.facts.find((fact) => fact.sample))],
     ['trace', reading?.facts.find((fact) => fact.traceId)?.traceId],
   ])
   if (!advice || [...advice.matchAll(PLACEHOLDER)].some(([, name = '']) => values.has(name) && !values.get(name))) {

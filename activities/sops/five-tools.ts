@@ -38,8 +38,9 @@ const matchSop: Tool = async (context, flow, family) => {
 
 const generate: Tool = async (context, before, family) => {
   const { flow, sop } = await generateSop(context, before, Family.parse(family))
+  const work = workOn(sop, focusOf(flow), { specificity: -1, own: false, borneOut: true })
   return {
-    flow: { ...flow, after: 'sop-generated', work: [...flow.work, workOn(sop, focusOf(flow), -1, true)] },
+    flow: { ...flow, after: 'sop-generated', work: [...flow.work, work] },
     observation: `Wrote ${sop.name}, of ${sop.steps.length} steps.`,
   }
 }

@@ -44,3 +44,8 @@ export function ancestorsOf(sop: Sop, library: Library): string[] {
   for (let name = sop.parent; name && !names.includes(name); name = library.get(name)?.sop.parent) names.push(name)
   return names
 }
+
+/** The latest version of each stored SOP, whatever its status. */
+export function latestOf(history: readonly SopVersion[]): Map<string, SopVersion> {
+  return new Map(history.map((stored) => [stored.sop.name, stored]))
+}

@@ -17,9 +17,9 @@ export function fits({ family, components, when }: Sop, likely: Family, telemetr
   )
 }
 
-export function workOn(sop: Sop, suspect: FlowSuspect, specificity: number, borneOut: boolean): Work {
+export function workOn(sop: Sop, suspect: FlowSuspect, standing: Pick<Work, 'specificity' | 'own' | 'borneOut'>): Work {
   return {
-    ...{ suspect: suspect.name, sop, specificity, borneOut, status: 'matched', failures: 0 },
+    ...{ suspect: suspect.name, sop, ...standing, status: 'matched', failures: 0 },
     ...{ plan: [], planByModel: false, errors: [], findings: [] },
     advice: sop.next.flatMap((advice) => fillIn(advice, suspect)),
   }
@@ -41,7 +41,7 @@ export function newMatches(
       if (begun.has(sop.name) || !isDue || !fits(sop, likely, telemetry)) return []
       const specificity = ancestorsOf(sop, library).length + (stored ? OWN_SPECIFICITY : 0)
       const borneOut = (parent?.borneOut ?? true) && (sop.family ?? suspect.family) === suspect.family
-      return workOn(sop, suspect, specificity, borneOut)
+      return workOn(sop, suspect, { specificity, own: stored !== undefined, borneOut })
     })
     .sort((a, b) => b.specificity - a.specificity)
 }

@@ -5,7 +5,7 @@ import type { Check } from '../../schemas/sop.js'
 import type { Finding, SopCase } from '../../schemas/sop-flow.js'
 import type { Probe, Survey } from './survey.js'
 
-/** A weaker move is no ground for advice. */
+/** A weaker move is no ground for advice, unless it is among the best signs that the suspect has. */
 const MIN_STRENGTH = 0.25
 const MAX_RESULTS = 2
 const MAX_NAMES = 3
@@ -46,6 +46,10 @@ export function endsOf({ modality, signal }: Probe): [string, string] | undefine
   return caller && callee ? [caller, callee] : undefined
 }
 
+/** None stands for any. */
+export const rolesOf = ({ tool, roles = [] }: Check): string[] =>
+  tool === 'changes' && roles.length === 0 ? CHANGES : roles
+
 const nothing = (outcome: Reading['outcome'], text: string): Reading => ({ outcome, text, facts: [], names: [] })
 
 function relativesOf({ of = 'self' }: Check, { suspect, calls, survey }: Telemetry): string[] {
@@ -56,7 +60,8 @@ function relativesOf({ of = 'self' }: Check, { suspect, calls, survey }: Telemet
 }
 
 function selects(check: Check, suspect: string, relatives: readonly string[], probe: Probe): boolean {
-  const { tool, of = 'self', roles = tool === 'changes' ? CHANGES : [], matching = [], to = '*' } = check
+  const { tool, of = 'self', matching = [], to = '*' } = check
+  const roles = rolesOf(check)
   if (roles.length > 0 && !roles.includes(probe.role)) return false
   const text = `${probe.signal}\n${probe.sample ?? ''}`.toLowerCase()
   if (matching.length > 0 && !matching.some((word) => text.includes(word.toLowerCase()))) return false
@@ -101,9 +106,11 @@ export function runCheck(check: Check, telemetry: Telemetry): Reading {
     return nothing('error', `nothing calls "${to}"; ${suspect} calls ${listed(known) || 'nothing'}`)
   }
   const relatives = relativesOf(check, telemetry)
+  const strongest = Math.max(0, ...evidence.filter((fact) => blamed(fact) === suspect).map((fact) => fact.strength))
+  const bar = Math.min(MIN_STRENGTH, 0.75 * strongest || MIN_STRENGTH)
   const known = new Set(evidence.map(identityOf))
   const facts = [...evidence, ...(survey?.moved ?? []).filter((fact) => !known.has(identityOf(fact)))]
-    .filter((fact) => fact.strength >= MIN_STRENGTH && fact.direction === (check.direction ?? fact.direction))
+    .filter((fact) => fact.strength >= bar && fact.direction === (check.direction ?? fact.direction))
     .filter((fact) => selects(check, suspect, relatives, fact))
     .sort((a, b) => b.strength - a.strength)
   if (facts.length === 0) return noneFound(check, telemetry, relatives)

@@ -30,6 +30,6 @@ steps:
     ifFound: Raise the memory limit of {component}. Its memory rose as it restarted.
   - ask: Did it log a new error?
     check: { tool: logs, roles: [error-log], direction: up }
-    ifFound: Look up the error "{signal}", which {component} began to log.
+    ifFound: 'Read the new error in the logs of {component} in full: "{line}"'
 next:
   - Find why {pod} last exited (its exit code, kubectl logs --previous), and check its liveness probe.

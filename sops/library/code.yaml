@@ -4,7 +4,7 @@ family: code
 steps:
   - ask: Does it log a new error?
     check: { tool: logs, roles: [error-log], direction: up }
-    ifFound: Search the logs of {component} for "{signal}", and read the first one in full.
+    ifFound: 'Read the new error in the logs of {component} in full: "{line}"'
   - ask: Do its requests fail?
     check: { tool: signals, roles: [errors], direction: up }
     ifFound: Open trace {trace} to see where a request fails in {component}.
@@ -20,6 +20,7 @@ steps:
     ifFound: Replace {found}. The other pods of {component} look healthy.
 next:
   - If {component} had a recent release, flag or data change, undo it. If not, restart it and call its owners.
+  - Compare the logs of {component} just after the onset with those just before it.
 ---
 name: bad-deploy
 title: A change broke it
@@ -39,6 +40,9 @@ parent: code
 when:
   - { tool: signals, roles: [call-sequence, log-sequence] }
 steps:
+  - ask: Does it log why?
+    check: { tool: logs, roles: [error-log], direction: up }
+    ifFound: 'Read the new error in the logs of {component} in full: "{line}"'
   - ask: Which operation behaves differently?
     check: { tool: signals, roles: [call-sequence, log-sequence] }
     ifFound: Look for an early return or a caught exception in "{signal}" of {component}. Its steps have changed.
@@ -57,4 +61,4 @@ steps:
   - ask: Is it computing, or waiting?
     check: { tool: signals, roles: [cpu, cpu-throttling], direction: up }
     ifFound: Take a CPU profile of {pod}.
-    ifNormal: Take a thread dump of {pod}. Its CPU is flat, so it is waiting on a lock, a pool or an untraced call.
+    ifNormal: Take a thread dump of {pod}. Its CPU has not risen, so it is probably waiting on a lock, a pool or an untraced call.

@@ -7,7 +7,7 @@ steps:
     ifFound: "Revert the last change to {component}: {signal}."
   - ask: Does it log a new error?
     check: { tool: logs, roles: [error-log], direction: up }
-    ifFound: Search the logs of {component} for "{signal}", and read the first one in full.
+    ifFound: 'Read the new error in the logs of {component} in full: "{line}"'
   - ask: Was something that it depends on changed too?
     check: { tool: changes, of: dependencies }
     ifFound: Check the change to {found} as well, on which {component} depends.

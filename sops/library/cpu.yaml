@@ -7,7 +7,7 @@ steps:
   - ask: Is it getting more requests than usual?
     check: { tool: signals, roles: [traffic, call-rate], direction: up }
     ifFound: Add replicas of {component}, which is getting more requests than usual.
-    ifNormal: Find the busy process in {pod} (top, or a CPU profile). Its request rate is flat, so load is not why.
+    ifNormal: Find the busy process in {pod} (top, or a CPU profile). Its request rate has not risen, so load is not why.
   - ask: Is the trouble in only some of its pods?
     check: { tool: pods }
     ifFound: Replace {found}. The other pods of {component} look healthy.

@@ -11,6 +11,9 @@ steps:
     ifFound: Check whether {pod} has reached a bandwidth limit. It is moving more data than usual.
   - ask: Is it slow inside as well?
     check: { tool: signals, roles: [latency, client-latency, self-time, cpu], direction: up }
+  - ask: Is something that it depends on slow too?
+    check: { tool: signals, of: dependencies, roles: [latency, self-time], direction: up }
+    ifFound: Look at {found} too, which {component} depends on and which has also slowed.
   - ask: Do other services on its node have network trouble?
     check: { tool: signals, of: neighbours, roles: [wire-time, network-errors], direction: up }
     ifFound: Check the network of the node under {component}. It also hosts {found}, with the same trouble.

@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs'
+import type { Config } from '../../schemas/config/config.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import { isPostgres } from '../../store/location.js'
+import { openStore, type Store } from '../../store/store.js'
+import { loadConfig } from '../config.js'
+import { liveStorePath, openExistingStore, openLiveStore } from '../store.js'
+
+/** Enough to see the calls and the metrics of a live system. */
+const RECENT_WINDOWS = 60
+
+export interface SopFlags {
+  store?: string
+  config?: string
+  json?: boolean
+}
+
+function open(config: Config, flags: SopFlags, create: boolean): Promise<Store> {
+  const location = liveStorePath(config, flags.store)
+  if (create) return openLiveStore({ ...config, store: { ...config.store, location } })
+  // The shipped library can be read before anything has run.
+  const isNew = flags.store === undefined && !isPostgres(location) && !existsSync(location)
+  return isNew ? openStore(':memory:') : openExistingStore(location)
+}
+
+export async function withSopStore(
+  flags: SopFlags,
+  work: (store: Store, config: Config) => Promise<void>,
+  { create = false } = {},
+): Promise<void> {
+  const config = loadConfig(flags.config)
+  const store = await open(config, flags, create)
+  try {
+    await work(store, config)
+  } finally {
+    await store.close()
+  }
+}
+
+/** The latest windows of each environment. */
+export async function recentWindows(store: Store): Promise<WindowSummary[][]> {
+  const environments = await store.environments()
+  return Promise.all(
+    environments.map(({ environment, latestEndMs }) => store.windows.latest(environment, latestEndMs, RECENT_WINDOWS)),
+  )
+}
