@@ -57,7 +57,7 @@ export function checkFor(question: string): Check | undefined {
     return {
       tool: 'logs',
       ...whose,
-      ...(matching.length > 0 ? { matching } : { roles: ['error-log'] }),
+      ...(matching.length > 0 ? { matching } : { roles: ['error-log', 'warning-log'] }),
       direction: 'up',
     }
   }

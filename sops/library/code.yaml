@@ -5,6 +5,9 @@ steps:
   - ask: Does it log a new error?
     check: { tool: logs, roles: [error-log], direction: up }
     ifFound: 'Read the new error in the logs of {component} in full: "{line}"'
+  - ask: Does it log a new warning?
+    check: { tool: logs, roles: [warning-log], direction: up }
+    ifFound: 'Read the new warning in the logs of {component}: "{line}"'
   - ask: Do its requests fail?
     check: { tool: signals, roles: [errors], direction: up }
     ifFound: Open trace {trace} to see where a request fails in {component}.

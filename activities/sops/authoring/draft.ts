@@ -32,7 +32,8 @@ function withFreeName(sop: Sop, isTaken: (name: string) => boolean): Sop {
 export async function draftSops(store: Store, windows: readonly WindowSummary[], nowMs: number): Promise<Drafting> {
   const [history, runs] = [await store.knowledge.sops.history(), await pastRuns(store)]
   const library = libraryOf(history)
-  const { calls } = new CallGraph([...CallGraph.of(windows).calls, ...runs.flatMap(({ diagnosis }) => diagnosis.calls)])
+  const observed = windows.flatMap(({ calls }) => calls.map(({ service, callee }) => ({ caller: service, callee })))
+  const { calls } = new CallGraph([...observed, ...runs.flatMap(({ diagnosis }) => diagnosis.calls)])
   const used = new Set(history.flatMap(({ sources = [] }) => sources))
   const fresh: Draft[] = [
     ...draftsFromGraph(calls, uninstrumentedIn(windows)).map(([{ caller, callee }, sop]) => {

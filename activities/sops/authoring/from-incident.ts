@@ -52,7 +52,7 @@ export function draftFromIncident({ diagnosis, feedback }: PastRun, library: Lib
   const lesson = `In incident ${diagnosis.incidentId} these signs came from ${outcome}.`
   const advice = `${name === suspect ? '' : `Check ${name} first. `}${lesson}${feedback.note ? ` Note: ${feedback.note}` : ''}`
   // A log line names one fault exactly, where a rise in CPU does not.
-  const isLine = sign.role === 'error-log' || sign.role === 'log-line'
+  const isLine = sign.modality === 'log' && sign.role !== 'log-sequence'
   return {
     name: slugOf(`learned-${sign.role}-${suspect}`),
     title: `Seen before: ${sign.role} ${sign.direction}, taken for ${first.type}`,
