@@ -15,10 +15,9 @@ function leavesSomethingOut({ sop, advice, findings }: Work, shown: readonly str
 }
 
 function adviceOn(flow: Flow, { name, generalAdvice }: FlowSuspect, count: number): string[] {
-  const work = flow.work
-    .filter(({ suspect, borneOut }) => suspect === name && borneOut)
-    .sort((a, b) => b.specificity - a.specificity)
-  const shown = [...new Set([...work.flatMap(({ advice }) => advice), ...generalAdvice])].slice(0, count)
+  const work = flow.work.filter(({ suspect, borneOut }) => suspect === name && borneOut)
+  const ranked = [...work, { specificity: 0, advice: generalAdvice }].sort((a, b) => b.specificity - a.specificity)
+  const shown = [...new Set(ranked.flatMap(({ advice }) => advice))].slice(0, count)
   const unread = work.find((one) => one.own && leavesSomethingOut(one, shown))?.sop
   return unread ? [...shown, `Read the rest of "${unread.title}": faultline sop show ${unread.name}`] : shown
 }

@@ -71,9 +71,9 @@ describe('the flow by rule', () => {
   })
 
   it('follows up two separate faults', async () => {
-    const { nextSteps } = await (await incidentOf(['cpu', 'index'], ['memory', 'stock'])).run()
+    const { nextSteps } = await (await incidentOf(['cpu', 'index'], ['cpu', 'stock'])).run()
     expect(nextSteps.join()).toMatch(/busy process in index/)
-    expect(nextSteps.join()).toMatch(/memory in stock/)
+    expect(nextSteps.join()).toMatch(/busy process in stock/)
   })
 
   it('writes an SOP when none fits the cause that it is given', async () => {

@@ -1,21 +1,22 @@
 import { gather } from '../../activities/gather.js'
 import { createAsk } from '../../activities/model/ask.js'
 import { createSopActivities } from '../../activities/sops/activities.js'
+import { entry } from '../../analysis/collections.js'
 import type { Config } from '../../schemas/config/config.js'
 import { Sop } from '../../schemas/sop.js'
+import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
 import { runSopFlow, type SopFlowOptions } from '../../workflows/sop-flow.js'
 import { defaults, type Fault, minute, simulate, summarize } from '../analysis/simulation.js'
 import { testStore } from '../workflows/scenario.js'
 
+const simulated = new Map<string, WindowSummary[]>()
+
 /** A simulated incident in a store, and the means to run the flow on it. */
 export async function incidentOf(...faults: [Fault['kind'], string][]) {
   const store = await testStore()
-  const records = simulate({
-    minutes: 20,
-    faults: faults.map(([kind, target]) => ({ kind, target, from: 16, to: 20 })),
-  })
-  const windows = summarize(records)
+  const lasting = faults.map(([kind, target]) => ({ kind, target, from: 16, to: 20 }))
+  const windows = entry(simulated, faults.join(), () => summarize(simulate({ minutes: 20, faults: lasting })))
   for (const window of windows) await store.windows.put(window)
   const caseFile = await gather(store, defaults, { environment: 'prod', fromMs: minute(15), toMs: minute(20) })
   const activitiesFor = (config: Config) => createSopActivities({ store, config, ask: createAsk(config) })

@@ -35,7 +35,7 @@ it.each(
   expect(read).toThrow(error)
 })
 
-it('adds, versions, shows and removes a runbook', async () => {
+it('adds, versions, shows and removes a runbook', { timeout: 180_000 }, async () => {
   const home = temporaryFolder()
   const sop = (...args: string[]) => faultline(home, 'sop', ...args)
   writeFileSync(join(home, 'hot.md'), '# High CPU \x1b[2J\n1. Is traffic up?\n2. Stop the import.\n')

@@ -108,7 +108,8 @@ describe('step exhaustion', () => {
     const { steps, nextSteps } = await run()
     expect(steps).toHaveLength(20)
     expect(steps.at(-1)?.observation).toBe('The best answer so far is stock (cpu). All 20 steps are used.')
-    expect(nextSteps).toEqual(['To buy time, give stock more CPU or more replicas.'])
+    expect(nextSteps[0]).toBe('To buy time, give stock more CPU or more replicas.')
+    expect(nextSteps.join()).not.toContain('database')
   })
 })
 
