@@ -14,19 +14,14 @@ const lookAgain = { due_at_ms: 0, changes: sql<number>`alerts.changes + 1` }
 export class Alerts {
   constructor(private readonly db: Database) {}
 
-  /** A resolved alert stays resolved, in whatever order its messages come. */
+  /** The last message read wins: an alert that expired while its sender was away fires again with the same start. */
   async put(received: ReceivedAlert, heardAtMs: number): Promise<void> {
     const { id, fingerprint, receivedAtMs, endsAtMs } = received
     const row = { firing: endsAtMs === null ? 1 : 0, heard_at_ms: heardAtMs, body: JSON.stringify(received) } as const
     await this.db
       .insertInto('alerts')
       .values({ id, fingerprint, received_at_ms: receivedAtMs, due_at_ms: 0, changes: 0, progress: '{}', ...row })
-      .onConflict((conflict) =>
-        conflict
-          .column('id')
-          .doUpdateSet({ ...row, ...lookAgain })
-          .where('alerts.firing', '=', 1),
-      )
+      .onConflict((conflict) => conflict.column('id').doUpdateSet({ ...row, ...lookAgain }))
       .execute()
   }
 
@@ -80,6 +75,17 @@ export class Alerts {
   async anyFiringIn(investigationId: string): Promise<boolean> {
     const sharing = this.db.selectFrom('alerts').select('id').where('investigation_id', '=', investigationId)
     return (await sharing.where('firing', '=', 1).limit(1).execute()).length > 0
+  }
+
+  /** The investigations that were started by the alerts which this incident now explains. */
+  async investigationsBefore(incidentId: string): Promise<string[]> {
+    const joined = this.db
+      .selectFrom('alerts')
+      .select('investigation_id')
+      .distinct()
+      .where('incident_id', '=', incidentId)
+    const rows = await joined.where('investigation_id', '!=', incidentId).execute()
+    return rows.flatMap((row) => row.investigation_id ?? [])
   }
 
   /** The last `count` that have been enriched, of one incident or of all, newest first. */

@@ -35,7 +35,7 @@ export class Deliveries {
     })
   }
 
-  /** The last thing that this sink was, or is about to be, told of the incident. */
+  /** The last thing that this sink was, or is about to be, told of the incident. One that was tried before a silence counts. */
   async last(sink: string, incidentId: string): Promise<Notification | undefined> {
     const row = await this.db
       .selectFrom('deliveries')

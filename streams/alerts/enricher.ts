@@ -18,7 +18,6 @@ const ALERTS_PER_ROUND = 100
 const WAIT_MARGIN_MS = 2500
 /** A new diagnosis is tried against the alerts that were heard of this recently. */
 const REJOIN_MS = 3_600_000
-const MAX_NAME_CHARACTERS = 300
 
 export interface EnricherOptions extends Pick<Pipeline, 'config' | 'windowMs'> {
   store: Store
@@ -169,8 +168,8 @@ export class Enricher {
       sequence: (last?.sequence ?? 0) + 1,
       receivedAt: new Date(receivedAtMs).toISOString(),
       alert,
-      environment: environment.slice(0, MAX_NAME_CHARACTERS),
-      component: name?.slice(0, MAX_NAME_CHARACTERS),
+      environment,
+      component: name,
       ...explanation,
       link: explanation.incidentId && this.options.linkTo(explanation.incidentId),
     }

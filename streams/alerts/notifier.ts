@@ -6,6 +6,7 @@ import { blamed, type Diagnosis, Severity } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { Store } from '../../store/store.js'
 import { isStartedByAlert } from './investigations.js'
+import { JOIN_SLACK_MS } from './join.js'
 import type { Route } from './sinks/routes.js'
 
 const LISTED_ALERTS = 20
@@ -18,6 +19,9 @@ export interface NotifierOptions {
 }
 
 const rank = (severity: Severity): number => Severity.options.indexOf(severity)
+
+const answer = ({ status, causes: [cause] }: Diagnosis): string =>
+  status === 'diagnosed' && cause ? `${blamed(cause)} ${cause.family}` : ''
 
 export async function isSilenced({ silences }: Store, diagnosis: Diagnosis, atMs: number): Promise<boolean> {
   const [cause] = diagnosis.causes
@@ -51,8 +55,6 @@ function eventOf(diagnosis: Diagnosis, incident: Incident, told?: Notification):
   // The investigation lags behind an incident that is over. Its last word is still to come, as the resolution.
   if (incident.resolvedAtMs !== null) return undefined
   if (!told || told.event === 'resolved') return 'opened'
-  const answer = ({ status, causes: [cause] }: Diagnosis): string =>
-    status === 'diagnosed' && cause ? `${blamed(cause)} ${cause.family}` : ''
   const isMaterial =
     answer(diagnosis) !== answer(told.diagnosis) || rank(diagnosis.severity) > rank(told.diagnosis.severity)
   return isMaterial ? 'revised' : undefined
@@ -61,6 +63,21 @@ function eventOf(diagnosis: Diagnosis, incident: Incident, told?: Notification):
 /** An alert's investigation is no news once another incident has its alerts, nor if it found only some other fault. */
 function speaksForItself({ incidentId, status }: Diagnosis, alerts: EnrichedAlert[]): boolean {
   return !isStartedByAlert(incidentId) || alerts.some((alert) => alert.status === status)
+}
+
+/** An alert's investigation may have found the fault before the sentinel did. The sink then follows that one. */
+async function knowsAlready({ alerts, deliveries }: Store, sink: string, diagnosis: Diagnosis): Promise<boolean> {
+  for (const id of await alerts.investigationsBefore(diagnosis.incidentId)) {
+    const told = (await deliveries.last(sink, id))?.diagnosis
+    if (!told || (answer(diagnosis) && answer(diagnosis) !== answer(told))) continue
+    if (!told.resolvedAt || Date.parse(diagnosis.asOf) <= Date.parse(told.resolvedAt) + JOIN_SLACK_MS) return true
+  }
+  return false
+}
+
+/** Nobody is woken for what is over, nor to hear that the alert which has woken them has no known cause. */
+function isWorthPaging({ incidentId, status, resolvedAt }: Diagnosis): boolean {
+  return !resolvedAt && (status === 'diagnosed' || !isStartedByAlert(incidentId))
 }
 
 /** Puts in the outbox what each sink should hear of a diagnosis. A repeat adds nothing. */
@@ -77,7 +94,10 @@ export async function notify({ store, routes, linkTo, now }: NotifierOptions, di
     // A sink that has heard of an incident follows it to its end, wherever the blame moves.
     const isForSink = told
       ? isWanted || event === 'resolved'
-      : isWanted && isRouted(match, diagnosis, incident) && !(sink.pages && event === 'resolved')
+      : isWanted &&
+        isRouted(match, diagnosis, incident) &&
+        (!sink.pages || isWorthPaging(diagnosis)) &&
+        !(await knowsAlready(store, name, diagnosis))
     if (!isForSink) continue
     const id = `${incidentId}-${sequence}`
     const notification: Notification = { schemaVersion: 1, id, event, link: linkTo(incidentId), diagnosis, alerts }

@@ -13,6 +13,7 @@ const SERVICE_LABELS = [
 ]
 const NODE_LABELS = ['node', 'nodename', 'host', 'hostname', 'instance']
 const ENVIRONMENT_LABELS = ['deployment_environment_name', 'deployment_environment', 'environment', 'env']
+const MAX_NAME_CHARACTERS = 300
 const NODE_EXPORTER = /(^|\/)node([-_]?exporter)?$/
 /** The topology is read from the windows within a step or two of the alert, and this many before them. */
 const TOPOLOGY_WINDOWS = 10
@@ -30,6 +31,12 @@ export interface Subject {
 }
 
 type Labels = Record<string, string>
+
+/** Names go into queries and messages, and PostgreSQL refuses a NUL. */
+function asNames(labels: Labels): Labels {
+  const asName = (value: string): string => value.slice(0, MAX_NAME_CHARACTERS).replace(/\p{Cc}/gu, ' ')
+  return Object.fromEntries(Object.entries(labels).map(([key, value]) => [key, asName(value)]))
+}
 
 /** "shop/cart" and "cart:8080" may both mean cart. */
 const spellings = (value = ''): string[] => (value ? [value, value.replace(/^.*\/|:\d+$/g, '')] : [])
@@ -64,7 +71,8 @@ export class Subjects {
     private readonly fallbackEnvironment?: string,
   ) {}
 
-  async of({ alert: { labels }, startsAtMs }: ReceivedAlert): Promise<Subject> {
+  async of({ alert, startsAtMs }: ReceivedAlert): Promise<Subject> {
+    const labels = asNames(alert.labels)
     const stated = ENVIRONMENT_LABELS.map((key) => labels[key]).find(Boolean) ?? this.fallbackEnvironment
     const known = this.environments.map(({ environment }) => environment)
     const [likeliest = DEFAULT_ENVIRONMENT, ...others] = environmentsFor(stated, known)

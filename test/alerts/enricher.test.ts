@@ -85,6 +85,7 @@ test('an alert that comes first is let go within the wait, and each later answer
     [2, 'diagnosed', 'symptom', 'firing'],
     [3, 'diagnosed', 'cause', 'firing'],
     [4, 'diagnosed', 'cause', 'resolved'],
+    [5, 'diagnosed', 'cause', 'firing'],
   ])
   expect(new Set(published.map(({ alertId }) => alertId)).size).toBe(1)
 })
