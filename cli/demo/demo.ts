@@ -59,11 +59,11 @@ async function showEnrichment(url: string, signal: AbortSignal): Promise<void> {
 
 async function play({ fault, service }: DemoOptions, home: string, lifetime: Lifetime): Promise<never> {
   const signal = lifetime.ending
+  signal.addEventListener('abort', () => console.error('Stopping.'))
   console.error(`Starting Kafka, Temporal and Faultline in ${home}. The first time, this installs Kafka and Temporal.`)
   const url = await startInstallation(lifetime, home)
   const shop = await startShop({ otlpEndpoint: url, metricIntervalMs: METRIC_INTERVAL_MS })
   lifetime.defer(shop.stop)
-  lifetime.defer(() => console.error('Stopping.'))
   console.log(`The console is at ${url}`)
 
   async function story(): Promise<never> {

@@ -17,6 +17,8 @@ const SHOWN_ALERTS = 50
 /** A form on an incident's page says so, to be sent back there. */
 type Returning = { Querystring: { incident?: string } }
 
+type Form = { Body?: Record<string, string> }
+
 const sendPage = (reply: FastifyReply, page: string): FastifyReply => reply.type('text/html; charset=utf-8').send(page)
 
 function goBack(reply: FastifyReply, { incident }: Returning['Querystring']): FastifyReply {
@@ -69,8 +71,10 @@ export function pageRoutes(context: ConsoleContext): FastifyPluginAsync {
       return sendPage(reply.header('content-disposition', `attachment; filename="${name}"`), report)
     })
 
-    routes.post<ById>('/incidents/:id/feedback', async ({ params, body }, reply) => {
-      await acceptFeedback(context, params.id, body)
+    routes.post<ById & Form>('/incidents/:id/feedback', async ({ params, body }, reply) => {
+      // "Wrong" is a button of the correction's form, so that it keeps the note.
+      const { cause: _cause, family: _family, ...rest } = body ?? {}
+      await acceptFeedback(context, params.id, rest.judgement === 'wrong' ? rest : body)
       return goBack(reply, { incident: params.id })
     })
     routes.post<Returning>('/silences', async ({ query, body }, reply) => {

@@ -30,6 +30,11 @@ describeWithBrowser('the console in a browser', () => {
     await finishReflection()
     await page.getByText('Reflection finished').waitFor()
 
+    await page.getByText('Correct', { exact: true }).press('Enter')
+    await page.getByLabel('Note for next time').fill('not orders either')
+    await page.getByRole('button', { name: 'Wrong, cause unknown' }).press('Enter')
+    await page.getByText('Marked wrong. not orders either').waitFor()
+
     await page.getByText('Silence', { exact: true }).press('Enter')
     await page.getByRole('button', { name: 'Start the silence' }).press('Enter')
     await page.getByText('billing is silenced').waitFor()

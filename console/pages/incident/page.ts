@@ -19,7 +19,7 @@ interface IncidentState {
 }
 
 function feedbackForm({ incidentId, sequence }: Diagnosis, judgement: Feedback['judgement'], fields: Content): Html {
-  return html`<form id="${judgement}" method="post" action="${incidentPath(incidentId)}/feedback">
+  return html`<form method="post" action="${incidentPath(incidentId)}/feedback">
     <input type="hidden" name="judgement" value="${judgement}"><input type="hidden" name="sequence" value="${sequence}">${fields}
   </form>`
 }
@@ -32,14 +32,13 @@ function buttons(diagnosis: Diagnosis): Html {
     <label>Kind of failure<select name="family">${Family.options.map((family) => html`<option>${family}</option>`)}</select></label>
     <label>Note for next time (optional)<input name="note" maxlength="${MAX_NOTE_CHARACTERS}"></label>
     <button class="primary">Save the correction</button>
-    <button form="wrong">Wrong, cause unknown</button>
+    <button name="judgement" value="wrong" formnovalidate>Wrong, cause unknown</button>
   </div>`
   return html`<div class="row buttons" id="buttons" data-live>
     ${component && feedbackForm(diagnosis, 'confirmed', html`<button class="primary">Confirm ${component}</button>`)}
     <details class="menu" name="menu" id="correct"><summary>Correct</summary>${feedbackForm(diagnosis, 'corrected', correction)}</details>
     <details class="menu" name="menu" id="silence"><summary>Silence</summary>${silenceForm({ environments: [environment], component, incidentId })}</details>
     <a href="${incidentPath(incidentId)}/report">Download report</a>
-    ${feedbackForm(diagnosis, 'wrong', '')}
     <datalist id="names">${mentionedNames(diagnosis).map((name) => html`<option value="${name}"></option>`)}</datalist>
   </div>`
 }
