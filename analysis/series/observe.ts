@@ -9,7 +9,7 @@ import { traceObservations } from './trace-observations.js'
 const MAX_SHARED_SIGNALS = 200_000
 
 // The sentinel and each revision read mostly the same windows, and windows hold mostly the same signals.
-const observed = new WeakMap<WindowSummary, Shares>()
+const observed = new WeakMap<Record<string, MetricRole>, WeakMap<WindowSummary, Shares>>()
 const signals = new Map<string, Signal>()
 
 function withSharedSignals(observations: Observation[]): Observation[] {
@@ -25,7 +25,8 @@ export function observe(window: WindowSummary, counters: Counters, roles: Record
   // A counter's reading depends on the windows before, so a window with any has its metrics read afresh.
   const hasCounters = window.metrics.some((row) => row.kind === 'cumulative')
   const metrics = (): Observation[] => withSharedSignals(metricObservations(window, counters, roles))
-  const known = entry(observed, window, () => {
+  const withTheseRoles = entry(observed, roles, () => new WeakMap<WindowSummary, Shares>())
+  const known = entry(withTheseRoles, window, () => {
     const { observations, wholes } = shareObservations(window)
     const others = withSharedSignals(traceObservations(window).concat(observations))
     return { wholes, observations: hasCounters ? others : metrics().concat(others) }

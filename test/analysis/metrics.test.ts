@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest'
+import { shapeOf } from '../../analysis/deviations/shape.js'
+import { metricRole } from '../../analysis/series/metric-roles.js'
+import { Timeline } from '../../analysis/series/timeline.js'
+import { Config } from '../../schemas/config/config.js'
+import type { MetricRecord } from '../../schemas/telemetry.js'
+import { explain, minute, summarize } from './simulation.js'
+
+const resource = { environment: 'prod', service: 'a', instance: '', node: '', version: '' }
+const points = (values: (number | undefined)[], more: Partial<MetricRecord> = {}) =>
+  values.flatMap((value, at): MetricRecord[] =>
+    value === undefined
+      ? []
+      : [
+          {
+            signal: 'metric',
+            timeUs: minute(at + 0.5) * 1000,
+            resource,
+            name: 'm',
+            unit: '',
+            labels: '',
+            kind: 'gauge',
+            value,
+            observations: null,
+            ...more,
+          },
+        ],
+  )
+const valuesOf = (records: MetricRecord[], role: string) =>
+  [...new Timeline({}, summarize(records)).series.values()]
+    .find(({ signal }) => signal.role === role)
+    ?.readings.map(({ value }) => value)
+
+test.each([
+  ['container_cpu_usage_seconds_total', 'cpu'],
+  ['container_cpu_cfs_throttled_periods_total', 'cpu-throttling'],
+  ['OS_Cpuidle', 'ignore'],
+  ['jvm.memory.used', 'memory'],
+  ['jvm.memory.limit', 'ignore'],
+  ['node_memory_MemAvailable_bytes', 'other'],
+  ['system.disk.io_time', 'disk'],
+  ['node_netstat_Tcp_RetransSegs', 'network-errors'],
+  ['container_network_receive_bytes_total', 'network-io'],
+  ['kube_pod_container_status_restarts_total', 'restarts'],
+  ['http.server.request.duration', 'latency'],
+  ['http.client.request.duration', 'client-latency'],
+  ['p99latency', 'latency'],
+  ['http_requests_total', 'traffic'],
+  ['SuccessRate', 'success'],
+  ['queue_depth', 'saturation'],
+  ['up', 'up'],
+  ['widgets', 'other'],
+])('%s has the role %s', (name, role) => {
+  expect(metricRole(name, '', '', {})).toBe(role)
+})
+
+test('a unit or a label can settle a role, and the config overrides it', () => {
+  expect(metricRole('checkout', 'ms', '', {})).toBe('latency')
+  expect(metricRole('system.cpu.time', 's', 'state="idle"', {})).toBe('ignore')
+  const windows = summarize(points([...Array(20).fill(5), 90, 90, 90], { name: 'widget_heat' }))
+  expect(explain(windows, 20).status).toBe('inconclusive')
+  expect(explain(windows, 20, Config.parse({ metricRoles: { 'widget_*': 'disk' } })).causes[0]?.family).toBe('disk')
+})
+
+test('a counter becomes a rate across gaps and resets, and a gap is no zero', () => {
+  expect(valuesOf(points([0, 60, undefined, 300, 120], { name: 'requests', kind: 'cumulative' }), 'traffic')).toEqual([
+    1, 2, 2,
+  ])
+})
+
+test('a histogram gives its mean, and its status labels a failure rate', () => {
+  const histogram = (labels: string, sum: number, observations: number) =>
+    points([sum], { name: 'http.server.duration', kind: 'delta', labels, observations })
+  const records = [...histogram('http.status_code="200"', 30, 30), ...histogram('http.status_code="503"', 50, 10)]
+  expect(valuesOf(records, 'latency')?.[0]).toBeCloseTo(2)
+  expect(valuesOf(records, 'errors')?.[0]).toBeCloseTo(0.25)
+})
+
+test('a move that is significant but not material is no deviation', () => {
+  expect(explain(summarize(points([...Array(20).fill(100), 104, 104, 104], { name: 'cpu' })), 20).evidence).toEqual([])
+})
+
+test.each([
+  [[0, 0, 9, 9, 9, 9], 'level shift up', 'level shift down'],
+  [[0, 2, 4, 6, 8, 10], 'steady rise', 'steady fall'],
+  [[0, 0, 9, 0, 0, 0], 'single spike', 'single dip'],
+  [[0, 9, 9, 9, 0, 0], 'transient shift up', 'transient shift down'],
+  [[9, 0, 0, 9, 0, 9], 'multiple spikes', 'multiple dips'],
+  [[9, -9, 0, 9, -9, 9], 'fluctuation', 'fluctuation'],
+])('%j is a %s, and upside down a %s', (values, up, down) => {
+  const readings = (sign: number) =>
+    values.map((value, at) => ({ startMs: at, endMs: at + 1, value: sign * value, weight: 1 }))
+  expect(shapeOf(readings(1), 'up', 0, (value) => value > 3)).toBe(up)
+  expect(shapeOf(readings(-1), 'down', 0, (value) => value < -3)).toBe(down)
+})
