@@ -32,6 +32,9 @@ export function headline(view: IncidentView): Html {
   const { environment, incidentId, queryId, summary, changes, causes, degraded } = diagnosis
   const instance = causes[0] && blamed(causes[0]) !== causes[0].component && causes[0].component
   const error = diagnosis.evidence.find(({ id, role }) => role === 'error-log' && causes[0]?.evidence.includes(id))
+  const steps = nextSteps(diagnosis)
+  const sample = error?.sample
+  const unquotedError = sample && !steps.some((step) => step.includes(sample)) && sample
   const context = [environment, instance, queryId && `query ${queryId}`, `incident ${incidentId}`].filter(Boolean)
   return html`<header class="card headline" id="${anchor(view, 'headline')}" data-live>
     <div class="stack">
@@ -43,8 +46,8 @@ export function headline(view: IncidentView): Html {
     </div>
     <div class="stack next">
       <h2 class="label">What to do next</h2>
-      <ol>${nextSteps(diagnosis).map((step) => html`<li>${withCitations(view, step)}</li>`)}</ol>
-      ${error?.sample && html`<h2 class="label">The error</h2><pre class="excerpt">${error.sample}</pre>`}
+      <ol>${steps.map((step) => html`<li>${withCitations(view, step)}</li>`)}</ol>
+      ${unquotedError && html`<h2 class="label">The error</h2><pre class="excerpt">${unquotedError}</pre>`}
       ${changes.length > 0 && html`<h2 class="label">Changed just before</h2>`}
       ${changes.slice(0, SHOWN_CHANGES).map((change) => html`<p>${change}</p>`)}
       ${changes.length > SHOWN_CHANGES && html`<details id="${anchor(view, 'changes')}"><summary>More changes</summary>${changes.slice(SHOWN_CHANGES).map((change) => html`<p>${change}</p>`)}</details>`}

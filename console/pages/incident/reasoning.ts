@@ -1,8 +1,8 @@
-import { blamed } from '../../../schemas/diagnosis.js'
+import { blamed, type Step } from '../../../schemas/diagnosis.js'
 import { capitalized, percentage } from '../format.js'
 import { type Content, html } from '../html.js'
 import { table } from '../parts.js'
-import { citations, type IncidentView, withCitations } from './view.js'
+import { anchor, citations, type IncidentView, withCitations } from './view.js'
 
 const AGENTS = new Map([
   ['onset', 'Anomaly Sentinel'],
@@ -39,12 +39,20 @@ export function ruledOut(view: IncidentView): Content {
   return table(['Candidate', 'Why not', 'Evidence'], [...dismissed, ...rows])
 }
 
+/** The SOP flow's many steps are folded into one row, where the first of them stood. */
 export function reasoning(view: IncidentView): Content {
-  const steps = view.diagnosis.steps.map(
-    ({ agent, action, observation }) =>
-      html`<li><b>${agentName(agent)}</b><div><small>${withCitations(view, capitalized(action))}</small><p>${withCitations(view, observation)}</p></div></li>`,
-  )
-  return steps.length > 0 && html`<ol class="card steps">${steps}</ol>`
+  const { steps } = view.diagnosis
+  const said = ({ action, observation }: Step): Content =>
+    html`<div><small>${withCitations(view, action)}</small><p>${withCitations(view, observation)}</p></div>`
+  const flow = steps.filter((step) => step.flow)
+  const rows = steps.map((step) => {
+    if (!step.flow) return html`<li><b>${agentName(step.agent)}</b>${said(step)}</li>`
+    return (
+      step === flow[0] &&
+      html`<li><b>SOP flow</b><details id="${anchor(view, 'sop-flow')}"><summary>Show its steps (${flow.length})</summary><ol class="steps">${flow.map((one) => html`<li>${said(one)}</li>`)}</ol></details></li>`
+    )
+  })
+  return rows.length > 0 && html`<ol class="card steps">${rows}</ol>`
 }
 
 export function rejectedClaims(view: IncidentView): Content {

@@ -2,7 +2,7 @@ import { source } from '../html.js'
 
 export const INCIDENT_STYLE = source`
 .incident + .incident, section + .incident { margin-top: 56px }
-.headline { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); padding: 0; overflow: hidden }
+.headline { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); padding: 0; overflow: hidden }
 .headline > div { padding: 22px 24px }
 .headline .summary { font-size: 16px }
 .next { border-left: 1px solid var(--line) }
@@ -56,6 +56,8 @@ a.cite:hover { background: var(--accent); color: var(--on-accent) }
 
 .steps { list-style: none; padding-block: 4px }
 .steps li { display: grid; grid-template-columns: 170px minmax(0, 1fr); gap: 2px 16px; padding: 10px 0 }
+.steps .steps { padding: 0 }
+.steps .steps li { display: block }
 .steps li + li { border-top: 1px solid var(--line) }
 .plain { padding-left: 34px }
 
