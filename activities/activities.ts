@@ -14,7 +14,7 @@ import { gather } from './gather.js'
 import { distil } from './knowledge/distil.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
 import { type Ask, createAsk } from './model/ask.js'
-import { withHourlyCap, withRetries } from './model/limits.js'
+import { withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
 import { teamOf } from './model/team.js'
 import { createSopActivities } from './sops/activities.js'
 
@@ -25,9 +25,9 @@ export interface ActivityDependencies {
   publish(diagnosis: Diagnosis): Promise<void>
 }
 
-/** One attempt at a call to a model, within the hourly cap. */
+/** One attempt at a call to a model, within the limits on tokens and memory. */
 export function createCappedAsk({ store, config }: ActivityDependencies, cancellation?: () => AbortSignal): Ask {
-  return withHourlyCap(createAsk(config, cancellation), store.tokens, config.model.tokensPerHour)
+  return withMemoryWatch(withHourlyCap(createAsk(config, cancellation), store.tokens, config.model.tokensPerHour))
 }
 
 /** An engine that retries activities itself gives an `ask` that does not. */

@@ -72,7 +72,8 @@ export async function debate(
     const { claim, error, rejected = [] } = standing.get(expert) ?? {}
     result.rejected.push(...rejected)
     if (claim && !error) result.claims.push(claim)
-    if (!claim && !unreachable.has(expert)) result.troubles.push(error ?? 'too few tokens were left for a prompt')
+    if (!claim && !unreachable.has(expert))
+      result.troubles.push(error ?? 'too few of model.tokensPerIncident were left for a prompt')
   }
   return result
 }

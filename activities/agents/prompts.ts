@@ -8,7 +8,7 @@ import { clockOf } from './quotations.js'
 
 const MAX_CITATIONS = 3
 /** What a first prompt needs beside the evidence. It is fixed so that every expert sees the same evidence. */
-const FRAME_TOKENS = 290
+const FRAME_TOKENS = 260
 /** What a reply needs beside its prose. */
 const FORM_TOKENS = 70
 
@@ -25,21 +25,33 @@ const ROLES: Record<Expert, string> = {
 const HOW = 'Reason briefly, and cite only evidence of the component that you name.'
 
 // `meta` goes into the JSON schema and is not enforced here: where a server ignores it, the Reviewer gives the exact error.
-const oneOf = (choices: string[]) => z.string().meta({ enum: [...new Set(choices)] })
-const prose = (tokens: number) => z.string().meta({ maxLength: 2 * tokens })
+const oneOf = (description: string, choices: string[]) => z.string().meta({ description, enum: [...new Set(choices)] })
+const prose = (tokens: number) => z.string().meta({ description: 'your reasons, in brief', maxLength: 2 * tokens })
 
 function claimForm(
   expert: Expert,
   { suspects, facts }: Dossier,
   replyTokens: number,
 ): z.ZodType<Omit<Claim, 'expert'>> {
-  const citation = z.object({ id: oneOf(facts.map(({ id }) => id)), direction: Evidence.shape.direction })
+  const citation = z.object({
+    id: oneOf(
+      'evidence id',
+      facts.map(({ id }) => id),
+    ),
+    direction: Evidence.shape.direction,
+  })
   const form = z.object({
     reasoning: prose(replyTokens - FORM_TOKENS),
-    component: oneOf(suspects),
+    component: oneOf('suspect', suspects),
     evidence: z.array(citation).meta({ minItems: 1, maxItems: MAX_CITATIONS }),
   })
-  if (expert === 'onset') return form.extend({ startedAt: oneOf(facts.map(({ since }) => clockOf(since))) })
+  if (expert === 'onset')
+    return form.extend({
+      startedAt: oneOf(
+        'HH:MM:SS',
+        facts.map(({ since }) => clockOf(since)),
+      ),
+    })
   return expert === 'diagnoser' ? form.extend({ family: Family }) : form
 }
 

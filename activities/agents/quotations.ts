@@ -12,7 +12,7 @@ const LIST_MARK = /(?:^|(?<=[.:] )|\n)\d[.)] |\b(?:step|rank(?:ed)?) \d\b|#\d\b/
 const NAME_LIKE =
   /\b(?!(?:micro|cross|inter|intra|per|multi|single)-?service)[a-z][\w-]*(?:service|[-_](?:db|svc|api|\d\w*))\b/gi
 
-export const clockOf = (time: string | number): string => new Date(time).toISOString().slice(11, 19)
+export const clockOf = (time: string): string => new Date(time).toISOString().slice(11, 19)
 
 const numbersIn = (text: string): number[] =>
   (text.match(NUMBER) ?? []).map((digits) => Number(digits.replaceAll(',', '')))
@@ -42,8 +42,12 @@ export function factsOfNamed(text: string, { evidence }: CaseFile): Evidence[] {
 }
 
 /** Why the text cannot stand: it quotes an id, a name, a time or a number that `facts` and the ids in it do not hold. */
-export function misquotation(text: string, facts: readonly Evidence[], caseFile: CaseFile): string | undefined {
-  const { evidence, calls, scope } = caseFile
+export function misquotation(
+  text: string,
+  facts: readonly Evidence[],
+  caseFile: Pick<CaseFile, 'evidence' | 'calls'>,
+): string | undefined {
+  const { evidence, calls } = caseFile
   const names = [...evidence.flatMap((item) => [item.component, blamed(item)]), ...calls.flatMap(Object.values)]
   const prose = [...new Set<string>(names)]
     .sort((a, b) => b.length - a.length)
@@ -57,7 +61,7 @@ export function misquotation(text: string, facts: readonly Evidence[], caseFile:
   if (invented) return `there is no component "${invented}"`
 
   const quotable = [...facts, ...evidence.filter((item) => ids.includes(item.id))]
-  const clocks = [scope.fromMs, scope.toMs, ...quotable.map((item) => item.since)].map(clockOf)
+  const clocks = quotable.map((item) => clockOf(item.since))
   const undated = prose.replace(DATE, ' ')
   const isKnown = (time: string): boolean =>
     clocks.some((clock) => clock.startsWith(time.replace(/\..*/, '').replace(/^\d:/, '0$&')))

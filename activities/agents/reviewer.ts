@@ -5,10 +5,10 @@ import { causalChain } from './chain.js'
 import { cited, idsOf } from './citations.js'
 
 /** From this confidence on, a cause is stated as the diagnosis. */
-const SURE = 0.6
+export const SURE = 0.6
 const MAX_CONFIDENCE = 0.97
 /** What one kind of telemetry alone can earn. */
-const MAX_UNCORROBORATED_CONFIDENCE = 0.85
+export const MAX_UNCORROBORATED_CONFIDENCE = 0.85
 
 /** Keeps the evidence that exists and concerns the component, and no more confidence than that evidence earns. */
 function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }: Findings): Cause | undefined {

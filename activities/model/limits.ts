@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { getHeapStatistics, type HeapInfo } from 'node:v8'
 import { MODEL_ATTEMPTS, MODEL_BACKOFF_MS, tokensOf } from '../../schemas/model.js'
 import type { TokenLedger } from '../../store/token-ledger.js'
 import type { Ask } from './ask.js'
 import { ModelError } from './error.js'
 import { promptTokensOf } from './request.js'
+
+const MAX_HEAP_SHARE = 0.85
+
+type Heap = Pick<HeapInfo, 'used_heap_size' | 'heap_size_limit'>
 
 /** Sets aside the most that a call can cost before making it, so that calls in flight count against the cap too. */
 export function withHourlyCap(ask: Ask, ledger: TokenLedger, cap: number): Ask {
@@ -18,6 +23,15 @@ export function withHourlyCap(ask: Ask, ledger: TokenLedger, cap: number): Ask {
     } finally {
       await ledger.settle(reservation, spent)
     }
+  }
+}
+
+/** A model only improves an answer, so its work is the first to be shed when the heap is nearly full. */
+export function withMemoryWatch(ask: Ask, heap: () => Heap = getHeapStatistics): Ask {
+  return async (request) => {
+    const { used_heap_size: used, heap_size_limit: limit } = heap()
+    if (used > MAX_HEAP_SHARE * limit) throw new ModelError('the worker is short of memory')
+    return ask(request)
   }
 }
 

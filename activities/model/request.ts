@@ -35,9 +35,10 @@ export function jsonSchemaOf(reply: z.ZodType): JsonSchema {
 
 /** A fraction of the schema's length, and easier for a small model to follow. */
 function shapeOf(schema: unknown): string {
-  const { enum: choices, const: only, anyOf, oneOf, properties, items, type } = schema as JsonSchema
+  const { description, enum: choices, const: only, anyOf, oneOf, properties, items, type } = schema as JsonSchema
+  if (description && type === 'string') return `<${description}>`
   if (only !== undefined) return JSON.stringify(only)
-  if (choices && choices.length <= MAX_SPELT_CHOICES) return `"${choices.join('|')}"`
+  if (choices && choices.length <= MAX_SPELT_CHOICES) return `<one of ${choices.join(', ')}>`
   const alternatives = anyOf ?? oneOf
   if (alternatives) return alternatives.map(shapeOf).join(' or ')
   if (items) return `[${shapeOf(items)}]`

@@ -1,9 +1,12 @@
 import { type Command, Option } from 'commander'
 import type { TimeRange } from '../../activities/intent/exact-time.js'
+import type { Ask } from '../../activities/model/ask.js'
+import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
 import { configFor, type RecordingFlags, takeRecording } from '../offline/options.js'
 import { present } from '../offline/present.js'
 import type { Query } from '../offline/queries.js'
+import { warn } from '../render/terminal.js'
 
 interface Flags extends RecordingFlags {
   from?: string
@@ -11,12 +14,23 @@ interface Flags extends RecordingFlags {
   ask?: string
   queries?: string
   environment?: string
+  showPrompts?: boolean
 }
 
-async function queriesOf(flags: Flags): Promise<(recording: TimeRange) => Query[]> {
+/** What --show-prompts puts in place of the models. */
+type DryRun = { config: Config; ask: Ask }
+
+async function dryRun(flags: Flags): Promise<DryRun> {
+  const { showPrompts, withSomeModel } = await import('../offline/prompts.js')
+  const config = withSomeModel(configFor(flags))
+  return { config, ask: showPrompts(config, flags.json) }
+}
+
+async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: TimeRange) => Query[]> {
   const { from, to, ask, queries } = flags
-  const { input } = configFor(flags)
-  if (ask !== undefined) return (await import('../offline/ask.js')).ask(ask, { ...input, nowMs: Date.now() })
+  const config = dry?.config ?? configFor(flags)
+  const { input } = config
+  if (ask !== undefined) return (await import('../offline/ask.js')).ask(ask, config, dry?.ask)
   if (queries !== undefined) {
     const listed = (await import('../offline/queries.js')).readQueries(queries, input.timezone)
     return () => listed
@@ -40,13 +54,18 @@ export function register(program: Command): void {
     .addOption(ask.conflicts(['from', 'to', 'queries']))
     .addOption(new Option('--queries <file>', 'many ranges, as JSON lines of {id, from, to}').conflicts(['from', 'to']))
     .option('--environment <name>', 'which one to explain (default: the one in the worst state)')
+    .addOption(new Option('--show-prompts', 'print what would be sent to a model, and send nothing').conflicts('html'))
   takeRecording(command).action(async (paths: string[], flags: Flags) => {
-    const queriesFor = await queriesOf(flags)
+    const dry = flags.showPrompts ? await dryRun(flags) : undefined
+    const queriesFor = await queriesOf(flags, dry)
     const { analyse } = await import('../offline/analyse.js')
     const { diagnoseQueries } = await import('../offline/diagnose.js')
-    const diagnoses = await analyse(paths, flags, (analysis) =>
-      diagnoseQueries(analysis, queriesFor(analysis.recording), flags.environment),
-    )
-    await present(diagnoses, flags)
+    const diagnoses = await analyse(paths, flags, async (analysis) => {
+      const explaining = { ...analysis, ...dry, keptPath: flags.store }
+      const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)
+      return dry ? [] : found
+    })
+    if (dry) warn('nothing was sent. Later prompts hold the same evidence, and what the experts have replied')
+    else await present(diagnoses, flags)
   })
 }

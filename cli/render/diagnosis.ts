@@ -1,6 +1,7 @@
 import { blamed, type Cause, type Diagnosis } from '../../schemas/diagnosis.js'
+import { RULES, tokensOf } from '../../schemas/model.js'
 import { terminalProgress } from '../progress.js'
-import { jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
+import { counted, jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
 import { clockTime, timeNear } from './time.js'
 
 const LABEL_COLUMNS = 12
@@ -64,13 +65,21 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
     Degraded: diagnosis.degraded,
     Revised: history.length > 1 ? [`blamed ${history.slice(-SHOWN_ITEMS).join(', then ')}`] : [],
     Precedent: precedents.map((past) => `${past.incidentId} (${percent(past.similarity)} alike): ${past.lesson}`),
+    Rejected: few(
+      (diagnosis.rejected ?? []).map(({ agent, claim, reason }) => `${agent} said ${claim}, but ${reason}`),
+    ),
+    Next: few(diagnosis.nextSteps ?? []),
   }
 }
 
-function footer({ incidentId, queryId, environment, reasoner }: Diagnosis): string {
+function footer({ incidentId, queryId, environment, reasoner, usage }: Diagnosis): string {
   const query = queryId === undefined ? [] : [`query ${queryId}`]
-  const reasoned = reasoner === 'rules' ? 'reasoned by rule, with no model' : `reasoned by ${reasoner}`
-  return plain([`incident ${incidentId}`, ...query, `environment ${environment}`, reasoned].join(' · '))
+  const reasoned = reasoner === RULES ? `reasoned by rule${usage ? '' : ', with no model'}` : `reasoned by ${reasoner}`
+  const cost =
+    usage && tokensOf(usage) > 0
+      ? [`${counted(tokensOf(usage), 'token')}, ${(usage.ms / 1000).toFixed(1)} s of model time`]
+      : []
+  return plain([`incident ${incidentId}`, ...query, `environment ${environment}`, reasoned, ...cost].join(' · '))
 }
 
 export function renderDiagnosis(diagnosis: Diagnosis, terminal: { isTTY?: boolean; columns?: number }): string {

@@ -66,7 +66,10 @@ function installRuntime(onWarning: (message: string) => void): void {
   if (runtimeInstalled) return
   runtimeInstalled = true
   Runtime.install({
-    logger: new DefaultLogger('WARN', (entry) => onWarning(inOneLine(entry))),
+    logger: new DefaultLogger('WARN', (entry) => {
+      // The worker that calls models is meant to have none.
+      if (!entry.message.startsWith('No workflows registered')) onWarning(inOneLine(entry))
+    }),
     // The command decides in which order its parts stop.
     shutdownSignals: [],
     // Unless they are forwarded, the native core's logs go to stdout, among the results.

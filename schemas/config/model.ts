@@ -24,7 +24,7 @@ export const modelConfig = {
       replyTokens: z.int().min(100).max(2000).default(300),
       tokensPerIncident: z.int().positive().default(40_000),
       /** Across all workers that share a store. */
-      tokensPerHour: z.int().positive().default(400_000),
+      tokensPerHour: z.int().positive().default(1_000_000),
     })
     .prefault({}),
 }

@@ -1,0 +1,24 @@
+import { type Ask, modelFor } from '../../activities/model/ask.js'
+import { messagesOf, promptTokensOf } from '../../activities/model/request.js'
+import type { Config } from '../../schemas/config/config.js'
+import { terminalProgress } from '../progress.js'
+import { jsonLine, plain } from '../render/terminal.js'
+
+/** So that the prompts can be seen before a model is chosen. */
+export function withSomeModel(config: Config): Config {
+  return { ...config, model: { ...config.model, name: config.model.name ?? 'your model' } }
+}
+
+/** Prints each prompt, and sends nothing. */
+export function showPrompts(config: Config, json = false): Ask {
+  return async (request) => {
+    const { agent, maxTokens } = request
+    const [model = '', messages, tokens] = [modelFor(config, agent), messagesOf(request), promptTokensOf(request)]
+    const heading = `=== ${agent}, to ${model}: about ${tokens} tokens, and at most ${maxTokens} in reply`
+    const lines = [heading, ...messages.flatMap(({ role, content }) => [`--- ${role}`, ...content.split('\n')]), '']
+    terminalProgress().clear()
+    console.log(json ? jsonLine({ agent, model, maxTokens, messages }) : lines.map(plain).join('\n'))
+    // With no reply and nothing wrong, each role does its turn by rule, and the next one's prompt is shown too.
+    return { problem: '', usage: { model, inputTokens: tokens, outputTokens: 0, ms: 0 } }
+  }
+}

@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { ask } from '../../cli/offline/ask.js'
+import { isoTime } from '../../workflows/diagnosis.js'
+import { faultline } from '../cli/faultline.js'
+import { minute, temporaryFolder } from '../workflows/scenario.js'
+import { blame, cartBurns } from './scenario.js'
+import { type Script, scriptedServer } from './scripted-server.js'
+
+async function setUp(script: Script) {
+  const { baseUrl, calls } = await scriptedServer(script)
+  const home = temporaryFolder()
+  const rows = cartBurns().map((row) => [isoTime(row.timeUs / 1000), row.resource.service, row.name, row.value])
+  writeFileSync(join(home, 'm.csv'), `time,service,metric,value\n${rows.join('\n')}\n`)
+  writeFileSync(join(home, 'config.yaml'), `model: { name: scripted, baseUrl: "${baseUrl}" }`)
+  const range = ['--from', isoTime(minute(29)), '--to', isoTime(minute(35))]
+  return { home, calls, diagnose: (...flags: string[]) => faultline(home, 'diagnose', 'm.csv', ...range, ...flags) }
+}
+
+test('--show-prompts sends nothing and shows what is sent; the terminal shows rejections, cost and next steps', async () => {
+  const { calls, diagnose } = await setUp((call) => blame(call, 'redis'))
+  const shown = (await diagnose('--show-prompts', '--json')).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+  expect(calls).toEqual([])
+  const { stdout } = await diagnose()
+  for (const name of ['action', 'detective']) {
+    expect(shown.find(({ agent }) => agent === name).messages).toEqual(
+      calls.find(({ agent }) => agent === name)?.body.messages,
+    )
+  }
+  expect(stdout).toMatch(
+    /^cart: cpu.*Rejected +onset said redis.*not one of the suspects.*Next +\w.*reasoned by rule · [\d,]+ tokens/s,
+  )
+})
+
+test('diagnose, run again after --wrong, leaves that answer out, and only that one however often it is run', async () => {
+  const { home, diagnose } = await setUp((call) => blame(call, 'cart'))
+  const answer = async () => JSON.parse((await diagnose('--json', '--store', 'kept.db')).stdout)
+  await faultline(home, 'feedback', (await answer()).incidentId, '--wrong', '--store', 'kept.db')
+  const again = { dismissed: ['cart'], causes: [{ component: 'payment' }] }
+  expect([await answer(), await answer()]).toMatchObject([again, again])
+})
+
+test('the model reads only a question that the rules cannot, without its secrets, and code owns the zone', async () => {
+  const reply = { from: '2024-03-01 12:00', to: '2024-03-01 13:00', zone: 'Asia/Tokyo', failures: 2 }
+  const { calls, config } = await scriptedServer(({ user }) => ({
+    reply: user.includes('lunch') ? reply : { ...reply, from: '' },
+  }))
+  const recording = { fromMs: minute(-600), toMs: minute(600) }
+  await ask('what broke between 10:00 and 10:30?', config())
+  expect(calls).toEqual([])
+
+  const inUtc = await ask('what broke over lunch? password=hunter2hunter2', config())
+  expect(inUtc(recording)).toMatchObject([{ fromMs: minute(120), toMs: minute(180), failures: 2 }])
+  expect(calls[0].user).not.toContain('hunter2')
+  expect((await ask('what broke over lunch in Asia/Tokyo?', config()))(recording)).toMatchObject([
+    { fromMs: minute(-420) },
+  ])
+  await expect(ask('what broke?', config())).rejects.toThrow(/found no time range.*the model could not help/)
+})

@@ -1,0 +1,85 @@
+import { createActivities } from '../../activities/activities.js'
+import type { Config } from '../../schemas/config/config.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { Incident } from '../../schemas/incident.js'
+import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import type { Store } from '../../store/store.js'
+import { redactor } from '../../streams/summaries/redact.js'
+import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { catchUp } from '../../workflows/investigate.js'
+import { config, incident, metrics, minute, testStore, WINDOW_MS } from '../workflows/scenario.js'
+import type { Call, Scripted } from './scripted-server.js'
+
+export const open = incident({ checkpointsMs: [minute(37)] })
+
+const isIn = ({ timeUs }: TelemetryRecord, from: number): boolean =>
+  timeUs >= minute(from) * 1000 && timeUs < minute(38) * 1000
+
+/** The cart burns CPU from minute 30, and the payment service is slow because of it. */
+export function cartBurns(): TelemetryRecord[] {
+  return metrics({ minutes: 45 }).map((record) =>
+    record.resource.service === 'payment' && record.name === 'latency_ms' && isIn(record, 30)
+      ? { ...record, value: record.value * 30 }
+      : record,
+  )
+}
+
+/** The cart is the loudest from minute 33, but the catalog had been burning CPU for three minutes by then. */
+export function catalogCameFirst(): TelemetryRecord[] {
+  return metrics({ culprit: '', minutes: 45 }).map((record) => {
+    const factors = {
+      'catalog cpu_usage_percent': [30, 7],
+      'cart cpu_usage_percent': [33, 8],
+      'cart latency_ms': [33, 20],
+    }
+    const [from, factor] = factors[`${record.resource.service} ${record.name}`] ?? [0, 1]
+    return isIn(record, from) ? { ...record, value: record.value * factor } : record
+  })
+}
+
+/** The service logs a calm line every few seconds, and this error too from minute 30. */
+export function errorLines(service: string, text: string): TelemetryRecord[] {
+  const resource = { environment: 'default', service, instance: '', node: '', version: '' }
+  return Array.from({ length: 45 * 20 }, (_, tick) => {
+    const line = { signal: 'log', timeUs: (minute(0) + tick * 3000) * 1000, resource, traceId: '', spanId: '' } as const
+    const calm = { ...line, severity: 9, text: 'request served' } as TelemetryRecord
+    return isIn(calm, 30) ? [calm, { ...line, severity: 17, text } as TelemetryRecord] : [calm]
+  }).flat()
+}
+
+/** Redacted and summarized, as every source does. */
+export async function storeOf(records: TelemetryRecord[], stored: Incident = open): Promise<Store> {
+  const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits: config.limits })
+  for (const record of records.map(redactor(config))) summarizer.add(record)
+  const store = await testStore()
+  for (const window of summarizer.closeThrough(Number.POSITIVE_INFINITY)) await store.windows.put(window)
+  await store.incidents.put(stored, { due: false })
+  return store
+}
+
+/** Does all that is due with the offline engine, and gives what it published. */
+export async function investigate(store: Store, settings: Config): Promise<Diagnosis[]> {
+  const published: Diagnosis[] = []
+  const publish = async (sent: Diagnosis) => void published.push(sent)
+  await catchUp(createActivities({ store, config: settings, publish }), open.id)
+  return published
+}
+
+export const EXPERTS_ONLY = { agents: { main: 'rules', action: 'rules', code: 'rules', ob: 'rules', judge: 'rules' } }
+
+export const isReview = ({ user }: Call): boolean => user.includes('Review each')
+
+/** An expert that blames `component` and cites the first fact that its prompt lists for it, with any `changes`. */
+export function blame(call: Call, component: string, changes: object = {}): Scripted {
+  const remark = { comment: `${call.agent} sees nothing missed`, agrees: true }
+  if (isReview(call)) return { reply: { onset: remark, diagnoser: remark, detective: remark } }
+  const [, id = 'e1', direction = 'up', startedAt = '10:30:00'] =
+    new RegExp(`Suspect "${component}".*\\n(e\\d+) (\\w+) (\\S+)`).exec(call.user) ?? []
+  const claim = { reasoning: `${call.agent} sees it rise`, component, evidence: [{ id, direction }] }
+  return { reply: { ...claim, family: 'cpu', startedAt, ...changes } }
+}
+
+/** All that a reader acts on. */
+export const answerOf = ({ status, summary, causes, startedAt, chain, nextSteps }: Diagnosis) => ({
+  ...{ status, summary, causes, startedAt, chain, nextSteps },
+})
