@@ -2,6 +2,7 @@ import { groupBy } from '../analysis/collections.js'
 import { blamed, type Diagnosis } from '../schemas/diagnosis.js'
 import { isRight, type Outcome, rankOf } from './cases.js'
 import { type Figures, figuresOf } from './figures.js'
+import { type Audit, audit } from './pitfalls-audit.js'
 
 /** A case that was wrong, or an incident that should not have opened. */
 export interface Miss {
@@ -21,6 +22,7 @@ export interface Report {
   onsetToleranceSeconds: number
   all: Figures
   sets: ({ name: string } & Figures)[]
+  audit: Audit
   misses: Miss[]
 }
 
@@ -60,6 +62,7 @@ export function reportOn(outcomes: Outcome[], onsetToleranceMs: number): Report 
     onsetToleranceSeconds: onsetToleranceMs / 1000,
     all: figuresOf(outcomes, onsetToleranceMs),
     sets: sets.map(([name, own]) => ({ name, ...figuresOf(own, onsetToleranceMs) })),
+    audit: audit(outcomes.flatMap(({ cases }) => cases)),
     misses: outcomes.flatMap(missesOf),
   }
 }

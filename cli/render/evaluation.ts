@@ -44,6 +44,14 @@ function details({ all, mode, onsetToleranceSeconds }: Report): string[] {
   return aligned(rows, 2)
 }
 
+function pitfalls({ audit: { la, ta, apl, pitfalls } }: Report): string[] {
+  const figures = `LA ${decimal(la)}, TA ${decimal(ta, UNLABELLED)}, APL ${apl?.toFixed(1) ?? '-'}`
+  const seen = pitfalls.filter(({ caught, reached }) => caught || reached)
+  if (!seen.length) return [`${figures}; none of the ${pitfalls.length} pitfalls showed`]
+  const rows = seen.map(({ name, caught, reached }) => [name, String(caught ?? '-'), String(reached)])
+  return [figures, ...aligned([['Cases with a pitfall', 'caught', 'got through'], ...rows])]
+}
+
 function bySet({ sets }: Report): string[] {
   const rows = sets.map(({ name, cases, top1, top3, family, onset, baselines }) => {
     const others = Object.values(baselines).map((method) => method.top1)
@@ -68,6 +76,7 @@ export function renderEvaluation(report: Report, { misses }: { misses?: boolean 
     [`${counted(report.all.cases, 'case')}, ${how}`],
     methods(report.all),
     details(report),
+    pitfalls(report),
     report.sets.length > 1 ? bySet(report) : [],
     misses ? ['Misses', ...report.misses.map((miss) => `  ${plain(describeMiss(miss))}`)] : [],
   ]
