@@ -66,9 +66,9 @@ function sliceOf(window: WindowSummary, name: string): WindowSummary {
   )
 }
 
-/** The last window before the range stays whole, because what counts as small is set by all the services' levels. */
+/** The last earlier window with metrics stays whole, because all the services' levels set what counts as small. */
 function timelineOf(windows: readonly WindowSummary[], name: string, fromMs: number, config: Config): Timeline {
-  const whole = windows.findLast(({ endMs }) => endMs <= fromMs) ?? windows[0]
+  const whole = windows.findLast(({ endMs, metrics }) => endMs <= fromMs && metrics.length > 0) ?? windows[0]
   return new Timeline(
     config.metricRoles,
     windows.map((window) => (window === whole ? window : sliceOf(window, name))),

@@ -36,7 +36,7 @@ export const show = (reference: string, flags: SopFlags): Promise<void> =>
 
 export const check = (paths: string[], flags: FileFlags & SopFlags): Promise<void> =>
   withSopStore(flags, async (store, config) => {
-    const { files, library } = readSopFiles(paths, flags, libraryOf(await store.knowledge.sops.history()))
+    const { files, library } = readSopFiles(paths, flags, libraryOf(await store.knowledge.sops.history()), config)
     const runs = await pastRuns(store)
     const series = (await recentWindows(store)).flatMap((windows) => [
       ...new Timeline(config.metricRoles, windows).series.values(),

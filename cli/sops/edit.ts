@@ -23,9 +23,9 @@ const isShipped = (name: string): boolean => shipped().sops.some((sop) => sop.na
 export const add = (paths: string[], flags: FileFlags & SopFlags): Promise<void> =>
   withSopStore(
     flags,
-    async (store) => {
+    async (store, config) => {
       const before = libraryOf(await store.knowledge.sops.history())
-      const { files, library } = readSopFiles(paths, flags, before)
+      const { files, library } = readSopFiles(paths, flags, before, config)
       const runs = await pastRuns(store)
       for (const { path, sop } of files) {
         const replaced = before.get(sop.name)

@@ -5,9 +5,11 @@ import type { z } from 'zod'
 import { sopOfRunbook } from '../../activities/sops/authoring/runbook.js'
 import { faultsOfSop, unknownPlaceholders } from '../../activities/sops/authoring/validate.js'
 import type { Library } from '../../activities/sops/library.js'
+import { redactNote } from '../../console/feedback.js'
+import type { Config } from '../../schemas/config/config.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
-import { Sop } from '../../schemas/sop.js'
+import { MAX_SOP_TEXT_CHARACTERS, Sop } from '../../schemas/sop.js'
 import { warn } from '../render/terminal.js'
 
 const MAX_FILE_BYTES = 100_000
@@ -55,14 +57,28 @@ function parseSop(path: string, document: unknown, { family, component: componen
   return result.data
 }
 
+/** An SOP's words reach prompts, Temporal's history and notifications, so they are redacted as a log line is. */
+function redacted({ path, sop }: SopFile, config: Config): SopFile {
+  const clean = (text: string): string => {
+    const kept = redactNote(text, config)?.slice(0, MAX_SOP_TEXT_CHARACTERS) ?? text
+    if (kept !== text) warn(`${path}: a secret or personal detail was left out: ${kept}`)
+    return kept
+  }
+  const steps = sop.steps.map(({ ask, check, ifFound, ifNormal }) => {
+    return { ask: clean(ask), check, ifFound: ifFound && clean(ifFound), ifNormal: ifNormal && clean(ifNormal) }
+  })
+  return { path, sop: { ...sop, title: clean(sop.title), steps, next: sop.next.map(clean) } }
+}
+
 /** The files' SOPs and the library as it would be with them. One fault refuses them all. */
 export function readSopFiles(
   paths: string[],
   flags: FileFlags,
   current: Library,
+  config: Config,
 ): { files: SopFile[]; library: Library } {
   const files = paths.flatMap((path) =>
-    documentsIn(path).map((document) => ({ path, sop: parseSop(path, document, flags) })),
+    documentsIn(path).map((document) => redacted({ path, sop: parseSop(path, document, flags) }, config)),
   )
   const library = new Map([...current, ...files.map(({ sop }) => [sop.name, { sop }] as const)])
   for (const { path, sop } of files) {

@@ -1,14 +1,15 @@
-import { writeFileSync } from 'node:fs'
+import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, it } from 'vitest'
-import { libraryOf } from '../../activities/sops/library.js'
+import { libraryOf, shipped } from '../../activities/sops/library.js'
 import { readSopFiles } from '../../cli/sops/files.js'
 import { InputError } from '../../schemas/errors.js'
 import { faultline } from '../cli/faultline.js'
-import { temporaryFolder } from '../workflows/scenario.js'
+import { config, temporaryFolder } from '../workflows/scenario.js'
 
 const TELEMETRY = fileURLToPath(new URL('../../examples/sample/telemetry', import.meta.url))
+const LIBRARY = fileURLToPath(new URL('../../sops/library', import.meta.url))
 const HEAD = 'name: a\ntitle: A\nfamily: cpu\n'
 
 it.each(
@@ -30,9 +31,18 @@ it.each(
 )('refuses a file: $error', ({ name, text, error }) => {
   const path = join(temporaryFolder(), name)
   writeFileSync(path, text)
-  const read = () => readSopFiles([path], {}, libraryOf([]))
+  const read = () => readSopFiles([path], {}, libraryOf([]), config)
   expect(read).toThrow(InputError)
   expect(read).toThrow(error)
+})
+
+it('leaves secrets out of a runbook, and takes the shipped library as it is', () => {
+  const path = join(temporaryFolder(), 'a.md')
+  writeFileSync(path, '# High CPU\n- Log in with password=hunter22 and restart {component}.')
+  const read = (...paths: string[]) => readSopFiles(paths, {}, libraryOf([]), config).files.map(({ sop }) => sop)
+  expect(read(path)[0]?.next).toEqual(['Log in with password=<secret> and restart {component}.'])
+  const files = readdirSync(LIBRARY).sort()
+  expect(read(...files.map((file) => join(LIBRARY, file)))).toEqual(shipped().sops)
 })
 
 it('adds, versions, shows and removes a runbook', { timeout: 180_000 }, async () => {
