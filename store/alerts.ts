@@ -25,6 +25,13 @@ export class Alerts {
       .execute()
   }
 
+  /** Writes for many alerts with one wait for the disk. */
+  writeEach<Item>(items: Item[], write: (alerts: Alerts, item: Item) => Promise<void>): Promise<void> {
+    return this.db.transaction().execute(async (db) => {
+      for (const item of items) await write(new Alerts(db), item)
+    })
+  }
+
   async get(id: string): Promise<ReceivedAlert | undefined> {
     const row = await this.db.selectFrom('alerts').select('body').where('id', '=', id).executeTakeFirst()
     return row && parseBody(ReceivedAlert, row)
@@ -77,15 +84,17 @@ export class Alerts {
     return (await sharing.where('firing', '=', 1).limit(1).execute()).length > 0
   }
 
-  /** The investigations that were started by the alerts which this incident now explains. */
-  async investigationsBefore(incidentId: string): Promise<string[]> {
-    const joined = this.db
+  /** Where alerts have moved from the investigation that they started to an incident, either being this one. */
+  async handovers(id: string): Promise<{ from: string; to: string }[]> {
+    const rows = await this.db
       .selectFrom('alerts')
-      .select('investigation_id')
+      .select(['investigation_id', 'incident_id'])
       .distinct()
-      .where('incident_id', '=', incidentId)
-    const rows = await joined.where('investigation_id', '!=', incidentId).execute()
-    return rows.flatMap((row) => row.investigation_id ?? [])
+      .where((row) => row.or([row('incident_id', '=', id), row('investigation_id', '=', id)]))
+      .execute()
+    return rows.flatMap(({ investigation_id: from, incident_id: to }) =>
+      from && to && from !== to ? { from, to } : [],
+    )
   }
 
   /** The last `count` that have been enriched, of one incident or of all, newest first. */

@@ -8,7 +8,7 @@ import type { DueAlert } from '../../store/alerts.js'
 import type { Store } from '../../store/store.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
 import type { Log } from '../pipeline/stage.js'
-import { evidenceOf } from './evidence.js'
+import { closingMs, evidenceOf } from './evidence.js'
 import { AlertInvestigations } from './investigations.js'
 import { bestExplanation, type Candidate, type Explanation, JOIN_SLACK_MS, ownExplanation } from './join.js'
 import { type Subject, Subjects } from './subject.js'
@@ -39,6 +39,9 @@ interface Round {
 }
 
 const unexplained = (summary: string): Explanation => ({ status: 'unexplained', role: 'unknown', summary })
+
+const unpublished = ({ enriched, publishedSequence }: AlertProgress): EnrichedAlert | undefined =>
+  enriched?.sequence === publishedSequence ? undefined : enriched
 
 /** Joins stored alerts with stored diagnoses. It keeps nothing in memory, but only one may run at a time. */
 export class Enricher {
@@ -86,20 +89,27 @@ export class Enricher {
       diagnoses: new Map(),
       evidence: [],
     }
-    const looked: (DueAlert & { isNews: boolean })[] = []
-    for (const alert of due) {
-      const progress = await this.advance(alert, round)
-      if (!isDeepStrictEqual(progress, alert.progress)) await store.alerts.saveProgress(alert.received.id, progress)
-      looked.push({ ...alert, progress, isNews: (progress.enriched?.sequence ?? 0) > progress.publishedSequence })
-    }
-    await publish(looked.flatMap(({ progress, isNews }) => (isNews && progress.enriched) || []))
+    const lookedAtMs = this.options.now()
+    const looked: DueAlert[] = []
+    for (const alert of due) looked.push({ ...alert, progress: await this.advance(alert, round) })
+    const changed = looked.filter(({ progress }, index) => !isDeepStrictEqual(progress, due[index]?.progress))
+    await store.alerts.writeEach(changed, (alerts, { received, progress }) =>
+      alerts.saveProgress(received.id, progress),
+    )
+    await publish(looked.flatMap(({ progress }) => unpublished(progress) ?? []))
     await sendEvidence(round.evidence)
-    for (const alert of looked) {
-      const { received, progress, isNews } = alert
-      const publishedSequence = progress.enriched?.sequence ?? 0
-      if (isNews) await store.alerts.saveProgress(received.id, { ...progress, publishedSequence })
-      await store.alerts.rest(alert, progress.enriched ? null : this.releaseAtMs(received))
-    }
+    await store.alerts.writeEach(looked, async (alerts, alert) => {
+      const { received, progress } = alert
+      const publishedSequence = unpublished(progress)?.sequence
+      if (publishedSequence) await alerts.saveProgress(received.id, { ...progress, publishedSequence })
+      await alerts.rest(alert, this.nextLookMs(alert, lookedAtMs))
+    })
+  }
+
+  private nextLookMs({ received, progress: { enriched } }: DueAlert, lookedAtMs: number): number | null {
+    if (!enriched) return this.releaseAtMs(received)
+    const closedAtMs = received.startsAtMs + closingMs(this.options)
+    return enriched.status === 'investigating' && closedAtMs > lookedAtMs ? closedAtMs : null
   }
 
   private releaseAtMs({ receivedAtMs }: ReceivedAlert): number {
@@ -123,10 +133,20 @@ export class Enricher {
       if (!excuse) progress.investigationId ??= await this.investigations.start(received, subject)
       const { investigationId: id } = progress
       explanation = id
-        ? ownExplanation(subject, id, await this.diagnosis(id, round))
+        ? ownExplanation(subject, id, await this.finding(id, received, round))
         : unexplained(`No incident explains this alert, and ${excuse ?? 'too many investigations are open'}.`)
     }
     return { ...progress, enriched: this.update(progress.enriched, received, subject, explanation) }
+  }
+
+  /** Finding nothing means nothing while the windows of the alert's own time have yet to close. */
+  private async finding(id: string, { startsAtMs }: ReceivedAlert, round: Round): Promise<Diagnosis | undefined> {
+    const diagnosis = await this.diagnosis(id, round)
+    const isEarly =
+      diagnosis?.status === 'inconclusive' &&
+      Date.parse(diagnosis.asOf) < startsAtMs &&
+      this.options.now() < startsAtMs + closingMs(this.options)
+    return isEarly ? undefined : diagnosis
   }
 
   /** Why the alert starts no investigation. */

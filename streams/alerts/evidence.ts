@@ -5,6 +5,11 @@ import { resourceOf } from '../sources/resource.js'
 import { JOIN_SLACK_MS } from './join.js'
 import type { Subject } from './subject.js'
 
+/** The longest that live telemetry takes to be in a closed window. */
+export function closingMs({ config, windowMs }: Pick<Pipeline, 'config' | 'windowMs'>): number {
+  return 2 * windowMs + config.kafka.lateness + config.kafka.idleTimeout
+}
+
 /**
  * The alert as a record of telemetry. It is dated now, because the window in which it began may have closed. That moves
  * a partition's clock to now, so there is none unless the environment's own telemetry has come that far.
@@ -12,10 +17,10 @@ import type { Subject } from './subject.js'
 export function evidenceOf(
   { alert, startsAtMs, endsAtMs }: ReceivedAlert,
   { environment, name, isNode, isKnown }: Subject,
-  { config, windowMs }: Pick<Pipeline, 'config' | 'windowMs'>,
+  pipeline: Pick<Pipeline, 'config' | 'windowMs'>,
   { nowMs, closedThroughMs }: { nowMs: number; closedThroughMs: number },
 ): EventRecord | undefined {
-  const isLive = nowMs - closedThroughMs <= 2 * windowMs + config.kafka.lateness + config.kafka.idleTimeout
+  const isLive = nowMs - closedThroughMs <= closingMs(pipeline)
   const isNews = endsAtMs === null && nowMs - startsAtMs <= JOIN_SLACK_MS
   if (!isLive || !isNews || !isKnown) return undefined
   return {

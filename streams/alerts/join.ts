@@ -8,6 +8,8 @@ import type { Subject } from './subject.js'
 export const JOIN_SLACK_MS = 5 * 60_000
 /** From this confidence on, a cause after the first is a fault of its own. */
 const SEPARATE_CAUSE_CONFIDENCE = 0.6
+/** Under this, even the first is only the loudest noise, and would send somebody the wrong way. */
+const MIN_CONFIDENCE = 0.25
 
 export type Explanation = Pick<EnrichedAlert, 'status' | 'role' | 'cause' | 'confidence' | 'summary' | 'incidentId'>
 
@@ -35,7 +37,7 @@ export function explain(subject: Subject, diagnosis: Diagnosis): Explanation | u
   const { name } = subject
   if (name === undefined) return undefined
   const causes = diagnosis.causes
-    .filter((cause, place) => place === 0 || cause.confidence >= SEPARATE_CAUSE_CONFIDENCE)
+    .filter((cause, place) => cause.confidence >= (place === 0 ? MIN_CONFIDENCE : SEPARATE_CAUSE_CONFIDENCE))
     .filter((cause) => isMeasured(cause, diagnosis))
   const itself = causes.find((cause) => blamed(cause) === name || cause.component === name)
   const found = itself ?? causes.find((cause) => suffersFrom(name, subject, cause, diagnosis))
@@ -84,8 +86,9 @@ export function ownExplanation(subject: Subject, incidentId: string, diagnosis: 
       summary: `There is no telemetry from ${subject.name} to explain this alert.`,
     }
   }
-  const summary = diagnosis.causes.some((cause) => isMeasured(cause, diagnosis))
-    ? `Nothing was found that explains this alert. At the same time: ${diagnosis.summary}`
-    : 'Nothing was found in the telemetry that explains this alert.'
+  const summary =
+    diagnosis.status === 'diagnosed'
+      ? `Nothing was found that explains this alert. At the same time: ${diagnosis.summary}`
+      : 'Nothing was found in the telemetry that explains this alert.'
   return { ...open, status: 'inconclusive', summary }
 }

@@ -67,10 +67,18 @@ function speaksForItself({ incidentId, status }: Diagnosis, alerts: EnrichedAler
 
 /** An alert's investigation may have found the fault before the sentinel did. The sink then follows that one. */
 async function knowsAlready({ alerts, deliveries }: Store, sink: string, diagnosis: Diagnosis): Promise<boolean> {
-  for (const id of await alerts.investigationsBefore(diagnosis.incidentId)) {
-    const told = (await deliveries.last(sink, id))?.diagnosis
+  for (const { from, to } of await alerts.handovers(diagnosis.incidentId)) {
+    const told = to === diagnosis.incidentId && (await deliveries.last(sink, from))?.diagnosis
     if (!told || (answer(diagnosis) && answer(diagnosis) !== answer(told))) continue
     if (!told.resolvedAt || Date.parse(diagnosis.asOf) <= Date.parse(told.resolvedAt) + JOIN_SLACK_MS) return true
+  }
+  return false
+}
+
+/** The end of an alert's investigation would read as the end of the fault, to one who follows the sentinel's incident. */
+async function hasMovedOn({ alerts, deliveries }: Store, sink: string, incidentId: string): Promise<boolean> {
+  for (const { from, to } of await alerts.handovers(incidentId)) {
+    if (from === incidentId && (await deliveries.last(sink, to))) return true
   }
   return false
 }
@@ -98,7 +106,7 @@ export async function notify({ store, routes, linkTo, now }: NotifierOptions, di
         isRouted(match, diagnosis, incident) &&
         (!sink.pages || isWorthPaging(diagnosis)) &&
         !(await knowsAlready(store, name, diagnosis))
-    if (!isForSink) continue
+    if (!isForSink || (!sink.pages && (await hasMovedOn(store, name, incidentId)))) continue
     const id = `${incidentId}-${sequence}`
     const notification: Notification = { schemaVersion: 1, id, event, link: linkTo(incidentId), diagnosis, alerts }
     await store.deliveries.queue(name, notification, now(), sink.pages)

@@ -146,3 +146,14 @@ test('an alert is evidence once, dated now, and only while telemetry is live', a
     },
   ])
 })
+
+test.each([
+  [0.4, 'ledger'],
+  [0.1, undefined],
+])('a likeliest cause of confidence %d is passed on as %s', async (confidence, service) => {
+  const { telemetry, diagnose, alert, published } = await world({ alerts: { wait: '0s' } })
+  await telemetry()
+  await diagnose({ ...fullDiagnosis(), status: 'inconclusive', causes: [{ ...fullDiagnosis().causes[0], confidence }] })
+  await alert(firing({ service: 'orders' }))
+  expect(published.map(({ cause }) => cause?.service)).toEqual([service])
+})

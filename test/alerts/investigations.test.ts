@@ -78,3 +78,14 @@ test('a silenced component and a heartbeat start none, and still pass through', 
   expect(published.map(({ status }) => status)).toEqual(['unexplained', 'unexplained'])
   expect(await store.incidents.all()).toEqual([])
 })
+
+test("it is not inconclusive until the windows of the alert's own time have had their chance to close", async () => {
+  const { alert, telemetry, settle, pass, published } = await investigating()
+  await telemetry()
+  await alert(firing({ service: 'ledger' }, 89))
+  await settle()
+  await pass(40)
+  expect(published).toMatchObject([{ status: 'investigating' }])
+  await pass(5)
+  expect(published).toMatchObject([{ status: 'investigating' }, { status: 'inconclusive' }])
+})

@@ -146,3 +146,12 @@ test('a fault that an alert found first is not told again when the sentinel find
     ['trigger', 'resolve'],
   ])
 })
+
+test("once the sentinel's incident has been told, the end of the alert's investigation is not", async () => {
+  const { conclude, tell, deliver, told } = await alerted('orders')
+  await conclude(revision(1, 'ledger', { status: 'inconclusive', causes: [] }))
+  await tell(revision(5))
+  await conclude(resolution(2))
+  await deliver()
+  expect(told()).toEqual([['opened 1', 'opened 5'], ['trigger']])
+})

@@ -28,8 +28,9 @@ export function title({ status, causes: [cause], environment }: Diagnosis): stri
   return `${what} (${environment})`
 }
 
-/** The evidence for the first cause. */
-export function facts({ causes: [cause], evidence }: Diagnosis): string[] {
+/** The evidence for the cause; with no clear cause, the data that was missing. */
+export function facts({ status, causes: [cause], evidence, missing }: Diagnosis): string[] {
+  if (status === 'inconclusive') return missing.slice(0, MAX_FACTS)
   const cited = evidence.filter(({ id }) => cause?.evidence.includes(id))
   return cited.slice(0, MAX_FACTS).map(({ component, text }) => `${component}: ${text}`)
 }
