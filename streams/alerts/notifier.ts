@@ -35,13 +35,13 @@ export async function isSilenced({ silences }: Store, diagnosis: Diagnosis, atMs
 function isRouted(
   { service, environment, minSeverity = 'minor' }: Match,
   diagnosis: Diagnosis,
-  incident: Incident,
+  incident: Incident | undefined,
 ): boolean {
   const fits = (patterns: string[] | undefined, names: string[]): boolean =>
     !patterns || patterns.some((pattern) => names.some((name) => matchesWildcard(pattern, name)))
   const owners = [
     ...diagnosis.causes.slice(0, 1).map(blamed),
-    ...(diagnosis.status === 'diagnosed' ? [] : incident.suspects),
+    ...(diagnosis.status === 'diagnosed' ? [] : (incident?.suspects ?? [])),
   ]
   return (
     fits(service, owners) && fits(environment, [diagnosis.environment]) && rank(diagnosis.severity) >= rank(minSeverity)
@@ -49,11 +49,15 @@ function isRouted(
 }
 
 /** What the diagnosis is to a sink that was last told `told`, if it is news at all. */
-function eventOf(diagnosis: Diagnosis, incident: Incident, told?: Notification): Notification['event'] | undefined {
+function eventOf(
+  diagnosis: Diagnosis,
+  incident: Incident | undefined,
+  told?: Notification,
+): Notification['event'] | undefined {
   if (told && diagnosis.sequence <= told.diagnosis.sequence) return undefined
   if (diagnosis.resolvedAt) return told?.event === 'resolved' ? undefined : 'resolved'
   // The investigation lags behind an incident that is over. Its last word is still to come, as the resolution.
-  if (incident.resolvedAtMs !== null) return undefined
+  if (incident?.resolvedAtMs) return undefined
   if (!told || told.event === 'resolved') return 'opened'
   const isMaterial =
     answer(diagnosis) !== answer(told.diagnosis) || rank(diagnosis.severity) > rank(told.diagnosis.severity)
@@ -91,8 +95,9 @@ function isWorthPaging({ incidentId, status, resolvedAt }: Diagnosis): boolean {
 /** Puts in the outbox what each sink should hear of a diagnosis. A repeat adds nothing. */
 export async function notify({ store, routes, linkTo, now }: NotifierOptions, diagnosis: Diagnosis): Promise<void> {
   const { incidentId, sequence } = diagnosis
-  const incident = routes.length > 0 && (await store.incidents.get(incidentId))
-  if (!incident) return
+  if (routes.length === 0) return
+  // A loss of telemetry is a diagnosis with no stored incident.
+  const incident = await store.incidents.get(incidentId)
   const alerts = await store.alerts.enriched(LISTED_ALERTS, incidentId)
   const isWanted = speaksForItself(diagnosis, alerts) && !(await isSilenced(store, diagnosis, now()))
   for (const { name, match, sink } of routes) {

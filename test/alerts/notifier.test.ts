@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { blindDiagnosis, resolvedBlindness } from '../../streams/sentinel/blind-diagnosis.js'
 import { notifying, OVER, resolution, revision, webhook } from './notifying.js'
 import { ROUTING_KEY, receiver } from './receivers.js'
 import { at, atMs, firing } from './world.js'
@@ -154,4 +155,16 @@ test("once the sentinel's incident has been told, the end of the alert's investi
   await conclude(resolution(2))
   await deliver()
   expect(told()).toEqual([['opened 1', 'opened 5'], ['trigger']])
+})
+
+test('a loss of telemetry pages, and its return resolves', async () => {
+  const server = await receiver()
+  const { notify, deliver } = await notifying([pager(server.url)])
+  const blind = blindDiagnosis('production', atMs(0), atMs(80), 1)
+  for (const diagnosis of [blind, resolvedBlindness(blind, atMs(90), 'returned')]) {
+    await notify(diagnosis)
+    await deliver()
+  }
+  expect(events(server)).toEqual(['trigger', 'resolve'])
+  expect(server.accepted()[0].payload.summary).toMatch(/^No telemetry \(production\)/)
 })

@@ -23,7 +23,8 @@ export function inert(text: string): string {
     .replaceAll('](', '] (')
 }
 
-export function title({ status, causes: [cause], environment }: Diagnosis): string {
+export function title({ kind, status, causes: [cause], environment }: Diagnosis): string {
+  if (kind === 'blind') return `No telemetry (${environment})`
   const what = status === 'diagnosed' && cause ? `${blamed(cause)}: ${cause.type}` : 'Incident with no clear cause'
   return `${what} (${environment})`
 }
