@@ -25,6 +25,8 @@ export function findOverrides(env: NodeJS.ProcessEnv): Override[] {
 function withValue(settings: unknown, [key, ...rest]: string[], value: unknown, variable: string): unknown {
   if (key === undefined) return value
   if (Array.isArray(settings)) throw new InputError(`${variable}: a list is set as a whole, as in [a, b]`)
+  // A section that is only text or a number is a mistake to report. `tls: true` is short for an empty one.
+  if (typeof settings === 'string' || typeof settings === 'number') return settings
   const section: Record<string, unknown> = typeof settings === 'object' ? { ...settings } : {}
   return { ...section, [key]: withValue(section[key], rest, value, variable) }
 }

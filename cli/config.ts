@@ -28,7 +28,10 @@ function readYaml(path: string): unknown {
 /** The variable that set the key at fault, else the file. */
 function blame(issue: z.core.$ZodIssue, overrides: Override[], file: string | undefined): string {
   const path = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path
-  const onPath = (override: Override): boolean => override.path.every((key, depth) => key === (path[depth] ?? key))
+  // A variable can be at fault for the section around its key, but not for that being no section at all.
+  const covers = (key: string, depth: number): boolean =>
+    depth < path.length ? key === path[depth] : issue.code !== 'invalid_type'
+  const onPath = (override: Override): boolean => override.path.every(covers)
   return overrides.findLast(onPath)?.variable ?? file ?? 'the environment'
 }
 

@@ -5,12 +5,13 @@ import type { Config } from '../schemas/config/config.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { Store } from '../store/store.js'
 import { reflect } from '../workflows/reflect.js'
-import { findLocalRun, findTemporal, type TemporalAddress } from './cluster/addresses.js'
+import { findLocalRun, findTemporal } from './cluster/addresses.js'
 import { loadConfig } from './config.js'
 import { findDiagnosis } from './incident-id.js'
 import { describeJudgement } from './render/incidents.js'
 import { plain, warn } from './render/terminal.js'
 import { liveStorePath, openExistingStore } from './store.js'
+import type { TemporalSettings } from './temporal/settings.js'
 
 const REFLECTION_WAIT_MS = 10_000
 const POLL_MS = 100
@@ -24,7 +25,7 @@ interface Reflection {
   store: Store
   config: Config
   /** Unset when there is no Temporal to ask. */
-  temporal?: TemporalAddress
+  temporal?: TemporalSettings
   warn(message: string): void
 }
 

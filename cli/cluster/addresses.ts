@@ -10,8 +10,6 @@ import type { TemporalSettings } from '../temporal/settings.js'
 const LocalRun = z.object({ version: z.literal(1), pid: z.int().positive(), kafka: z.string(), temporal: z.string() })
 type LocalRun = z.infer<typeof LocalRun>
 
-export type TemporalAddress = TemporalSettings
-
 const noticePath = (): string => join(faultlineHome(), 'local.json')
 
 /** The `run --local` that is running in FAULTLINE_HOME, if there is one. */
@@ -54,7 +52,6 @@ export function temporalAt({ temporal }: Config, local: string | undefined): Tem
 
 /** The broker of a running `run --local`, else the configured ones. */
 export const findKafka = (config: Config): KafkaSettings => kafkaAt(config, findLocalRun()?.kafka)
-export const findBrokers = (config: Config): string[] => findKafka(config).brokers
 
 /** Where live investigations run: in a running `run --local`, else on the configured server. */
 export const findTemporal = (config: Config): TemporalSettings => temporalAt(config, findLocalRun()?.temporal)

@@ -7,12 +7,11 @@ import { enricherStage } from '../../streams/alerts/enricher-stage.js'
 import { notify } from '../../streams/alerts/notifier.js'
 import { createRoutes } from '../../streams/alerts/sinks/routes.js'
 import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/alerts/topics.js'
-import { consume } from '../../streams/kafka/consume.js'
 import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
 import { LOOPBACK } from '../local/service.js'
 import { connectTemporal } from '../temporal/client.js'
-import type { Role, RoleContext } from './roles.js'
+import { type Role, type RoleContext, startConsumer } from './roles.js'
 
 /** Where this process serves the console of a pipeline. With `--port 0` that is known only once it listens. */
 const consoleOrigins = new WeakMap<RoleContext['pipeline'], string>()
@@ -35,7 +34,8 @@ export function alertsPlugin({
 
 /** Enriches alerts and notifies the sinks. No replay starts it. Without console.url, links lead to `port` on loopback. */
 export function enricherRole(port: number): Role {
-  return async ({ lifetime, pipeline, kafka, temporal, store, log, readiness }) => {
+  return async (context) => {
+    const { lifetime, pipeline, kafka, temporal, store, log } = context
     const { config, windowMs } = pipeline
     const routes = createRoutes(config.sinks, process.env)
     const names = alertNames(config.kafka.prefix)
@@ -59,19 +59,12 @@ export function enricherRole(port: number): Role {
         ),
     })
     for (const route of routes) lifetime.defer(new Courier({ ...shared, route }).start())
-    const consumer = consume({
-      kafka,
-      log,
-      group: names.group,
-      topics: [...new Set([pipeline.topics.diagnoses, names.alerts, ...config.alerts.topics])],
-      createStage: async (assignment) =>
-        enricherStage(
-          { ...shared, pipeline, enricher, onDiagnosis: (diagnosis) => notify({ ...shared, routes }, diagnosis) },
-          assignment,
-        ),
-    })
-    lifetime.defer(consumer.stop)
-    lifetime.dependOn(consumer.done)
-    readiness.set('enricher', consumer.isReady)
+    const topics = [...new Set([pipeline.topics.diagnoses, names.alerts, ...config.alerts.topics])]
+    startConsumer(context, 'enricher', topics, async (assignment) =>
+      enricherStage(
+        { ...shared, pipeline, enricher, onDiagnosis: (diagnosis) => notify({ ...shared, routes }, diagnosis) },
+        assignment,
+      ),
+    )
   }
 }

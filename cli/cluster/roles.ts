@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Store } from '../../store/store.js'
-import { diagnosisFormat } from '../../streams/alerts/topics.js'
+import { alertNames, diagnosisFormat } from '../../streams/alerts/topics.js'
 import type { KafkaConnection } from '../../streams/kafka/connection.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
@@ -32,14 +32,18 @@ export interface RoleContext {
 /** A role starts its parts and leaves it to the lifetime to stop them. Roles share nothing but Kafka and the store. */
 export type Role = (context: RoleContext) => Promise<void>
 
-function startConsumer(
+export function startConsumer(
   { lifetime, pipeline, kafka, log, readiness }: RoleContext,
-  name: keyof Pipeline['groups'],
+  name: keyof Pipeline['groups'] | 'enricher',
   topics: string[],
   createStage: ConsumeOptions['createStage'],
 ): void {
-  const maxFailures = pipeline.mode === 'replay' ? MAX_REPLAY_FAILURES : undefined
-  const consumer = consume({ kafka, group: pipeline.groups[name], topics, createStage, log, maxFailures })
+  const isLive = pipeline.mode === 'live'
+  const group = name === 'enricher' ? alertNames(pipeline.config.kafka.prefix).group : pipeline.groups[name]
+  const patience = isLive ? { longPoll: name !== 'router' } : { maxFailures: MAX_REPLAY_FAILURES }
+  const consumer = consume({ kafka, group, topics, createStage, log, ...patience })
+  // All begin to stop together, since each may have a long poll to wait out.
+  lifetime.ending.addEventListener('abort', consumer.stop)
   lifetime.defer(consumer.stop)
   lifetime.dependOn(consumer.done)
   readiness.set(name, consumer.isReady)

@@ -3,6 +3,8 @@ import { findOverrides } from '../config-overrides.js'
 import { jsonLine, plain } from '../render/terminal.js'
 import { collect, type Finding } from './finding.js'
 import { checkKafka, KAFKA_REMEDIES } from './kafka.js'
+import { checkModels } from './model.js'
+import { checkSinks } from './sinks.js'
 import { checkStore, STORE_REMEDIES } from './store.js'
 import { checkTemporal, TEMPORAL_REMEDIES } from './temporal.js'
 
@@ -21,6 +23,8 @@ export async function doctor({ json = false, config: flag }: { json?: boolean; c
     kafka: collect(checkKafka(config), KAFKA_REMEDIES),
     temporal: collect(checkTemporal(config), TEMPORAL_REMEDIES),
     store: collect(checkStore(config), STORE_REMEDIES),
+    model: collect(checkModels(config)),
+    sinks: collect(checkSinks(config)),
   }
   let healthy = true
   for (const [check, findings] of Object.entries(checks)) {

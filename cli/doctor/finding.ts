@@ -1,7 +1,4 @@
 import { EnvironmentError, InputError, messageOf } from '../../schemas/errors.js'
-import { answerWithin } from '../cluster/probes.js'
-
-const CHECK_TIMEOUT_MS = 45_000
 
 export interface Finding {
   /** "fail": `run` cannot work. "warn": it can, but perhaps not as hoped. */
@@ -14,13 +11,10 @@ export interface Finding {
 export type Remedies = [symptom: RegExp, fix: string][]
 
 /** The findings of one check, ending with the failure that stopped it, if any did. */
-export async function collect(check: AsyncIterable<Finding>, remedies: Remedies): Promise<Finding[]> {
+export async function collect(check: AsyncIterable<Finding>, remedies: Remedies = []): Promise<Finding[]> {
   const findings: Finding[] = []
-  async function drain(): Promise<void> {
-    for await (const finding of check) findings.push(finding)
-  }
   try {
-    await answerWithin(CHECK_TIMEOUT_MS, drain())
+    for await (const finding of check) findings.push(finding)
     return findings
   } catch (error) {
     if (!(error instanceof EnvironmentError || error instanceof InputError)) throw error
@@ -32,7 +26,7 @@ export async function collect(check: AsyncIterable<Finding>, remedies: Remedies)
 export const reachRemedies = (key: string): Remedies => [
   [/ENOTFOUND|EAI_AGAIN|name resolution|dns error/i, `The name does not resolve on this machine: check ${key}.`],
   [/ECONNREFUSED|Connection refused/, `Nothing listens there: start the server, or correct ${key}.`],
-  [/timeout|timed out|ETIMEDOUT|UNREACH|no answer/i, `Nothing answers: check ${key}, and any firewall on the way.`],
+  [/timeout|timed out|ETIMEDOUT|UNREACH|DEADLINE/i, `Nothing answers: check ${key}, and any firewall on the way.`],
 ]
 
 export const tlsRemedies = (key: string): Remedies => [

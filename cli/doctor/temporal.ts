@@ -1,27 +1,36 @@
+import { Connection } from '@temporalio/client'
 import type { Config } from '../../schemas/config/config.js'
 import { findTemporal } from '../cluster/addresses.js'
 import { counted } from '../render/terminal.js'
-import { connect } from '../temporal/client.js'
-import { unreachable } from '../temporal/settings.js'
+import { connectionOptions, unreachable } from '../temporal/settings.js'
 import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
+
+const CALL_TIMEOUT_MS = 15_000
 
 export const TEMPORAL_REMEDIES: Remedies = [
   ...tlsRemedies('temporal.tls'),
   [/namespace .*not found/i, 'Correct temporal.namespace, or make it with "temporal operator namespace create".'],
   [/UNAUTHENTICATED|PERMISSION_DENIED/, 'Set temporal.apiKey to a key that may use this namespace.'],
   ...reachRemedies('temporal.address'),
-  [/UNAVAILABLE|before the deadline/, 'Check temporal.address, and set temporal.tls if the server expects TLS.'],
+  [/UNAVAILABLE/, 'Check temporal.address, and set temporal.tls if the server expects TLS.'],
 ]
 
 export async function* checkTemporal(config: Config): AsyncGenerator<Finding> {
   const settings = findTemporal(config)
   const { address, namespace, taskQueue, tls, apiKey } = settings
-  const connection = await connect(settings)
+  // Without the retries of `run`, whose timeout would hide the reason.
+  const connection = Connection.lazy({ ...connectionOptions(settings), interceptors: [] })
+  const { workflowService } = connection
+  const ask = <Answer>(call: () => Promise<Answer>): Promise<Answer> =>
+    connection
+      .withDeadline(Date.now() + CALL_TIMEOUT_MS, call)
+      .catch((error) => Promise.reject(unreachable(settings, error)))
   try {
+    await ask(() => workflowService.describeNamespace({ namespace }))
     yield { status: 'ok', text: `connected to ${address}${tls || apiKey ? ' over TLS' : ''}, namespace ${namespace}` }
-    const { pollers } = await connection.workflowService
-      .describeTaskQueue({ namespace, taskQueue: { name: taskQueue } })
-      .catch((error: unknown) => Promise.reject(unreachable(settings, error)))
+    const { pollers } = await ask(() =>
+      workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } }),
+    )
     const text = `${counted(pollers.length, 'worker')} polled the task queue ${taskQueue} in the last few minutes`
     if (pollers.length > 0) yield { status: 'ok', text }
     else yield { status: 'warn', text, fix: 'Start "faultline run", or "faultline run --roles worker".' }

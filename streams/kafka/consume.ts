@@ -4,7 +4,10 @@ import type { Assignment, Log, Stage } from '../pipeline/stage.js'
 import type { KafkaConnection } from './connection.js'
 import { Membership } from './membership.js'
 
-const FETCH = { maxWaitTimeInMs: 500, maxBytesPerPartition: 2 ** 20, maxBytes: 2 ** 26 }
+const SHORT_POLL_MS = 500
+const MAX_LONG_POLL_MS = 3000
+const MAX_HEARTBEAT_MS = 3000
+const FETCH = { maxBytesPerPartition: 2 ** 20, maxBytes: 2 ** 26 }
 const TICKS_PER_IDLE_TIMEOUT = 5
 const MAX_TICK_MS = 2000
 const MAX_RESTART_PAUSE_MS = 15_000
@@ -18,6 +21,8 @@ export interface ConsumeOptions {
   log: Log
   /** Failures in a row after which `done` rejects. Unset: it never gives up. */
   maxFailures?: number
+  /** An idle consumer then costs less, and hears of messages as soon. But a stop, a rebalance and `holdBack` take longer. */
+  longPoll?: boolean
 }
 
 export interface Consuming {
@@ -36,8 +41,10 @@ function groupMovedOn(error: unknown): boolean {
 async function runConsumer(options: ConsumeOptions, stopping: AbortSignal, onReady: () => void): Promise<void> {
   const { kafka, group, topics, createStage } = options
   const { sessionTimeout, idleTimeout } = kafka.settings
-  const heartbeatInterval = Math.min(1000, sessionTimeout / 4)
-  const consumer = kafka.consumer({ groupId: group, sessionTimeout, heartbeatInterval, ...FETCH })
+  // kafkajs sends heartbeats only between fetches, so the two waits add up.
+  const heartbeatInterval = Math.min(MAX_HEARTBEAT_MS, sessionTimeout / 6)
+  const maxWaitTimeInMs = Math.ceil(options.longPoll ? Math.min(MAX_LONG_POLL_MS, sessionTimeout / 5) : SHORT_POLL_MS)
+  const consumer = kafka.consumer({ groupId: group, sessionTimeout, heartbeatInterval, maxWaitTimeInMs, ...FETCH })
   const failure = new AbortController()
   let membership: Membership | undefined
   let queue = Promise.resolve()
