@@ -5,6 +5,7 @@ import type { Ruler } from './ruler.js'
 /** A share is judged on at least this many requests or lines. */
 const MIN_BLOCK_WEIGHT = 10
 const MIN_SPREAD = 0.05
+const EPISODE_SIGMAS = 3.5
 
 export interface Baseline {
   /** The usual value, and where it lies on the ruler. */
@@ -39,24 +40,25 @@ function blocksOf(readings: readonly Reading[]): Weighted[] {
   return blocks.map((block) => ({ value: weightedMean(block), weight: totalWeight(block) }))
 }
 
+function centreOf(values: readonly number[], ruler: Ruler): { value: number; position: number; offsets: number[]; core: number } {
+  const value = median(values)
+  const position = ruler.position(value)
+  const offsets = values.map((each) => ruler.position(each) - position)
+  return { value, position, offsets, core: Math.max(MIN_SPREAD, 1.48 * median(offsets.map(Math.abs))) }
+}
+
 /**
  * Medians, so that earlier faults do not move the baseline until they fill half the history, at which point they are
- * the new normal.
+ * the new normal. Lone spikes are part of normal noise and widen the spread. A run of them was an episode, and is left out.
  */
 export function baselineOf(signal: Signal, history: readonly Reading[], ruler: Ruler): Baseline {
-  const points = signal.scale === 'share' ? blocksOf(history) : history
-  const value = median(points.map((point) => point.value))
-  const position = ruler.position(value)
-  const offsets = points.map((point) => ruler.position(point.value) - position)
-  const core = Math.max(MIN_SPREAD, 1.48 * median(offsets.map(Math.abs)))
-  // Lone spikes are part of normal noise and widen the spread. A run of them was an episode, and does not.
-  const isEpisode = (offset: number, index: number): boolean =>
-    [offsets[index - 1], offsets[index + 1]].some(
-      (next = 0) => Math.min(offset, next) > 4 * core || Math.max(offset, next) < -4 * core,
-    )
-  const calm = offsets.filter((offset, index) => !isEpisode(offset, index))
-  const spread = { up: Math.max(core, quantile(calm, 0.95) / 1.64), down: Math.max(core, -quantile(calm, 0.05) / 1.64) }
+  const values = (signal.scale === 'share' ? blocksOf(history) : history).map((point) => point.value)
+  const rough = centreOf(values, ruler)
+  const sides = rough.offsets.map((offset) => (Math.abs(offset) > EPISODE_SIGMAS * rough.core ? Math.sign(offset) : 0))
+  const calm = values.filter((_, index) => !sides[index] || (sides[index] !== sides[index - 1] && sides[index] !== sides[index + 1]))
+  const { value, position, offsets, core } = calm.length < values.length ? centreOf(calm, ruler) : rough
+  const spread = { up: Math.max(core, quantile(offsets, 0.95) / 1.64), down: Math.max(core, -quantile(offsets, 0.05) / 1.64) }
   const sampling = ruler.noiseOfOne ** 2 / totalWeight(history)
-  const doubt = Math.sqrt(sampling + (core ** 2 + (ruler.material / 2) ** 2) / points.length)
+  const doubt = Math.sqrt(sampling + (core ** 2 + (ruler.material / 2) ** 2) / calm.length)
   return { value, position, spread, doubt, weight: totalWeight(history) / history.length }
 }

@@ -25,6 +25,8 @@ export interface Deviation {
   stretch: Reading[]
   /** The last reading in the range, deviating or not. */
   latest: Reading
+  /** Whether enough normal readings followed the stretch to say that it is over. */
+  hasEnded: boolean
   sinceMs: number
   shape: string
   /** Whether a value is nearer to the deviation than to the baseline. */
@@ -47,6 +49,8 @@ const CERTAIN_SIGMAS = 6
 const INDEPENDENT_WINDOWS = 3
 const MIN_PERSISTENCE_MS = 20_000
 const STALE_STRENGTH = 0.3
+/** Fewer requests than this say nothing either way. */
+export const MIN_REQUESTS = 4
 
 /** The run of readings with the greatest total gain. */
 function bestRun(readings: readonly Reading[], gain: (reading: Reading) => number): Reading[] {
@@ -106,6 +110,7 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
     novelty,
     stretch,
     latest: readings.at(-1) ?? last,
+    hasEnded: totalWeight(readings.slice(readings.indexOf(last) + 1)) >= MIN_REQUESTS,
     // A metric's point sums up the interval before it, and the change came somewhere in that.
     sinceMs: (first.atMs ?? first.startMs) - (signal.modality === 'metric' ? windowMs / 2 : 0),
     shape: shapeOf(readings, direction, baseline.value, isDisturbed),

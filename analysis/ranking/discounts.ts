@@ -12,6 +12,7 @@ type Discount = (scan: Scan) => (deviation: Deviation) => number
 
 /** What is left of a deviation to which a discount applies in full. */
 const DISCOUNTED = 0.35
+const BLIP = 0.6
 /** A suspect that did a tenth of the harm keeps 40% of its weight. */
 const HARM_EXPONENT = 0.4
 /** A step that is taken this rarely, or missed this rarely, is not a usual alternative. */
@@ -85,6 +86,11 @@ const betterTwin: Discount = (scan) => {
   }
 }
 
+/** One odd window that has passed is what most systems call a normal day. */
+const blip: Discount =
+  () =>
+  ({ stretch, hasEnded }) => stretch.length === 1 && hasEnded ? BLIP : 1
+
 /** This is how the lexicon adapts to each system. */
 const everydayWords: Discount = ({ examined, deviations }) => {
   const moved = new Set(deviations.map(({ signal }) => signal.key))
@@ -103,6 +109,6 @@ const everydayWords: Discount = ({ examined, deviations }) => {
 
 /** All the discounts together. */
 export const discounts: Discount = (scan) => {
-  const factors = [littleHarm, usualPath, moreWork, betterTwin, everydayWords].map((discount) => discount(scan))
+  const factors = [littleHarm, usualPath, moreWork, betterTwin, blip, everydayWords].map((discount) => discount(scan))
   return (deviation) => factors.reduce((product, factor) => product * factor(deviation), 1)
 }

@@ -12,3 +12,10 @@ export const precedes = (cause: Deviation, effect: Deviation): boolean =>
   cause.sinceMs <= effect.sinceMs + slackMs(effect)
 
 export const beganTogether = (a: Deviation, b: Deviation): boolean => precedes(a, b) && precedes(b, a)
+
+/** The share of the effect's time for which the cause lasted. What has ended does not explain what goes on. */
+export function outlasts(cause: Deviation, effect: Deviation): number {
+  if (!cause.hasEnded) return 1
+  const endMs = cause.stretch.at(-1)?.endMs ?? 0
+  return effect.stretch.filter(({ startMs }) => startMs < endMs).length / effect.stretch.length
+}

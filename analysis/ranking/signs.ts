@@ -31,11 +31,11 @@ export function gatherSigns(scan: Scan): Map<string, Suspect> {
   // A starved process is late to send and to receive, which looks like time on the wire.
   const starvation = (service: string): number =>
     combined(suspects.get(service)?.signs ?? [], ({ deviation, trouble }) =>
-      deviation.signal.role === 'cpu' ? trouble : 0,
+      ['cpu', 'self-time'].includes(deviation.signal.role) ? trouble : 0,
     )
   const slowLinks = scan.deviations.filter(({ signal }) => isLink(signal))
   for (const { service, deviation, coverage } of blameLinks(slowLinks, scan.examined.filter(isLink), starvation)) {
-    hold(service, deviation, LONE_LINK + (1 - LONE_LINK) * coverage)
+    hold(service, deviation, (LONE_LINK + (1 - LONE_LINK) * coverage) * discountOf(deviation))
   }
   return suspects
 }

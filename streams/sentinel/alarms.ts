@@ -1,6 +1,6 @@
 import type { Assessment } from '../../analysis/assess.js'
 import { best } from '../../analysis/collections.js'
-import type { Deviation } from '../../analysis/deviations/deviation.js'
+import { type Deviation, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
 import { spreadOf } from '../../analysis/deviations/traits.js'
 import { blameOf, combined, type Sign, type Suspect } from '../../analysis/ranking/suspect.js'
 import type { Timeline } from '../../analysis/series/timeline.js'
@@ -8,10 +8,9 @@ import { ramp, totalWeight } from '../../analysis/statistics.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { earlierEpisodes } from './flapping.js'
 
-// A fault must show for this long, and in this many points of a metric or this many requests, to wake anybody.
+// A fault must show for this long, and in this many points of a metric, to wake anybody.
 const MIN_PERSISTENCE_MS = 10_000
 const MIN_WINDOWS = 2
-const MIN_REQUESTS = 4
 /** A suspect's signs past these add next to nothing. */
 const MAX_SIGNS = 10
 const MAIN_SIGN = 2 / 3

@@ -10,18 +10,7 @@ import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { type Alarm, alarmsIn, isStillTroubled } from './alarms.js'
-
-/** Each of these spans is so many windows, or so long, whichever is more. */
-const SPANS = {
-  /** How far back a new fault is looked for. */
-  focus: { windows: 4, ms: 30_000 },
-  /** No incident opens on less history than this. */
-  warmUp: { windows: 2, ms: 30_000 },
-  /** An incident resolves after this much calm. */
-  calm: { windows: 2, ms: 20_000 },
-  /** Suspects whose troubles begin this close together share an incident. */
-  together: { windows: 3, ms: 30_000 },
-}
+import { spanMs } from './spans.js'
 
 /** Signals that weigh no more than this could never raise an alarm, so the sentinel saves itself looking at them. */
 const MIN_WEIGHT = 0.1
@@ -34,9 +23,6 @@ export interface WatchOptions {
   history: readonly WindowSummary[]
   incidents: readonly Incident[]
 }
-
-const spanMs = (name: keyof typeof SPANS, { startMs, endMs }: WindowSummary): number =>
-  Math.max(SPANS[name].ms, SPANS[name].windows * (endMs - startMs))
 
 /**
  * Decides, window by window, when the incidents of one environment open, go on and resolve. Its only state is the
