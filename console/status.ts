@@ -2,11 +2,10 @@ import { historyWindows } from '../analysis/history.js'
 import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
 import type { EnvironmentExtent } from '../store/environments.js'
+import { spanMs } from '../streams/sentinel/spans.js'
 import type { ConsoleContext } from './context.js'
 
 const RECENT_WINDOWS = 5
-/** With less history than this, the sentinel opens no incident. */
-const WARM_UP = { windows: 2, ms: 30_000 }
 
 export interface EnvironmentStatus {
   environment: string
@@ -42,7 +41,10 @@ async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowM
   const minutes = sum(recent.map(({ startMs, endMs }) => endMs - startMs)) / 60_000 || 1
   const rate = (counts: (window: WindowSummary) => number[]): number => Math.ceil(sum(recent.flatMap(counts)) / minutes)
   const services = recent.flatMap(({ operations, metrics, logs }) => [...operations, ...metrics, ...logs])
-  const [needed, full] = [Math.max(WARM_UP.windows, Math.ceil(WARM_UP.ms / windowMs)), historyWindows(windowMs)]
+  const [needed, full] = [
+    Math.ceil(spanMs('warmUp', { startMs: 0, endMs: windowMs }) / windowMs),
+    historyWindows(windowMs),
+  ]
   const lagMs = Math.max(0, nowMs - latestEndMs)
   const isBehind = lagMs > usualLagMs(windowMs, config)
   return {

@@ -40,7 +40,10 @@ function blocksOf(readings: readonly Reading[]): Weighted[] {
   return blocks.map((block) => ({ value: weightedMean(block), weight: totalWeight(block) }))
 }
 
-function centreOf(values: readonly number[], ruler: Ruler): { value: number; position: number; offsets: number[]; core: number } {
+function centreOf(
+  values: readonly number[],
+  ruler: Ruler,
+): { value: number; position: number; offsets: number[]; core: number } {
   const value = median(values)
   const position = ruler.position(value)
   const offsets = values.map((each) => ruler.position(each) - position)
@@ -55,9 +58,14 @@ export function baselineOf(signal: Signal, history: readonly Reading[], ruler: R
   const values = (signal.scale === 'share' ? blocksOf(history) : history).map((point) => point.value)
   const rough = centreOf(values, ruler)
   const sides = rough.offsets.map((offset) => (Math.abs(offset) > EPISODE_SIGMAS * rough.core ? Math.sign(offset) : 0))
-  const calm = values.filter((_, index) => !sides[index] || (sides[index] !== sides[index - 1] && sides[index] !== sides[index + 1]))
+  const calm = values.filter(
+    (_, index) => !sides[index] || (sides[index] !== sides[index - 1] && sides[index] !== sides[index + 1]),
+  )
   const { value, position, offsets, core } = calm.length < values.length ? centreOf(calm, ruler) : rough
-  const spread = { up: Math.max(core, quantile(offsets, 0.95) / 1.64), down: Math.max(core, -quantile(offsets, 0.05) / 1.64) }
+  const spread = {
+    up: Math.max(core, quantile(offsets, 0.95) / 1.64),
+    down: Math.max(core, -quantile(offsets, 0.05) / 1.64),
+  }
   const sampling = ruler.noiseOfOne ** 2 / totalWeight(history)
   const doubt = Math.sqrt(sampling + (core ** 2 + (ruler.material / 2) ** 2) / calm.length)
   return { value, position, spread, doubt, weight: totalWeight(history) / history.length }

@@ -80,8 +80,8 @@ export function eventDeviations(windows: readonly WindowSummary[], fromMs: numbe
         novelty: 1,
         stretch,
         latest,
-      // What an event did outlives it.
-      hasEnded: false,
+        // What an event did outlives it.
+        hasEnded: false,
         sinceMs: Math.floor(first.timeUs / 1000),
         shape: same.length === 1 ? 'single spike' : 'multiple spikes',
         isDisturbed: (value) => value > 0,

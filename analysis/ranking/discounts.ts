@@ -89,7 +89,8 @@ const betterTwin: Discount = (scan) => {
 /** One odd window that has passed is what most systems call a normal day. */
 const blip: Discount =
   () =>
-  ({ stretch, hasEnded }) => stretch.length === 1 && hasEnded ? BLIP : 1
+  ({ stretch, hasEnded }) =>
+    stretch.length === 1 && hasEnded ? BLIP : 1
 
 /** This is how the lexicon adapts to each system. */
 const everydayWords: Discount = ({ examined, deviations }) => {

@@ -36,7 +36,8 @@ function isEnoughFor(cause: Sign, symptom: Sign): number {
   if (reachOf(cause) === 'none') return comparableTrouble
   if (reachOf(cause) !== reachOf(symptom)) return 0
   const areMetrics = [a, b].map(({ signal }) => signal.modality === 'metric')
-  if (reachOf(cause) === 'failure') return areMetrics[0] ? comparableTrouble : comparableHarm * ramp(cause.trouble / symptom.trouble, 0.15, 0.5)
+  if (reachOf(cause) === 'failure')
+    return areMetrics[0] ? comparableTrouble : comparableHarm * ramp(cause.trouble / symptom.trouble, 0.15, 0.5)
   // Two different latency metrics may be in different units, or different percentiles.
   return areMetrics.every(Boolean) ? 0 : comparableTrouble
 }

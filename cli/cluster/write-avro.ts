@@ -1,4 +1,4 @@
-// After a change to a topic's contract: npm run build && node dist/cli/cluster/write-avro.js
+// `npm run schemas` runs this after a change to a topic's contract.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { publishedSchemas } from '../../schemas/topics.js'
 

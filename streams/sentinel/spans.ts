@@ -12,6 +12,7 @@ const SPANS = {
   together: { windows: 3, ms: 30_000 },
 }
 
-export const spanMs = (name: keyof typeof SPANS, { startMs, endMs }: Pick<WindowSummary, 'startMs' | 'endMs'>): number =>
-  Math.max(SPANS[name].ms, SPANS[name].windows * (endMs - startMs))
-
+export const spanMs = (
+  name: keyof typeof SPANS,
+  { startMs, endMs }: Pick<WindowSummary, 'startMs' | 'endMs'>,
+): number => Math.max(SPANS[name].ms, SPANS[name].windows * (endMs - startMs))

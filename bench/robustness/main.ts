@@ -1,0 +1,58 @@
+// Shows how far the accuracy depends on the exact data and the exact constants: npm run bench:robustness -- DIR
+import { loadLabelled } from '../../cli/offline/labelled.js'
+import type { Outcome } from '../../evaluation/cases.js'
+import { figuresOf } from '../../evaluation/figures.js'
+import { attempt, type Engine, loadEngine } from './engine.js'
+import { type Disturbance, disturbances, summarizeEach } from './telemetry.js'
+
+const ONSET_TOLERANCE_MS = 60_000
+const SHORT_HISTORY_WINDOWS = 10
+
+interface Variant {
+  name: string
+  engine: Engine
+  disturbance: Disturbance
+  history?: number
+}
+
+const [root] = process.argv.slice(2)
+if (!root) throw new Error('usage: npm run bench:robustness -- DIR, where DIR holds labelled recordings')
+
+const engine = await loadEngine()
+const variants: Variant[] = [
+  { name: 'as recorded', engine, disturbance: 'none' },
+  { name: 'half of the traces', engine, disturbance: 'thinned' },
+  { name: 'metrics with 20% noise', engine, disturbance: 'noisy' },
+  { name: `${SHORT_HISTORY_WINDOWS} windows of history`, engine, disturbance: 'none', history: SHORT_HISTORY_WINDOWS },
+]
+for (const seed of [1, 2, 3])
+  variants.push({ name: `constants ±25%, seed ${seed}`, engine: await loadEngine(seed), disturbance: 'none' })
+
+const results = variants.map((variant) => ({ ...variant, ranges: [] as Outcome[], streams: [] as Outcome[] }))
+for (const recording of loadLabelled(root, false)) {
+  console.error(recording.folder)
+  const summaries = await summarizeEach(recording.exercise, disturbances())
+  for (const { engine, disturbance, history, ranges, streams } of results) {
+    const outcomes = attempt(engine, recording, summaries[disturbance], history)
+    ranges.push(outcomes.ranges)
+    if (outcomes.stream) streams.push(outcomes.stream)
+  }
+}
+
+const round = (figure?: number | null): number | undefined =>
+  typeof figure === 'number' ? Number(figure.toFixed(2)) : undefined
+const rows = results.map(({ name, ranges, streams }) => {
+  const { top1, top3, family } = figuresOf(ranges, ONSET_TOLERANCE_MS)
+  const stream = figuresOf(streams, ONSET_TOLERANCE_MS)
+  const figures = {
+    top1,
+    top3,
+    family,
+    detected: stream.detected,
+    streamTop1: stream.top1,
+    unmatched: stream.unmatched,
+    falseAlarmsPerHour: stream.falseAlarmsPerHour,
+  }
+  return [name, Object.fromEntries(Object.entries(figures).map(([key, figure]) => [key, round(figure)]))]
+})
+console.table(Object.fromEntries(rows))
