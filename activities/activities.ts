@@ -14,7 +14,7 @@ import { gather } from './gather.js'
 import { distil } from './knowledge/distil.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
 import { type Ask, createAsk } from './model/ask.js'
-import { withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
+import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
 import { teamOf } from './model/team.js'
 import { createSopActivities } from './sops/activities.js'
 
@@ -33,7 +33,7 @@ export function createCappedAsk({ store, config }: ActivityDependencies, cancell
 /** An engine that retries activities itself gives an `ask` that does not. */
 export function createActivities(
   dependencies: ActivityDependencies,
-  ask: Ask = withRetries(createCappedAsk(dependencies)),
+  ask: Ask = givingUpOnHangs(withRetries(createCappedAsk(dependencies)), dependencies.config),
 ): Activities {
   const { store, config, publish } = dependencies
   return {

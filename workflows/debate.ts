@@ -19,7 +19,7 @@ export async function debate(
   tokens: number,
   explainFailure?: ExplainFailure,
 ): Promise<Debate> {
-  const result: Debate = { claims: [], steps: [], rejected: [], troubles: [], usage: NO_USAGE, unanswered: true }
+  const result: Omit<Debate, 'unanswered'> = { claims: [], steps: [], rejected: [], troubles: [], usage: NO_USAGE }
   const standing = new Map<Expert, Contribution>()
   const unreachable = new Set<Expert>()
 
@@ -40,7 +40,6 @@ export async function debate(
         return []
       }
       const said = outcome.value
-      result.unanswered = false
       result.usage = addUsage(result.usage, said.usage)
       result.steps.push(...said.steps)
       if (task.kind === 'review') result.rejected.push(...said.rejected)
@@ -75,5 +74,5 @@ export async function debate(
     if (!claim && !unreachable.has(expert))
       result.troubles.push(error ?? 'too few of model.tokensPerIncident were left for a prompt')
   }
-  return result
+  return { ...result, unanswered: unreachable.size > 0 && standing.size === 0 }
 }

@@ -4,7 +4,7 @@ import type { Brief, Claim } from '../../schemas/team.js'
 import { cited, idsOf, isChange } from './citations.js'
 import { findTypes } from './diagnoser.js'
 import { clockOf, factsOfNamed, misquotation } from './quotations.js'
-import { advantage, contest, isClear } from './telling-apart.js'
+import { advantage, type Contest, contest, isClear } from './telling-apart.js'
 
 const SAYS = {
   up: /\b(ris(e|es|en|ing)|rose|increas\w+|grew|grow\w*|jump\w*|surg\w+|spik\w+|climb\w*)\b/i,
@@ -21,7 +21,7 @@ export interface Proof {
 
 export type Ruling = (Proof & { error?: undefined }) | { error: string }
 
-export function candidateNamed({ candidates }: CaseFile, name: string): Candidate | undefined {
+function candidateNamed({ candidates }: CaseFile, name: string): Candidate | undefined {
   return candidates.find((candidate) => blamed(candidate) === name || candidate.component === name)
 }
 
@@ -38,11 +38,10 @@ function citationError({ evidence, reasoning }: Claim, name: string, caseFile: C
   return `the reasoning says that something went ${said}, and none of the cited evidence did`
 }
 
-function ruleOnRoot(proof: Proof, { caseFile, findings }: Brief): Ruling {
+/** Nothing if the candidate is the one that the rules put first. */
+function challenge(candidate: Candidate, signs: Evidence[], { caseFile, findings }: Brief): Contest | undefined {
   const leader = candidateNamed(caseFile, findings.root.roots[0]?.component ?? '')
-  if (!leader || leader === proof.candidate) return proof
-  const { won, reason } = contest(proof.candidate, proof.facts, leader, caseFile)
-  return won ? { ...proof, overturns: reason } : { error: reason }
+  return leader && leader !== candidate ? contest(candidate, signs, leader, caseFile) : undefined
 }
 
 /** The type of failure that these facts show when they are read alone. */
@@ -95,7 +94,11 @@ export function verify(claim: Claim, brief: Brief): Ruling {
   const compared = factsOfNamed(claim.reasoning, caseFile).filter((item) => blamed(item) !== name)
   const error = citationError(claim, name, caseFile) ?? misquotation(claim.reasoning, [...facts, ...compared], caseFile)
   if (error) return { error }
+  // The other two cite what dates or classifies the trouble, but may no more take a symptom for the cause.
+  const signs = claim.expert === 'detective' ? facts : caseFile.evidence.filter((item) => blamed(item) === name)
+  const outcome = challenge(candidate, signs, brief)
+  if (outcome && !outcome.won) return { error: outcome.reason }
   const proof = { candidate, facts }
-  if (claim.expert === 'detective') return ruleOnRoot(proof, brief)
+  if (claim.expert === 'detective') return outcome ? { ...proof, overturns: outcome.reason } : proof
   return claim.expert === 'diagnoser' ? ruleOnType(claim, proof, brief) : ruleOnOnset(claim, proof, brief)
 }

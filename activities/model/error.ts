@@ -11,3 +11,5 @@ export class ModelError extends Error {
     super(message)
   }
 }
+
+export class ModelTimeout extends ModelError {}

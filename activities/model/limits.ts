@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getHeapStatistics, type HeapInfo } from 'node:v8'
+import type { Config } from '../../schemas/config/config.js'
 import { MODEL_ATTEMPTS, MODEL_BACKOFF_MS, tokensOf } from '../../schemas/model.js'
 import type { TokenLedger } from '../../store/token-ledger.js'
-import type { Ask } from './ask.js'
-import { ModelError } from './error.js'
+import { type Ask, modelFor } from './ask.js'
+import { ModelError, ModelTimeout } from './error.js'
 import { promptTokensOf } from './request.js'
 
 const MAX_HEAP_SHARE = 0.85
+const HANG_PAUSE_MS = 300_000
 
 type Heap = Pick<HeapInfo, 'used_heap_size' | 'heap_size_limit'>
 
@@ -46,5 +48,19 @@ export function withRetries(ask: Ask): Ask {
         await sleep(error.retryAfterMs ?? MODEL_BACKOFF_MS * 2 ** (attempt - 1))
       }
     }
+  }
+}
+
+/** Somebody is waiting for an offline run, so a model that has hung is not waited for again by each agent and case. */
+export function givingUpOnHangs(ask: Ask, config: Config): Ask {
+  const hung = new Map<string | undefined, { error: ModelTimeout; untilMs: number }>()
+  return async (request) => {
+    const model = modelFor(config, request.agent)
+    const earlier = hung.get(model)
+    if (earlier && Date.now() < earlier.untilMs) throw earlier.error
+    return ask(request).catch((error: unknown) => {
+      if (error instanceof ModelTimeout) hung.set(model, { error, untilMs: Date.now() + HANG_PAUSE_MS })
+      throw error
+    })
   }
 }

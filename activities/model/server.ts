@@ -1,7 +1,7 @@
 import OpenAI, { APIError } from 'openai'
 import { z } from 'zod'
 import { messageOf } from '../../schemas/errors.js'
-import { ModelError } from './error.js'
+import { ModelError, ModelTimeout } from './error.js'
 import { jsonSchemaOf, type ModelRequest, messagesOf } from './request.js'
 
 /** A diagnosis that comes later than this is of little use, so a longer Retry-After ends the attempts. */
@@ -54,7 +54,7 @@ export class ModelServer {
       return Completion.parse(await this.client.chat.completions.create(body, { signal }))
     } catch (error) {
       cancelled?.throwIfAborted()
-      if (timeout.aborted) throw new ModelError(`no reply within ${this.connection.timeoutMs / 1000} s`, true)
+      if (timeout.aborted) throw new ModelTimeout(`no reply within ${this.connection.timeoutMs / 1000} s`, true)
       const badRequest = error instanceof APIError && error.status === 400 ? `${error.param} ${error.message}` : ''
       const named = OPTIONAL_PARAMETERS.find((name) => name in body && badRequest.includes(name))
       if (!named || /context/i.test(badRequest)) throw this.explain(error)

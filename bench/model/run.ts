@@ -25,10 +25,8 @@ interface Flags {
 
 function evenlySpaced<Item>(items: Item[], wanted: number): Item[] {
   const count = Math.min(wanted, items.length)
-  return Array.from(
-    { length: count },
-    (_, index) => items[Math.floor((index * items.length) / count)] ?? [],
-  ).flat() as Item[]
+  const places = new Set(Array.from({ length: count }, (_, index) => Math.floor((index * items.length) / count)))
+  return items.filter((_, place) => places.has(place))
 }
 
 async function measure(folders: string[], flags: Flags, address: string): Promise<Result[]> {

@@ -9,7 +9,7 @@ import { type Diagnosis, Severity, type Verdict } from '../../schemas/diagnosis.
 import { formOpinion } from '../../workflows/consult.js'
 import { deliberate } from '../../workflows/deliberate.js'
 import { firstBlamed, isoTime, nextDiagnosis } from '../../workflows/diagnosis.js'
-import { plain } from '../render/terminal.js'
+import { plain, warn } from '../render/terminal.js'
 import type { Analysis } from './analyse.js'
 import { resumeJudged } from './judged.js'
 import type { Query } from './queries.js'
@@ -68,7 +68,8 @@ export async function conclude(
   )
   const team = teamOf(analysis.config)
   if (!team || latest.causes.length === 0) return latest
-  analysis.progress?.show(plain(`Asking the model; the rules blame ${firstBlamed(latest)}`))
+  if (query.id !== undefined) analysis.progress?.show(plain(`Asking the model about ${query.id}`))
+  else if (!analysis.ask) warn(`asking the model. By rule: ${latest.summary}`)
   const opinion = await formOpinion(activities, caseFile, {
     team,
     latest,

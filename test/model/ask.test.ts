@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest'
 import { z } from 'zod'
 import { createAsk, modelFor } from '../../activities/model/ask.js'
-import { withHourlyCap, withMemoryWatch, withRetries } from '../../activities/model/limits.js'
+import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from '../../activities/model/limits.js'
 import { promptTokensOf } from '../../activities/model/request.js'
 import { Config } from '../../schemas/config/config.js'
 import { temporaryFolder, testStore } from '../workflows/scenario.js'
@@ -78,6 +78,17 @@ test('the next attempt waits as long as Retry-After says', async () => {
   )
   expect(await ask(request)).toMatchObject(CART)
   expect(calls[1].atMs - calls[0].atMs).toBeGreaterThan(1400)
+})
+
+test('a model that has hung is not waited for again, and another still is', async () => {
+  const { config } = await scriptedServer(() => 'hang')
+  const settings = config({ timeout: '20ms', agents: { onset: 'other' } })
+  const attempt = vi.fn(createAsk(settings))
+  const ask = givingUpOnHangs(attempt, settings)
+  for (const agent of ['detective', 'diagnoser', 'onset'] as const) {
+    await expect(ask({ ...request, agent })).rejects.toThrow('no reply within 0.02 s')
+  }
+  expect(attempt.mock.calls.map(([{ agent }]) => agent)).toEqual(['detective', 'onset'])
 })
 
 test('a prompt that cannot fit an 8k context is never sent', async () => {

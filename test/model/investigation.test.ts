@@ -69,7 +69,7 @@ test.each<[string, string, object]>([
     'payment',
     { reasoning: 'SECRETLY', evidence: [{ id: 'e1', direction: 'up' }] },
   ],
-  ["a symptom's real evidence", 'payment', { reasoning: 'SECRETLY', startedAt: '00:00:00' }],
+  ["a symptom's real evidence", 'payment', { reasoning: 'SECRETLY', family: 'network' }],
 ])('a liar that insists on %s changes nothing, and is shown as rejected', async (_, component, changes) => {
   const { first, last } = await run((call) => blame(call, component, changes))
   expect(answerOf(last)).toEqual(answerOf(first))
