@@ -64,9 +64,9 @@ describeWithTemporal('an investigation on Temporal', () => {
     await work()
     await workflow.result()
     expect(published.map(({ sequence, causes }) => `${sequence} ${causes[0].component}`)).toEqual(['1 cart', '2 cart'])
-    expect((await attempts()).filter((line) => /^(gather|find|review|recall)/.test(line)).sort()).toEqual([
+    expect((await attempts()).filter((line) => /^(gather|find|review|recall|save)/.test(line)).sort()).toEqual([
       ...['findOnset 1', 'findRoots 1', 'findTypes 1', 'gatherEvidence 1'],
-      ...['recallPrecedents 2', 'review 1'],
+      ...['recallPrecedents 1', 'review 1', 'saveDiagnosis 1', 'saveDiagnosis 2'],
     ])
   })
 

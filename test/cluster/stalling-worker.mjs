@@ -1,11 +1,11 @@
-// A real worker on the built code whose recall of precedents never returns, so that a test can kill it in mid-investigation.
+// A real worker on the built code whose first save never returns, so that a test can kill it in mid-investigation.
 import { startWorker } from '../../dist/cli/temporal/worker.js'
 import { Config } from '../../dist/schemas/config/config.js'
 import { openStore } from '../../dist/store/store.js'
 
 const [location, settings] = process.argv.slice(2)
 const store = await openStore(location)
-store.knowledge.experience = () => new Promise(() => process.send('stalled'))
+store.diagnoses.put = () => new Promise(() => process.send('stalled'))
 process.on('disconnect', () => process.exit(1))
 const worker = await startWorker({ settings: JSON.parse(settings), store, config: Config.parse({}), publish() {} })
 await worker.done
