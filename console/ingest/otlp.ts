@@ -11,7 +11,7 @@ const REJECTED_FIELD: Record<OtlpSignal, string> = {
   logs: 'rejectedLogRecords',
 }
 
-async function readBody(request: FastifyRequest): Promise<Buffer> {
+function readBody(request: FastifyRequest): Buffer {
   if (![PROTOBUF, JSON_TYPE].includes(mediaType(request))) {
     throw new Unsupported(`the Content-Type must be ${PROTOBUF} or ${JSON_TYPE}`)
   }
@@ -47,7 +47,7 @@ export function otlpRoutes(accept: Accept): FastifyPluginAsync {
     for (const signal of Object.keys(REJECTED_FIELD) as OtlpSignal[]) {
       routes.post(`/v1/${signal}`, { bodyLimit: MAX_BODY_BYTES }, async (request, reply) => {
         const encoding = mediaType(request) === PROTOBUF ? 'protobuf' : 'json'
-        const { records, rejected } = decodeOtlp(signal, await readBody(request), encoding)
+        const { records, rejected } = decodeOtlp(signal, readBody(request), encoding)
         await accept(records)
         return acknowledge(reply, signal, rejected)
       })

@@ -22,7 +22,7 @@ export function remoteWriteRoutes(accept: Accept): FastifyPluginAsync {
     const decode = remoteWriteDecoder(MAX_BODY_BYTES)
     routes.post('/api/v1/write', { bodyLimit: MAX_BODY_BYTES }, async (request, reply) => {
       checkFormat(request)
-      const { records, rejected } = decode(await snappy(bodyOf(request), MAX_BODY_BYTES))
+      const { records, rejected } = decode(snappy(bodyOf(request), MAX_BODY_BYTES))
       await accept(records)
       // The protocol's way to report a partial write.
       if (rejected.length > 0) throw new InputError(`kept all but ${rejected.length} of the series; ${rejected[0]}`)

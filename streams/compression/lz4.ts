@@ -22,7 +22,7 @@ function mostBytesIn(frame: Buffer): number {
   return most
 }
 
-export const lz4 = decompressor('lz4', async (bytes, maxBytes) => {
+export const lz4 = decompressor('lz4', (bytes, maxBytes) => {
   if (mostBytesIn(bytes) > maxBytes) throw moreThan(maxBytes)
   return decompressFrameSync(bytes)
 })

@@ -25,7 +25,7 @@ function declaredBytes(block: Buffer): number {
   throw new Error('it does not begin with a size')
 }
 
-export const snappy = decompressor('snappy', async (bytes, maxBytes) => {
+export const snappy = decompressor('snappy', (bytes, maxBytes) => {
   const parts: Buffer[] = []
   let size = 0
   for (const block of blocksOf(bytes)) {

@@ -37,7 +37,7 @@ function mostBytesIn(frames: Buffer): number {
   return most
 }
 
-export const zstd = decompressor('zstd', async (bytes, maxBytes) => {
+export const zstd = decompressor('zstd', (bytes, maxBytes) => {
   if (mostBytesIn(bytes) > maxBytes) throw moreThan(maxBytes)
   const { buffer, byteOffset, length } = decompress(bytes)
   return Buffer.from(buffer, byteOffset, length)

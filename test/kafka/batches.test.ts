@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
@@ -13,12 +13,12 @@ import { snappy } from '../../streams/compression/snappy.js'
 import { zstd } from '../../streams/compression/zstd.js'
 import { MAX_BATCH_BYTES } from '../../streams/kafka/batches.js'
 import { UNREADABLE_HEADER } from '../../streams/pipeline/messages.js'
+import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
 
 const HEADER_BYTES = 61
 const MIB = 2 ** 20
-const FIXTURES = 'test/kafka/fixtures'
 const CODECS = { gzip, snappy, lz4, zstd }
-const fixture = (name: string) => readFileSync(`${FIXTURES}/${name}.batch`)
+const fixture = (name: string) => readFileSync(`test/kafka/fixtures/${name}.batch`)
 const require = createRequire(import.meta.url)
 
 /** What kafkajs makes of these batches as one partition's share of a fetch. */
@@ -51,6 +51,13 @@ it.each(Object.keys(CODECS))("reads a Java client's batch in %s", async (codec) 
   ])
 })
 
+// The collector-* fixtures come from a real Collector's Kafka exporter, which writes snappy as one bare block.
+it.each(Object.keys(CODECS))("reads a Collector's batch in %s", async (codec) => {
+  const [{ value }] = await fetched(fixture(`collector-${codec}`))
+  const { records, rejected } = decodeOtlp('traces', value)
+  expect([records[0], rejected]).toMatchObject([{ signal: 'span', resource: { environment: 'demo' } }, []])
+})
+
 describe.each([
   ['gzip', gzipSync],
   ['snappy', compressSync],
@@ -59,30 +66,25 @@ describe.each([
 ] as const)('%s', (name, compress) => {
   const decompress = CODECS[name]
 
-  it('gives what fits its bound, and refuses what does not', async () => {
+  it('gives what fits its bound, and refuses what does not', () => {
     const zeros = Buffer.alloc(4 * MIB)
-    expect((await decompress(compress(zeros), 4 * MIB)).equals(zeros)).toBe(true)
-    await expect(decompress(compress(zeros), 4 * MIB - 1)).rejects.toThrow(TooLarge)
+    expect(decompress(compress(zeros), 4 * MIB).equals(zeros)).toBe(true)
+    expect(() => decompress(compress(zeros), 4 * MIB - 1)).toThrow(TooLarge)
   })
 
-  it('answers damaged bytes with an InputError, or with no more than its bound', async () => {
-    const files = readdirSync(FIXTURES).filter((file) => file.endsWith(`-${name}.batch`))
-    const bodies = files.map((file) => readFileSync(`${FIXTURES}/${file}`).subarray(HEADER_BYTES))
+  it('answers damaged bytes with an InputError, or with no more than its bound', () => {
+    const bodies = ['java', 'collector'].map((client) => fixture(`${client}-${name}`).subarray(HEADER_BYTES))
     const changes = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 4 })
-    const property = fc.asyncProperty(
-      fc.constantFrom(...bodies),
-      changes,
-      fc.option(fc.nat()),
-      async (body, edits, cut) => {
-        const bytes = Buffer.from(body.subarray(0, cut === null ? undefined : cut % body.length))
-        for (const [at, byte] of edits) bytes[at % bytes.length] = byte
-        await decompress(bytes, 4 * MIB).then(
-          ({ length }) => expect(length).toBeLessThanOrEqual(4 * MIB),
-          (error) => expect(error).toBeInstanceOf(InputError),
-        )
-      },
-    )
-    await fc.assert(property, { seed: 5, numRuns: 300 })
+    const property = fc.property(fc.constantFrom(...bodies), changes, fc.option(fc.nat()), (body, edits, cut) => {
+      const bytes = Buffer.from(body.subarray(0, cut === null ? undefined : cut % body.length))
+      for (const [at, byte] of edits) bytes[at % bytes.length] = byte
+      try {
+        return decompress(bytes, 4 * MIB).length <= 4 * MIB
+      } catch (error) {
+        return error instanceof InputError
+      }
+    })
+    fc.assert(property, { seed: 5, numRuns: 300 })
   })
 })
 

@@ -63,3 +63,15 @@ it('holds no more records than the limit, and says so in the diagnosis', () => {
   const { degraded } = summarize({ pendingRecords: 1100 }, traffic(0, 20), explosion, 20)
   expect(degraded).toEqual([expect.stringContaining('400')])
 })
+
+it('takes a fall in a cumulative sum for a reset, and adds up a delta sum', () => {
+  const readings = (name: string, kind: 'cumulative' | 'delta', values: number[]) =>
+    values.map((value, second) => ({ ...gaugeAt(START_MS + second * 1000, name), kind, value }))
+  const { windows } = summarize(
+    {},
+    readings('a', 'cumulative', [100, 110, 3, 8]),
+    readings('b', 'delta', [10, 3, 5]),
+    20,
+  )
+  expect(windows[0].metrics.map(({ value }) => value)).toEqual([18, 18])
+})
