@@ -79,7 +79,7 @@ export function survey(suspect: Holder, sopCase: SopCase, windows: CaseWindows, 
   const name = blamed(suspect)
   const { fromMs } = sopCase.scope
   const timeline = timelineOf(windows.observed, name, fromMs, config)
-  const found = scan(timeline, timelineOf(windows.knownGood, name, Number.POSITIVE_INFINITY, config), fromMs, 0)
+  const found = scan(timeline, timelineOf(windows.knownGood, name, Number.POSITIVE_INFINITY, config), fromMs)
   const concerns = ({ owner, caller }: Signal): boolean => owner === name || caller === name
   const holderOf = ({ owner }: Signal): Holder => {
     const known = owner === name ? suspect : sopCase.candidates.find((candidate) => blamed(candidate) === owner)

@@ -27,6 +27,8 @@ export interface Deviation {
   latest: Reading
   /** Whether enough normal readings followed the stretch to say that it is over. */
   hasEnded: boolean
+  /** The usual time from one reading to the next. */
+  intervalMs: number
   sinceMs: number
   shape: string
   /** Whether a value is nearer to the deviation than to the baseline. */
@@ -40,6 +42,7 @@ export interface Comparison {
   /** The readings under test, and those just before them. */
   readings: readonly Reading[]
   justBefore: readonly Reading[]
+  intervalMs: number
 }
 
 // Between these numbers of standard deviations, a move goes from noise to certain.
@@ -65,7 +68,7 @@ function bestRun(readings: readonly Reading[], gain: (reading: Reading) => numbe
 }
 
 export function deviationOf(comparison: Comparison, direction: Direction): Deviation | undefined {
-  const { signal, ruler, baseline, readings, justBefore } = comparison
+  const { signal, ruler, baseline, readings, justBefore, intervalMs } = comparison
   const spread = baseline.spread[direction]
   const offset = (value: number): number => (direction === 'up' ? 1 : -1) * (ruler.position(value) - baseline.position)
   const variance = (weight: number): number => spread ** 2 + ruler.noiseOfOne ** 2 / weight
@@ -90,8 +93,7 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
   const significance = ramp(effect / noise, NOISE_SIGMAS, CERTAIN_SIGMAS)
   if (effect < ruler.material || significance === 0) return undefined
 
-  const windowMs = first.endMs - first.startMs
-  const persistence = 1 - Math.exp(-(stretch.length * windowMs) / Math.max(windowMs, MIN_PERSISTENCE_MS))
+  const persistence = 1 - Math.exp(-(stretch.length * intervalMs) / Math.max(intervalMs, MIN_PERSISTENCE_MS))
   const latest = justBefore.slice(-Math.ceil(justBefore.length / 3))
   const earlier = latest.length > 0 ? Math.min(...[justBefore, latest].map((some) => offset(levelOf(signal, some)))) : 0
   const novelty = 1 - ramp(earlier / effect, 0.3, 0.8)
@@ -109,10 +111,11 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
     strength: size * significance * persistence * clamp(novelty, STALE_STRENGTH, 1),
     novelty,
     stretch,
+    intervalMs,
     latest: readings.at(-1) ?? last,
     hasEnded: totalWeight(readings.slice(readings.indexOf(last) + 1)) >= MIN_REQUESTS,
     // A metric's point sums up the interval before it, and the change came somewhere in that.
-    sinceMs: (first.atMs ?? first.startMs) - (signal.modality === 'metric' ? windowMs / 2 : 0),
+    sinceMs: (first.atMs ?? first.startMs) - (signal.modality === 'metric' ? intervalMs / 2 : 0),
     shape: shapeOf(readings, direction, baseline.value, isDisturbed),
     isDisturbed,
   }

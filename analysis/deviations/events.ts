@@ -80,6 +80,7 @@ export function eventDeviations(windows: readonly WindowSummary[], fromMs: numbe
         novelty: 1,
         stretch,
         latest,
+        intervalMs: latest.endMs - latest.startMs,
         // What an event did outlives it.
         hasEnded: false,
         sinceMs: Math.floor(first.timeUs / 1000),

@@ -14,6 +14,7 @@ const DIRECTIONS: Direction[] = ['up', 'down']
 const MIN_OWN_HISTORY = 12
 const JUST_BEFORE_WINDOWS = 3
 const JUST_BEFORE_MS = 60_000
+const MAX_SCRAPE_INTERVAL_MS = 300_000
 
 export interface Scan {
   deviations: Deviation[]
@@ -21,6 +22,21 @@ export interface Scan {
   examined: Signal[]
   /** Those that had no baseline. */
   unjudged: Signal[]
+}
+
+export interface ScanOptions {
+  /** Moves whose role weighs no more than this are not looked for. */
+  minWeight?: number
+  /** A metric that is scraped less often than windows close has this many points tested, however short the range. */
+  minPoints?: number
+}
+
+/** The time from one reading to the next: a window, or for a metric the time between scrapes if that is longer. */
+function intervalOf({ signal, readings }: Series): number {
+  const [third, second, last] = [readings.at(-3), readings.at(-2), readings.at(-1)]
+  if (!third || !second || !last) return (readings[0]?.endMs ?? 0) - (readings[0]?.startMs ?? 0)
+  if (signal.modality !== 'metric') return second.endMs - second.startMs
+  return Math.min(last.startMs - second.startMs, second.startMs - third.startMs, MAX_SCRAPE_INTERVAL_MS)
 }
 
 /** A signal with nothing before the range is held against the range's own first quarter, failing anything better. */
@@ -46,11 +62,13 @@ function isOrdinary(
   return needed < 0
 }
 
-/**
- * Holds every signal's readings from `fromMs` on against what came before. Moves whose role weighs less than
- * `minWeight` are not looked for.
- */
-export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number, minWeight: number): Scan {
+/** Holds every signal's readings from `fromMs` on against what came before. */
+export function scan(
+  timeline: Timeline,
+  knownGood: Timeline,
+  fromMs: number,
+  { minWeight = 0, minPoints = 0 }: ScanOptions = {},
+): Scan {
   const goodReadings = ({ key, group }: Signal): Reading[] =>
     knownGood.series.get(key)?.readings ?? knownGood.zerosOf(group)
   const usualValue = ({ signal, readings }: Series): number | undefined =>
@@ -59,10 +77,15 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number, mi
   const unbrokenSinceMs = collectedSince(timeline.windows, fromMs)
   const result: Scan = { deviations: eventDeviations(timeline.windows, fromMs), examined: [], unjudged: [] }
 
-  for (const { signal, readings: all } of timeline.series.values()) {
-    if ((all.at(-1)?.endMs ?? 0) <= fromMs) continue
+  for (const series of timeline.series.values()) {
+    const { signal, readings: all } = series
+    const latest = all.at(-1)
+    const intervalMs = intervalOf(series)
+    const isSparse = minPoints > 0 && latest !== undefined && intervalMs > latest.endMs - latest.startMs
+    const ownFromMs = isSparse ? Math.min(fromMs, latest.endMs - minPoints * intervalMs) : fromMs
+    if (!latest || latest.endMs + (isSparse ? intervalMs : 0) <= fromMs) continue
     const good = goodReadings(signal)
-    const split = firstUnderTest(all, fromMs, good.length > 0)
+    const split = firstUnderTest(all, ownFromMs, good.length > 0)
     const [history, length] = split >= Math.min(MIN_OWN_HISTORY, good.length) ? [all, split] : [good, good.length]
     result[length > 0 ? 'examined' : 'unjudged'].push(signal)
     if (length === 0) continue
@@ -73,9 +96,8 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number, mi
       (direction) =>
         weightOf(signal, direction) > minWeight && !isOrdinary(history, length, readings, ruler, direction),
     )
-    const [first] = readings
-    if (!first || directions.length === 0) continue
-    const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(JUST_BEFORE_MS / (first.endMs - first.startMs)))
+    if (directions.length === 0) continue
+    const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(JUST_BEFORE_MS / intervalMs))
     const justBefore = all
       .slice(Math.max(0, split - recent), split)
       .filter(({ startMs }) => startMs >= unbrokenSinceMs[signal.modality])
@@ -85,6 +107,7 @@ export function scan(timeline: Timeline, knownGood: Timeline, fromMs: number, mi
       baseline: baselineOf(signal, history.slice(0, length), ruler),
       readings,
       justBefore,
+      intervalMs,
     }
     for (const direction of directions) {
       const deviation = deviationOf(comparison, direction)

@@ -1,4 +1,4 @@
-import { entry } from '../collections.js'
+import { entry, groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Scan } from '../deviations/scan.js'
 import { weightOf } from '../deviations/traits.js'
@@ -9,6 +9,27 @@ import { combined, type Suspect } from './suspect.js'
 
 /** What a slow link counts for when the service's other links are all quick. */
 const LONE_LINK = 0.3
+
+// Suspects are weighed against each other sign by sign, so these bound the work when everything fails at once.
+const MAX_SUSPECTS = 300
+const MAX_SIGNS_OF_A_ROLE = 12
+
+function mostTroubled(suspects: ReadonlyMap<string, Suspect>): Map<string, Suspect> {
+  const trimmed = [...suspects.values()].map((suspect) => {
+    const byRole = groupBy(
+      suspect.signs.toSorted((a, b) => b.trouble - a.trouble),
+      (sign) => sign.deviation.signal.role,
+    )
+    return { ...suspect, signs: [...byRole.values()].flatMap((same) => same.slice(0, MAX_SIGNS_OF_A_ROLE)) }
+  })
+  const worst = ({ signs }: Suspect): number => signs[0]?.trouble ?? 0
+  return new Map(
+    trimmed
+      .sort((a, b) => worst(b) - worst(a))
+      .slice(0, MAX_SUSPECTS)
+      .map((suspect) => [suspect.name, suspect]),
+  )
+}
 
 /** Hands each deviation to the service or node that it speaks against. */
 export function gatherSigns(scan: Scan): Map<string, Suspect> {
@@ -37,5 +58,5 @@ export function gatherSigns(scan: Scan): Map<string, Suspect> {
   for (const { service, deviation, coverage } of blameLinks(slowLinks, scan.examined.filter(isLink), starvation)) {
     hold(service, deviation, (LONE_LINK + (1 - LONE_LINK) * coverage) * discountOf(deviation))
   }
-  return suspects
+  return mostTroubled(suspects)
 }

@@ -32,7 +32,9 @@ export const blameOf = (sign: Sign): number => sign.trouble * (1 - sign.explaine
 /** Signs of one role mostly repeat each other, so only the strongest counts. Different roles corroborate. */
 export function combined(signs: readonly Sign[], amount: (sign: Sign) => number): number {
   const byRole = groupBy(signs, (sign) => sign.deviation.signal.role)
-  const strongest = [...byRole.values()].map((same) => Math.max(...same.map(amount))).sort((a, b) => b - a)
+  const strongest = [...byRole.values()]
+    .map((same) => same.reduce((most, sign) => Math.max(most, amount(sign)), 0))
+    .sort((a, b) => b - a)
   return anyOf(strongest.map((value, rank) => value / (rank + 1)))
 }
 

@@ -23,10 +23,13 @@ export interface Alarm {
   lead: Deviation
 }
 
-const lastsUntil = ({ deviation }: Sign, timeMs: number): boolean => (deviation.stretch.at(-1)?.endMs ?? 0) >= timeMs
+/** Whether it is going on: its latest reading deviates, and the next is not yet due. */
+function isCurrent({ deviation: { stretch, latest, intervalMs } }: Sign, { endMs }: WindowSummary): boolean {
+  return stretch.at(-1) === latest && latest.endMs + intervalMs > endMs
+}
 
-function persists({ deviation: { signal, stretch, isDisturbed } }: Sign, { startMs, endMs }: WindowSummary): boolean {
-  if (stretch.length * (endMs - startMs) < MIN_PERSISTENCE_MS) return false
+function persists({ deviation: { signal, stretch, intervalMs, isDisturbed } }: Sign): boolean {
+  if (stretch.length * intervalMs < MIN_PERSISTENCE_MS) return false
   if (signal.modality === 'trace' || signal.modality === 'log') return totalWeight(stretch) >= MIN_REQUESTS
   return stretch.length >= MIN_WINDOWS && stretch.slice(-MIN_WINDOWS).every(({ value }) => isDisturbed(value))
 }
@@ -52,7 +55,7 @@ export function alarmsIn(
 ): Alarm[] {
   return suspects.flatMap(({ name, signs, score }) => {
     if (score < threshold / 2) return []
-    const live = signs.filter((sign) => lastsUntil(sign, window.endMs) && persists(sign, window)).slice(0, MAX_SIGNS)
+    const live = signs.filter((sign) => isCurrent(sign, window) && persists(sign)).slice(0, MAX_SIGNS)
     const urgencies = new Map(
       live.map((sign) => [
         sign,
@@ -72,7 +75,7 @@ export function alarmsIn(
 export function isStillTroubled({ signs }: Suspect, window: WindowSummary): boolean {
   const worst = Math.max(...signs.map((sign) => sign.trouble))
   return signs.some(
-    ({ trouble, deviation: { latest, isDisturbed } }) =>
-      trouble >= MAIN_SIGN * worst && latest.endMs >= window.endMs && isDisturbed(latest.value),
+    ({ trouble, deviation: { latest, intervalMs, isDisturbed } }) =>
+      trouble >= MAIN_SIGN * worst && latest.endMs + intervalMs > window.endMs && isDisturbed(latest.value),
   )
 }

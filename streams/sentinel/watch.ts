@@ -12,8 +12,8 @@ import type { WindowSummary } from '../../schemas/summary.js'
 import { type Alarm, alarmsIn, isStillTroubled } from './alarms.js'
 import { spanMs } from './spans.js'
 
-/** Signals that weigh no more than this could never raise an alarm, so the sentinel saves itself looking at them. */
-const MIN_WEIGHT = 0.1
+/** Lighter signals could never raise an alarm, so the sentinel saves itself looking at them. */
+const SCAN = { minWeight: 0.1, minPoints: 4 }
 
 export interface WatchOptions {
   environment: string
@@ -55,7 +55,7 @@ export class Watch {
       (this.timeline.windows[0]?.startMs ?? 0) + (this.knownGood.windows.length ? 0 : spanMs('warmUp', window))
     const fromMs = Math.max(warmAtMs, window.endMs - spanMs('focus', window))
     if (fromMs < window.endMs) {
-      const assessment = assess(this.timeline, this.knownGood, fromMs, MIN_WEIGHT)
+      const assessment = assess(this.timeline, this.knownGood, fromMs, SCAN)
       for (const alarm of alarmsIn(assessment, this.timeline, window, threshold)) {
         if (!this.isMuted(alarm, window)) this.raise(alarm, assessment.graph, window)
       }
@@ -80,7 +80,7 @@ export class Watch {
       historyWindows(window.endMs - window.startMs) / 2
     const troubled =
       !isNewNormal &&
-      assess(this.timeline, this.knownGood, incident.startedAtMs, MIN_WEIGHT).suspects.some(
+      assess(this.timeline, this.knownGood, incident.startedAtMs, SCAN).suspects.some(
         (suspect) => incident.suspects.includes(suspect.name) && isStillTroubled(suspect, window),
       )
     if (troubled) return { ...incident, lastSeenAtMs: window.endMs }

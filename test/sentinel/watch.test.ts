@@ -42,6 +42,14 @@ test('metrics alone open an incident too, but not for one bad point', () => {
   expect(during(16)).toEqual([])
 })
 
+test('metrics that are scraped less often than windows close open one incident, and keep it open', () => {
+  const windows = summarize(
+    simulate({ minutes: 25, signals: ['metric'], faults: [fault('cpu', 'index', 15, 20)] }),
+    10_000,
+  )
+  expect(watch(windows)).toMatchObject([{ suspects: ['index'], detectedAtMs: minute(17), lastSeenAtMs: minute(20) }])
+})
+
 test('a few requests are too few to wake anybody', () => {
   expect(
     watch(windowsOf({ minutes: 25, signals: ['span'], load: () => 2, faults: [fault('slow', 'db', 15, 16)] })),
