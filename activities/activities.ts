@@ -11,8 +11,9 @@ import { findOnset } from './agents/onset.js'
 import { weighOpinion } from './agents/opinion.js'
 import { review } from './agents/reviewer.js'
 import { gather } from './gather.js'
-import { distil } from './knowledge/distil.js'
+import { onsetsByExperience, typesByExperience } from './knowledge/lessons.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
+import { reflectOn } from './knowledge/reflection.js'
 import { type Ask, createAsk } from './model/ask.js'
 import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
 import { teamOf } from './model/team.js'
@@ -50,8 +51,8 @@ export function createActivities(
       }
     },
     gatherEvidence: (incident, asOfMs) => gather(store, config, scopeOf(incident, asOfMs)),
-    findOnset: async (caseFile) => findOnset(caseFile),
-    findTypes: async (caseFile) => findTypes(caseFile),
+    findOnset: async (caseFile) => onsetsByExperience(caseFile, findOnset(caseFile)),
+    findTypes: async (caseFile) => typesByExperience(caseFile, findTypes(caseFile)),
     findRoots: async (caseFile) => findRoots(caseFile),
     review: async (caseFile, findings) => review(caseFile, findings),
     takeTurn: (brief, turn) => takeTurn(ask, config, brief, turn),
@@ -66,12 +67,7 @@ export function createActivities(
       await publish(diagnosis)
       await store.diagnoses.markPublished(incidentId, sequence)
     },
-    async distilExperience(incidentId) {
-      const feedback = await store.knowledge.feedback(incidentId)
-      if (!feedback || feedback.reflected) return null
-      const judged = await store.diagnoses.get(incidentId, feedback.sequence)
-      return { incidentId, givenAtMs: feedback.givenAtMs, experience: judged ? distil(judged, feedback) : null }
-    },
+    distilExperience: (incidentId) => reflectOn(store, config, ask, incidentId),
     saveReflection: (reflection) => store.knowledge.learn(reflection, reflection.experience),
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Cause, Evidence, RuledOut, Step, Verdict } from './diagnosis.js'
+import { Lesson } from './experience.js'
 
 /** The stretch of event time that one revision explains. */
 export const Scope = z.object({
@@ -31,6 +32,8 @@ export const CaseFile = z.object({
   candidates: z.array(Candidate),
   /** The evidence of what users saw, worst first. */
   impact: z.array(z.string()),
+  /** From confirmed incidents, for the leading candidates. Absent if none applies. */
+  lessons: z.array(Lesson).optional(),
   ...Verdict.pick({ calls: true, changes: true, missing: true, degraded: true, severity: true, steps: true }).shape,
 })
 export type CaseFile = z.infer<typeof CaseFile>

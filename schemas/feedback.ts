@@ -13,6 +13,8 @@ export const Feedback = z.object({
   judgement: z.enum(['confirmed', 'corrected', 'wrong']),
   /** The true service or node. Absent when the diagnosis is only known to be wrong. */
   cause: z.object({ name: z.string().min(1), family: Family }).optional(),
+  /** When the trouble really began, if the person says. */
+  startedAtMs: z.int().optional(),
   note: z.string().optional(),
 })
 export type Feedback = z.infer<typeof Feedback>

@@ -2,6 +2,18 @@ import { Experience } from '../schemas/experience.js'
 import { Feedback } from '../schemas/feedback.js'
 import { type Database, parseBody } from './tables.js'
 
+async function put(db: Database, experience: Experience): Promise<boolean> {
+  const row = { learned_at_ms: experience.learnedAtMs, body: JSON.stringify(Experience.parse(experience)) }
+  const written = await db
+    .insertInto('experience')
+    .values({ incident_id: experience.incidentId, ...row })
+    .onConflict((conflict) =>
+      conflict.column('incident_id').doUpdateSet(row).where('experience.learned_at_ms', '<', row.learned_at_ms),
+    )
+    .executeTakeFirstOrThrow()
+  return Boolean(written.numInsertedOrUpdatedRows)
+}
+
 /** What people have said of diagnoses, and what was learned from it. An incident has at most one of each. */
 export class Knowledge {
   constructor(private readonly db: Database) {}
@@ -34,17 +46,28 @@ export class Knowledge {
         .executeTakeFirstOrThrow()
       if (!numUpdatedRows) return
       await db.deleteFrom('experience').where('incident_id', '=', feedback.incidentId).execute()
-      if (!experience) return
-      const row = { learned_at_ms: experience.learnedAtMs, body: JSON.stringify(experience) }
-      await db
-        .insertInto('experience')
-        .values({ incident_id: feedback.incidentId, ...row })
-        .execute()
+      if (experience) await put(db, experience)
+    })
+  }
+
+  /** Adds all or none, and gives how many it took. What is already known of an incident stays, unless it is older. */
+  async adopt(experiences: readonly Experience[]): Promise<number> {
+    return this.db.transaction().execute(async (db) => {
+      let taken = 0
+      for (const experience of experiences) taken += Number(await put(db, experience))
+      return taken
+    })
+  }
+
+  /** The feedback stays, as a record of what was said. */
+  async forget(incidentIds: readonly string[]): Promise<void> {
+    await this.db.transaction().execute(async (db) => {
+      for (const id of incidentIds) await db.deleteFrom('experience').where('incident_id', '=', id).execute()
     })
   }
 
   /** Newest first. */
-  async experience(count: number): Promise<Experience[]> {
+  async experience(count = 2 ** 31 - 1): Promise<Experience[]> {
     const newestFirst = this.db.selectFrom('experience').select('body').orderBy('learned_at_ms', 'desc')
     const rows = await newestFirst.orderBy('incident_id').limit(count).execute()
     return rows.map((row) => parseBody(Experience, row))

@@ -54,7 +54,9 @@ export async function formOpinion(activities: Activities, gathered: CaseFile, pa
   // The case goes into the history with every turn, so the charts stay behind.
   const caseFile = { ...flow.caseFile, evidence: flow.caseFile.evidence.map((item) => ({ ...item, points: [] })) }
   const findings = await findByRule(activities, caseFile)
-  const brief = { caseFile, findings, dismissed, lessons: latest.precedents.map(({ lesson }) => lesson) }
+  const taught = (caseFile.lessons ?? []).filter(({ component }) => component === latest.causes[0]?.component)
+  const lessons = [...latest.precedents.map(({ lesson }) => lesson), ...taught.map(({ text }) => text)]
+  const brief = { caseFile, findings, dismissed, lessons }
   const said = await debate(activities, brief, team, tokens - tokensOf(flow.usage), explainFailure)
 
   const flowSteps = options.useModel

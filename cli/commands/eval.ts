@@ -11,6 +11,7 @@ import { jsonLine, plain } from '../render/terminal.js'
 
 interface Flags extends EvaluationFlags, BenchmarkFlags {
   misses?: boolean
+  learn?: boolean
   /** In milliseconds. */
   onsetTolerance: number
 }
@@ -20,6 +21,7 @@ async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
   const { evaluateRecording } = await import('../offline/evaluate.js')
   const { reportOn } = await import('../../evaluation/report.js')
   const recordings = loadLabelled(root, flags.stream ?? false, configFor(flags).input.timezone)
+  if (flags.learn) return (await import('../offline/learn.js')).evaluateLearning(recordings, flags)
   const outcomes: Outcome[] = []
   for (const recording of recordings) {
     if (recordings.length > 1) console.error(plain(`${outcomes.length + 1}/${recordings.length} ${recording.folder}`))
@@ -39,6 +41,8 @@ async function evaluate(root: string, flags: Flags): Promise<void> {
   }
   if (flags.stream && benchmarks.length)
     throw new InputError('a public benchmark gives its time ranges, so --stream does not apply')
+  if (flags.learn && benchmarks.length)
+    throw new InputError('--learn takes labelled recordings, and not a public benchmark')
   if (flags.answers !== undefined && !benchmarks.length)
     throw new InputError('--answers is for a public benchmark; to keep diagnoses, use --store FILE')
   if (isLabelled) await evaluateLabelled(root, flags)
@@ -49,11 +53,13 @@ async function evaluate(root: string, flags: Flags): Promise<void> {
 
 export function register(program: Command): void {
   const tolerance = new Option('--onset-tolerance <duration>', 'how far from the labelled start an onset may be')
+  const learn = new Option('--learn', 'give each label as feedback after its case, and show what learning gains')
   const command = program
     .command('eval')
     .description('measure Faultline on labelled recordings, or on OpenRCA, AIOps2025 or RCA100')
     .argument('<dir>', 'a folder that holds them, at any depth')
     .option('--stream', 'let the sentinel find the faults, in place of being given their time ranges')
+    .addOption(learn.conflicts(['stream', 'store']))
     .addOption(tolerance.argParser(parseWith(Duration)).default(60_000, '60s'))
     .option('--answers <dir>', "write a public benchmark's answers there, in its own format")
     .option('--misses', 'list what was wrong')

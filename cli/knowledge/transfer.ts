@@ -1,0 +1,60 @@
+import { statSync, writeFileSync } from 'node:fs'
+import { z } from 'zod'
+import { redactNote } from '../../console/feedback.js'
+import { readJson } from '../../evaluation/files.js'
+import { InputError, messageOf } from '../../schemas/errors.js'
+import { type Experience, KnowledgeExport, MAX_ADVICE_CHARACTERS } from '../../schemas/experience.js'
+import { counted, jsonLine, plain } from '../render/terminal.js'
+import { withSopStore } from '../sops/store.js'
+import type { KnowledgeFlags } from './browse.js'
+
+const MAX_IMPORT_MEGABYTES = 200
+const Heading = z.object({ format: KnowledgeExport.shape.format, schemaVersion: z.int() })
+
+export function exportKnowledge(path: string | undefined, flags: KnowledgeFlags): Promise<void> {
+  return withSopStore(flags, async ({ knowledge }) => {
+    const experience = await knowledge.experience()
+    const text = jsonLine({ format: 'faultline-knowledge', schemaVersion: 1, experience } satisfies KnowledgeExport)
+    if (path === undefined) return console.log(text)
+    try {
+      writeFileSync(path, `${text}\n`)
+    } catch (error) {
+      throw new InputError(`cannot write ${path}: ${messageOf(error)}`)
+    }
+    console.log(plain(`Exported ${counted(experience.length, 'incident')} to ${path}.`))
+  })
+}
+
+function read(path: string): Experience[] {
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_IMPORT_MEGABYTES * 1e6)
+    throw new InputError(`${path} is larger than the limit of ${MAX_IMPORT_MEGABYTES} MB`)
+  return readJson(path, (value) => {
+    const { data: heading } = Heading.safeParse(value)
+    if (!heading) throw new InputError('it was not written by "faultline knowledge export"')
+    if (heading.schemaVersion !== 1)
+      throw new InputError(`it has version ${heading.schemaVersion}, and this release reads version 1`)
+    const { data, error } = KnowledgeExport.safeParse(value)
+    // One fault is enough to show, since the same one may be in every record.
+    if (error) throw new InputError(`"${error.issues[0]?.path.join('.')}": ${error.issues[0]?.message}`)
+    return data.experience
+  })
+}
+
+/** The whole file is checked before the store is touched. */
+export function importKnowledge(path: string, flags: KnowledgeFlags): Promise<void> {
+  const offered = read(path)
+  return withSopStore(
+    flags,
+    async ({ knowledge }, config) => {
+      const redacted = offered.map((past) => ({
+        ...past,
+        note: redactNote(past.note, config),
+        advice: redactNote(past.advice, config)?.slice(0, MAX_ADVICE_CHARACTERS),
+      }))
+      const taken = await knowledge.adopt(redacted)
+      const known = offered.length - taken
+      console.log(`Imported ${counted(taken, 'incident')}${known ? `; the store already knew ${known}` : ''}.`)
+    },
+    { create: true },
+  )
+}

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest'
+import { Culprits, misleading } from '../../evaluation/learning.js'
+import { diagnosis } from '../workflows/scenario.js'
+
+test('one answer in five is wrong, and names the likeliest innocent', () => {
+  const label = { id: 'one', component: 'cart', evidence: [], chain: [] }
+  const told = Array.from({ length: 10 }, (_, index) => misleading(index, label, diagnosis())?.component ?? '-')
+  expect(told.join(' ')).toBe('- - - - front - - - - front')
+})
+
+test('the control favours a past culprit whatever its symptoms', () => {
+  const causes = [0.6, 0.25].flatMap((confidence, index) =>
+    diagnosis({}, `s${index}`).causes.map((cause) => ({ ...cause, confidence })),
+  )
+  const culprits = new Culprits()
+  const firsts = [1, 2].map(() => {
+    culprits.count('s1')
+    return culprits.rerank(causes)[0]?.component
+  })
+  expect(firsts).toEqual(['s0', 's1'])
+})
