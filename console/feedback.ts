@@ -1,3 +1,4 @@
+import { unique } from '../analysis/collections.js'
 import type { Config } from '../schemas/config/config.js'
 import { blamed, type Diagnosis, type Family } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
@@ -16,7 +17,7 @@ export interface Answer {
 
 /** Every service and node in a diagnosis, its causes first. */
 export function mentionedNames({ causes, evidence, calls }: Diagnosis): string[] {
-  return [...new Set([...[...causes, ...evidence].map(blamed), ...calls.flatMap((call) => [call.caller, call.callee])])]
+  return unique([...[...causes, ...evidence].map(blamed), ...calls.flatMap((call) => [call.caller, call.callee])])
 }
 
 function judge({ incidentId, causes, evidence }: Diagnosis, answer: Answer): Pick<Feedback, 'judgement' | 'cause'> {

@@ -1,11 +1,15 @@
+import { sumOf } from '../analysis/collections.js'
 import { historyWindows } from '../analysis/history.js'
 import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
+import type { Undelivered } from '../store/alerts.js'
 import type { EnvironmentExtent } from '../store/environments.js'
 import { spanMs } from '../streams/sentinel/spans.js'
 import type { ConsoleContext } from './context.js'
 
 const RECENT_WINDOWS = 5
+/** A notification is given up a day after it was queued, and then shows for another day. */
+const UNDELIVERED_SHOWN_MS = 2 * 86_400_000
 
 export interface EnvironmentStatus {
   environment: string
@@ -25,6 +29,7 @@ export interface Status {
   waitingFor: string[]
   windowMs: number
   environments: EnvironmentStatus[]
+  undelivered: Undelivered[]
 }
 
 /** The most that a healthy pipeline lags, with a quiet partition to wait for at each hop. */
@@ -32,14 +37,13 @@ export function usualLagMs(windowMs: number, { kafka }: Config): number {
   return 2 * windowMs + kafka.lateness + 2 * kafka.idleTimeout
 }
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
-
 async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowMs: number): Promise<EnvironmentStatus> {
   const { store, config, windowMs } = context
   const { environment, windows, latestEndMs } = extent
   const recent = await store.windows.latest(environment, latestEndMs, RECENT_WINDOWS)
-  const minutes = sum(recent.map(({ startMs, endMs }) => endMs - startMs)) / 60_000 || 1
-  const rate = (counts: (window: WindowSummary) => number[]): number => Math.ceil(sum(recent.flatMap(counts)) / minutes)
+  const minutes = sumOf(recent, ({ startMs, endMs }) => endMs - startMs) / 60_000 || 1
+  const rate = (counts: (window: WindowSummary) => number[]): number =>
+    Math.ceil(sumOf(recent.flatMap(counts), Number) / minutes)
   const services = recent.flatMap(({ operations, metrics, logs }) => [...operations, ...metrics, ...logs])
   const [needed, full] = [
     Math.ceil(spanMs('warmUp', { startMs: 0, endMs: windowMs }) / windowMs),
@@ -59,8 +63,8 @@ async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowM
       metricPoints: rate(({ metrics }) => metrics.map(({ points }) => points)),
       logLines: rate(({ logs }) => logs.map(({ count }) => count)),
     },
-    lateRecords: sum(recent.map(({ lateRecords }) => lateRecords)),
-    droppedRecords: sum(recent.map(({ droppedRecords }) => droppedRecords)),
+    lateRecords: sumOf(recent, ({ lateRecords }) => lateRecords),
+    droppedRecords: sumOf(recent, ({ droppedRecords }) => droppedRecords),
   }
 }
 
@@ -71,5 +75,6 @@ export async function readStatus(context: ConsoleContext): Promise<Status> {
     waitingFor: context.waitingFor(),
     windowMs: context.windowMs,
     environments: await Promise.all(extents.map((extent) => statusOf(context, extent, context.now()))),
+    undelivered: await context.store.alerts.undelivered(context.now() - UNDELIVERED_SHOWN_MS),
   }
 }

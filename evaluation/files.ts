@@ -38,7 +38,7 @@ export function readJsonLines<Row>(path: string, parse: (value: unknown) => Row)
     .flatMap((line, index) => (line.trim() ? [readAt(`${path}:${index + 1}`, () => parse(JSON.parse(line)))] : []))
 }
 
-export function subfolders(folder: string): string[] {
+function subfolders(folder: string): string[] {
   try {
     const paths = readdirSync(folder).flatMap((name) => (name.startsWith('.') ? [] : join(folder, name)))
     return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory()).sort()

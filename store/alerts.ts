@@ -1,11 +1,18 @@
 import { sql } from 'kysely'
 import { AlertProgress, type EnrichedAlert, ReceivedAlert } from '../schemas/alert.js'
+import type { DeliveriesTable } from './alert-tables.js'
 import { type Database, parseBody } from './tables.js'
 
 export interface DueAlert {
   received: ReceivedAlert
   progress: AlertProgress
   changes: number
+}
+
+export interface Undelivered {
+  sink: string
+  retrying: number
+  failed: number
 }
 
 const lookAgain = { due_at_ms: 0, changes: sql<number>`alerts.changes + 1` }
@@ -103,6 +110,19 @@ export class Alerts {
     const wanted = incidentId === undefined ? all : all.where('incident_id', '=', incidentId)
     const rows = await wanted.orderBy('received_at_ms', 'desc').orderBy('id').limit(count).execute()
     return rows.flatMap((row) => parseBody(AlertProgress, row).enriched ?? [])
+  }
+
+  /** For each sink in trouble: the notifications queued since `sinceMs` that are being tried again, or were given up. */
+  async undelivered(sinceMs: number): Promise<Undelivered[]> {
+    const countOf = (state: DeliveriesTable['state']) => sql<number>`count(case when state = ${state} then 1 end)`
+    return this.db
+      .selectFrom('deliveries')
+      .select(['sink', countOf('pending').as('retrying'), countOf('failed').as('failed')])
+      .where('queued_at_ms', '>=', sinceMs)
+      .where((row) => row.or([row('state', '=', 'failed'), row('state', '=', 'pending').and('failures', '>', 0)]))
+      .groupBy('sink')
+      .orderBy('sink')
+      .execute()
   }
 
   async prune(heardBeforeMs: number): Promise<void> {

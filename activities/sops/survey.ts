@@ -1,4 +1,4 @@
-import { entry } from '../../analysis/collections.js'
+import { entry, unique } from '../../analysis/collections.js'
 import { scan } from '../../analysis/deviations/scan.js'
 import { historyWindows } from '../../analysis/history.js'
 import { Layout } from '../../analysis/ranking/layout.js'
@@ -109,6 +109,6 @@ export function survey(suspect: Holder, sopCase: SopCase, windows: CaseWindows, 
     pods: podsWith([]),
     troubledPods,
     nodes,
-    neighbours: [...new Set(nodes.flatMap((node) => [...(tenants.get(node) ?? [])]))].filter((other) => other !== name),
+    neighbours: unique(nodes.flatMap((node) => [...(tenants.get(node) ?? [])])).filter((other) => other !== name),
   }
 }

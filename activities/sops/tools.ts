@@ -41,7 +41,7 @@ export function listed(names: readonly string[]): string {
 }
 
 /** The caller and the callee, if the signal is of a call. */
-export function endsOf({ modality, signal }: Probe): [string, string] | undefined {
+function endsOf({ modality, signal }: Probe): [string, string] | undefined {
   const [callee, caller] = modality === 'trace' ? signal.split(' → ').reverse() : []
   return caller && callee ? [caller, callee] : undefined
 }

@@ -1,3 +1,4 @@
+import { unique } from '../../analysis/collections.js'
 import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
 import type { Silence } from '../../schemas/silence.js'
@@ -6,7 +7,7 @@ import { ago, moment, percentage } from './format.js'
 import { framed } from './frame.js'
 import { type Content, type Html, html } from './html.js'
 import { badge, incidentPath, stateBadges, titleOf } from './parts.js'
-import { outlook } from './status.js'
+import { deliveryNotices, outlook } from './status.js'
 
 interface Listed {
   diagnosis: Diagnosis
@@ -35,13 +36,14 @@ export function listPage(incidents: Listed[], silences: Silence[], status: Statu
   const group = (heading: string, listed: Listed[]): Content =>
     listed.length > 0 &&
     html`<h2 class="label">${heading}</h2><ol class="card incidents">${listed.map((item) => entry(item, silences))}</ol>`
-  const silenced = [...new Set(silences.map(({ component }) => component))].join(', ')
+  const silenced = unique(silences.map(({ component }) => component)).join(', ')
   return framed(
     'Incidents',
     open.length ? `(${open.length}) Incidents` : 'Incidents',
     html`<div class="stack" id="incidents" data-live>
       <h1>Incidents</h1>
       <p class="notice ${tone}">${text} <a href="/status">See what is arriving</a></p>
+      ${deliveryNotices(status)}
       ${silenced && html`<p class="notice quiet">Silenced: ${silenced}. <a href="/silences">See the silences</a></p>`}
       ${group('Open', open) || html`<div class="card empty"><h2>No open incidents</h2><p class="muted">This page updates by itself.</p></div>`}
       ${group(

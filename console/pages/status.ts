@@ -34,6 +34,13 @@ export function outlook({ waitingFor, environments, windowMs }: Status): { tone:
   return { tone: 'good', text: `Watching ${named('watching')}.` }
 }
 
+export function deliveryNotices({ undelivered }: Status): Html[] {
+  return undelivered.map(
+    ({ sink, retrying, failed }) =>
+      html`<p class="notice bad">Notifications that have not reached <code>${sink}</code> in the last two days: ${count(failed)} given up, ${count(retrying)} still being tried. The enricher's log says why.</p>`,
+  )
+}
+
 function environmentCard(status: EnvironmentStatus): Html {
   const { environment, state, services, perMinute, baseline, lagMs, lateRecords, droppedRecords } = status
   const when = state === 'behind' ? 'when last seen' : 'lately'
@@ -66,6 +73,7 @@ export function statusPage(status: Status, config: Config): string {
     html`<div class="stack" id="status" data-live>
       <h1>Status</h1>
       <p class="notice ${tone}">${text}</p>
+      ${deliveryNotices(status)}
       ${status.environments.map(environmentCard)}
     </div>
     <section>

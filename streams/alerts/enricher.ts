@@ -8,9 +8,17 @@ import type { DueAlert } from '../../store/alerts.js'
 import type { Store } from '../../store/store.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
 import type { Log } from '../pipeline/stage.js'
+import { isMuted } from '../sentinel/mutes.js'
 import { closingMs, evidenceOf } from './evidence.js'
 import { AlertInvestigations } from './investigations.js'
-import { bestExplanation, type Candidate, type Explanation, JOIN_SLACK_MS, ownExplanation } from './join.js'
+import {
+  bestExplanation,
+  type Candidate,
+  type Explanation,
+  isHeartbeat,
+  JOIN_SLACK_MS,
+  ownExplanation,
+} from './join.js'
 import { type Subject, Subjects } from './subject.js'
 
 const ALERTS_PER_ROUND = 100
@@ -150,11 +158,11 @@ export class Enricher {
   }
 
   /** Why the alert starts no investigation. */
-  private async excuse({ alert }: ReceivedAlert, { environment, name }: Subject): Promise<string | undefined> {
+  private async excuse(received: ReceivedAlert, { environment, name }: Subject): Promise<string | undefined> {
     const { store, config, now } = this.options
     if (!config.alerts.investigate) return 'alerts.investigate is off'
-    // By convention, that is the severity of a heartbeat that always fires.
-    if (alert.labels.severity === 'none') return 'its severity is none'
+    if (isHeartbeat(received)) return 'its severity is none'
+    if (isMuted(config, environment, name ?? '', now())) return `${name ?? environment} is muted`
     return name && (await store.silences.isSilenced(environment, name, now())) ? `${name} is silenced` : undefined
   }
 

@@ -1,3 +1,4 @@
+import { unique } from '../../analysis/collections.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 
 const WINDOWS_MS = [1, 2, 5, 10, 15, 30, 60, 120, 300].map((seconds) => seconds * 1000)
@@ -17,7 +18,7 @@ function nearestWindowMs(ms: number): number {
 }
 
 function typicalGapUs(timesUs: number[]): number | undefined {
-  const sorted = [...new Set(timesUs)].sort((a, b) => a - b)
+  const sorted = unique(timesUs).sort((a, b) => a - b)
   return median(sorted.slice(1).map((timeUs, index) => timeUs - (sorted[index] ?? 0)))
 }
 

@@ -1,3 +1,4 @@
+import { sumOf, unique } from '../../analysis/collections.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
 import { DEFAULT_ENVIRONMENT, type Resource, type TelemetryRecord } from '../../schemas/telemetry.js'
@@ -39,7 +40,7 @@ type Edge = { resource: Resource; callee: string }
  */
 function joinEnvironments(spool: Spool, intakes: Intake[]): string[] {
   const timed = intakes.filter(({ days }) => days.size)
-  const all = [...new Set(timed.flatMap(({ resources }) => [...resources].map(({ environment }) => environment)))]
+  const all = unique(timed.flatMap(({ resources }) => [...resources].map(({ environment }) => environment)))
   const [environment, other] = all.filter((name) => name !== DEFAULT_ENVIRONMENT)
   if (other !== undefined || all.length < 2) return all
   spool.replaceResources((resource) => resourceOf({ ...resource, environment }))
@@ -103,8 +104,7 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     if (!range) throw nothingIn(paths, files)
     const { fromMs, toMs } = range
     const activeMinutes = [...minutes].filter((minute) => !strays.has(Math.floor((minute * MINUTE_US) / DAY_US))).length
-    const timed =
-      Object.values(records).reduce((a, b) => a + b, 0) - intakes.reduce((sum, intake) => sum + intake.dependencies, 0)
+    const timed = sumOf(Object.values(records), Number) - sumOf(intakes, ({ dependencies }) => dependencies)
     return {
       batches: () => replay(spool, strays, topology),
       fromMs,

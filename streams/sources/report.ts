@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path'
+import { sumOf, unique } from '../../analysis/collections.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { type DayTally, type Intake, MAX_EXAMPLES, type Skipped } from './intake.js'
 
@@ -45,12 +46,12 @@ export function strayDays(intakes: Intake[]): Set<number> {
 
 function sumSkipped(parts: Skipped[]): Skipped {
   return {
-    count: parts.reduce((sum, { count }) => sum + count, 0),
+    count: sumOf(parts, ({ count }) => count),
     examples: parts.flatMap(({ examples }) => examples).slice(0, MAX_EXAMPLES),
   }
 }
 
-const distinct = (names: string[]): string[] => [...new Set(names)].filter(Boolean).sort()
+const distinct = (names: string[]): string[] => unique(names).filter(Boolean).sort()
 
 type Counts = FileReport['records']
 

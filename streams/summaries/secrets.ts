@@ -24,6 +24,8 @@ function passesLuhn(digits: string): boolean {
 }
 
 const QUOTED_VALUE = String.raw`\\"(?:[^\\]|\\[^"])*(?:\\")?|"(?:[^"\\]|\\.)*"?|'[^']*'?`
+/** As in a list of a header's values, Python's b'…' and Rust's Some("…"). */
+const WRAPPER = String.raw`(?:(?:\[|b|\w{1,20}\()(?=\\?["']))`
 const BARE_VALUE = String.raw`(?:(?:Bearer|Basic|Digest|Token) )?[^\s"'&,;)\]}]+`
 
 /** Keeps a value's quotes, so that JSON stays JSON. */
@@ -45,10 +47,23 @@ export const SECRET_RULES: Rule[] = [
   {
     hint: /pass|pwd|secret|token|key|credential|auth|cookie|sig|session|cv[vc]|ssn/i,
     pattern: new RegExp(
-      String.raw`((?:${SECRET_WORD})\\?["']?[ \t]{0,3}(?:=>|=|:(?!:))[ \t]{0,3})(${QUOTED_VALUE}|${BARE_VALUE})`,
+      String.raw`((?:${SECRET_WORD})\\?["']?[ \t]{0,3}(?:=>|=|:(?!:))[ \t]{0,3}${WRAPPER}?)(${QUOTED_VALUE}|${BARE_VALUE})`,
       'gi',
     ),
     replace: hideValue,
+  },
+  {
+    hint: /--[a-z]/i,
+    pattern: new RegExp(
+      String.raw`((?<![\w-])--[\w-]{0,30}(?:${SECRET_WORD}) )(?!-)(${QUOTED_VALUE}|${BARE_VALUE})`,
+      'gi',
+    ),
+    replace: hideValue,
+  },
+  {
+    hint: /<\//,
+    pattern: new RegExp(String.raw`<([\w:-]{0,30}(?:${SECRET_WORD}))>[^<]+</\1>`, 'gi'),
+    replace: (_, tag) => `<${tag}><secret></${tag}>`,
   },
   {
     hint: /bearer |basic /i,

@@ -38,7 +38,7 @@ test.each([
   ['from long before', firing({ service: 'ledger' }, -900)],
   ['from long after', firing({ service: 'ledger' }, 900)],
   ['that was over before', { ...firing({ service: 'ledger' }, -90), status: 'resolved' as const, endsAt: at(-30) }],
-  ['that names no component', firing({})],
+  ['that names no component, from long after', firing({}, 900)],
 ])('an incident does not explain an alert %s', async (_, unrelated) => {
   const { telemetry, diagnose, alert, pass, published, clock } = await world()
   await telemetry()
@@ -48,6 +48,31 @@ test.each([
   await pass(15)
   expect(published).toMatchObject([{ status: 'investigating', role: 'unknown' }])
   expect(published[0].cause).toBeUndefined()
+})
+
+test('an alert that names no component joins the only incident of its time, unless it is a heartbeat', async () => {
+  const { telemetry, diagnose, alert, published } = await world({ alerts: { wait: '0s', investigate: false } })
+  await telemetry()
+  await diagnose()
+  await alert(firing({}))
+  await alert(firing({ severity: 'none' }))
+  await diagnose({ ...fullDiagnosis('mailer'), incidentId: 'another' })
+  expect(published.map(({ status, role, cause }) => [status, role, cause?.service])).toEqual([
+    ['diagnosed', 'unknown', 'ledger'],
+    ['unexplained', 'unknown', undefined],
+    ['unexplained', 'unknown', undefined],
+  ])
+})
+
+test.each([
+  [{ component: 'led*' }, { service: 'ledger' }, 'unexplained'],
+  [{ environment: 'default' }, {}, 'unexplained'],
+  [{ component: 'led*' }, {}, 'investigating'],
+  [{ component: 'led*', until: at(0) }, { service: 'ledger' }, 'investigating'],
+])('with the mute %o, an alert labelled %o is %s', async (mute, labels, status) => {
+  const { alert, published } = await world({ alerts: { wait: '0s' }, sentinel: { mutes: [mute] } })
+  await alert(firing(labels))
+  expect(published).toMatchObject([{ status }])
 })
 
 test('a failing node explains its own alerts, and those of what runs on it or calls that', async () => {

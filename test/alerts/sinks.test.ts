@@ -8,7 +8,8 @@ import { firing } from './world.js'
 
 const MARKUP = '<!channel> @here <https://evil.example|click> [a](https://evil.example) <b>*bold*\u001b[31m'
 const HOSTILE = `${MARKUP} ${'&😀"'.repeat(100_000)}`
-const hostile = (sequence: number) => revision(sequence, HOSTILE, { summary: HOSTILE })
+const hostile = (sequence: number) =>
+  revision(sequence, HOSTILE, { summary: HOSTILE, nextSteps: Array(6).fill(HOSTILE.slice(0, 6000)) })
 
 test.each([
   ['shh', 'shh'],
@@ -84,6 +85,17 @@ test('Alertmanager is sent the same labels every minute, whatever is revised, un
   expect(alerts.map((alert) => alert.labels)).toEqual(Array(4).fill(labels))
   expect([server.requests[0].path, alerts[3].endsAt]).toEqual(['/am/api/v2/alerts', resolvedAt])
 })
+
+test.each([{ type: 'slack' }, { type: 'pagerduty', routingKey: ROUTING_KEY }, { type: 'alertmanager' }])(
+  '$type is told what to do next',
+  async (sink) => {
+    const server = await receiver()
+    const { tell, deliver } = await notifying([{ ...sink, name: 'sink', url: server.url }])
+    await tell(revision(1, 'ledger', { nextSteps: ['Drain it.'] }))
+    await deliver()
+    expect(server.requests[0].body).toContain('Drain it.')
+  },
+)
 
 test('there is no sink by default, and a secret that is missing or wrong is named but not shown', () => {
   expect(Config.parse({}).sinks).toEqual([])

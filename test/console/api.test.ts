@@ -70,3 +70,18 @@ it('says why there may be no incidents: no telemetry, a cold baseline, or teleme
   clock.nowMs = minute(30)
   expect((await get('/status')).body).toContain('Nothing recent from default')
 })
+
+it('counts the notifications that have not reached each sink', async () => {
+  const { store, clock, get } = await serveConsole()
+  const outcomes = [{ state: 'failed' }, { state: 'delivered' }, { state: 'pending', failures: 1 }] as const
+  for (const [index, outcome] of outcomes.entries()) {
+    const diagnosis = { ...fullDiagnosis(), incidentId: `incident-${index}` }
+    const notification = { schemaVersion: 1, id: 'n', event: 'opened', link: '', diagnosis, alerts: [] }
+    await store.deliveries.queue('pager', notification, clock.nowMs, false)
+    await store.deliveries.settle(await store.deliveries.claim('pager', clock.nowMs, 1000), outcome)
+  }
+  expect((await get('/api/status')).json().undelivered).toEqual([{ sink: 'pager', retrying: 1, failed: 1 }])
+  for (const path of ['/', '/status']) expect((await get(path)).body).toContain('1 given up, 1 still being tried')
+  clock.nowMs += 3 * 86_400_000
+  expect((await get('/api/status')).json().undelivered).toEqual([])
+})

@@ -70,6 +70,7 @@ export function fullDiagnosis(culprit = 'ledger', bystanders = 2): Diagnosis {
     steps: [
       { agent: 'detective', action: 'follow the failing calls', observation: `They end at ${culprit} (e1, e4, e99).` },
     ],
+    nextSteps: [`Roll back the last change to ${culprit}.`, 'Read a failing trace.'],
     revisions: [
       { asOf: at(20), cause: 'orders' },
       { asOf: at(40), cause: culprit },

@@ -41,7 +41,7 @@ describe('the report', () => {
     expect(htmlReport([nothing], config)).toContain('<h1>No cause found</h1>')
   })
 
-  it("shows the SOPs' advice in place of its own, rejected claims and what a person dismissed", () => {
+  it("shows the SOPs' advice, rejected claims and what a person dismissed", () => {
     const rejected = [{ agent: 'detective', claim: 'orders is the cause [e4]', reason: 'that is of gateway' }]
     const page = htmlReport([{ ...fullDiagnosis(), nextSteps: ['Drain it.'], rejected, dismissed: ['orders'] }], config)
     expect(all(page, /What to do next<\/h2>\s*<ol>(.*)<\/ol>/g)).toEqual(['<li>Drain it.</li>'])

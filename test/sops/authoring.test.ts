@@ -47,6 +47,11 @@ describe('a runbook', () => {
       ...{ steps: [{ ask: 'Is the heap growing?' }], next: ['Restart it: `# all` `- x`'] },
     })
   })
+
+  it('loses no step to an indented list, or to a heading that only mentions the impact', () => {
+    const text = '## Impact\n- Orders fail.\n## Mitigating the impact\n 1. Drain it:\n    - slowly\n 2. Page us.'
+    expect(sopOfRunbook(text, 'cart').next).toEqual(['Drain it: - slowly', 'Page us.'])
+  })
 })
 
 describe('drafts', () => {

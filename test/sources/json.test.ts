@@ -74,6 +74,7 @@ test("Prometheus's series find their owner and kind, and a histogram's parts are
       series({ __name__: 'node_load1', instance: 'n1:9100', job: 'node' }, '2'),
       series({ service: 'cart' }, '0.3'),
       series({ __name__: 'rpc_count', job: 'api' }, '4'),
+      series({ __name__: 'rpc_bucket', job: 'api', le: '0.5' }, '3'),
       series({ __name__: 'rpc_sum', job: 'api' }, '2'),
       series({ __name__: 'traces_service_graph_request_total', client: 'api', server: 'db' }, '9'),
     ),

@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
@@ -114,6 +115,12 @@ test.each([
   const error = await readFile(name, content).catch((thrown) => thrown)
   expect(error).toBeInstanceOf(InputError)
   expect(error.message).toMatch(cause)
+})
+
+test('a link to nothing, as a log leaves when it is rotated away, does not stop a folder', async () => {
+  const folder = folderOf({ 'm.csv': metrics(...steps(3, 1)) })
+  symlinkSync(join(folder, 'gone'), join(folder, 'cart.log'))
+  expect((await readPaths([folder])).files[0].notes).toEqual(['ignored: a link to nothing'])
 })
 
 test('a missing path is refused', async () => {

@@ -2,7 +2,7 @@ import type { Diagnosis } from '../../../schemas/diagnosis.js'
 import type { Feedback } from '../../../schemas/feedback.js'
 import type { Store } from '../../../store/store.js'
 
-export const MAX_PAST_RUNS = 1000
+const MAX_PAST_RUNS = 1000
 
 export interface PastRun {
   /** The one that the feedback is about, if there is feedback; else the latest. */

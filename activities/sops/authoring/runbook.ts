@@ -8,12 +8,15 @@ const ITEM = /^(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?(.+)$/
 const FENCE = /^\s*(```|~~~)/
 const SYMPTOMS = /symptom|when to use|\bsigns\b/i
 const BACKGROUND = /overview|background|description|summary|impact|reference|links|see also|related|history/i
+/** "Mitigating the impact" and "Check the deploy history" are no background. */
+const ACTION = /\b(mitigat|remediat|resol|fix|steps?\b|check|diagnos|triag|investigat|reduc|limit|roll|actions?\b)/i
 const QUESTION =
   /^(check|look|see|verify|confirm|compare|inspect|review|is|are|does|do|did|has|have|was|were)\b(?! not)/i
 
 interface Item {
   section: string
   text: string
+  indent: number
 }
 
 export function slugOf(text: string): string {
@@ -31,8 +34,9 @@ function outlineOf(markdown: string): { title?: string; items: Item[] } {
   let afterBlank = false
   for (const line of markdown.split('\n')) {
     const [, level, heading] = HEADING.exec(line) ?? []
-    const [, item] = ITEM.exec(line) ?? []
     const text = line.trim()
+    const indent = line.search(/\S/)
+    const [, item] = (indent <= (open?.indent ?? indent) && ITEM.exec(text)) || []
     if (FENCE.test(line)) inCode = !inCode
     else if (inCode) {
       if (open && text) open.text += ` \`${text}\``
@@ -41,7 +45,7 @@ function outlineOf(markdown: string): { title?: string; items: Item[] } {
       section = level === '#' ? '' : heading
       open = undefined
     } else if (item) {
-      open = { section, text: item.trim() }
+      open = { section, text: item.trim(), indent }
       items.push(open)
     } else if (open && text) {
       if (afterBlank && !/^\s/.test(line)) open = undefined
@@ -67,7 +71,7 @@ export function sopOfRunbook(text: string, fileName: string): Record<string, unk
   for (const { section, text: item } of outline.items) {
     const check = checkFor(item)
     if (SYMPTOMS.test(section)) when.push(...(check && check.tool !== 'pods' ? [check] : []))
-    else if (BACKGROUND.test(section)) continue
+    else if (BACKGROUND.test(section) && !ACTION.test(section)) continue
     else if (check && QUESTION.test(item)) steps.push({ ask: item })
     else next.push(item)
   }

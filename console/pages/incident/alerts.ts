@@ -4,10 +4,10 @@ import { type Content, html } from '../html.js'
 import { badge, table } from '../parts.js'
 
 export function joinedAlerts(alerts: readonly EnrichedAlert[]): Content {
-  const rows = alerts.map(({ alert, component, role, receivedAt }) => [
+  const rows = alerts.map(({ alert, component, role, cause, receivedAt }) => [
     html`<b>${alert.labels.alertname ?? 'Unnamed'}</b> ${alert.status === 'resolved' && badge('good', 'resolved')}<br><small>${alert.annotations?.summary}</small>`,
     component,
-    role === 'unknown' ? 'not explained' : role,
+    role !== 'unknown' ? role : cause ? 'at the same time' : 'not explained',
     moment(alert.startsAt ?? receivedAt),
   ])
   return table(['Alert', 'About', 'Role', 'Since'], rows)

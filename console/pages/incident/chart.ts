@@ -1,4 +1,6 @@
 import { quantity } from '../../../activities/evidence/wording.js'
+import { unique } from '../../../analysis/collections.js'
+import { clamp } from '../../../analysis/statistics.js'
 import type { Evidence } from '../../../schemas/diagnosis.js'
 import { timeOfDay } from '../format.js'
 import { type Content, html } from '../html.js'
@@ -33,7 +35,7 @@ export function chart({ points, baseline, since, unit, text }: Evidence): Conten
     // "h0" makes a dot of a reading that stands alone.
     return isJoined ? `L${x(atMs)} ${y(value)}` : `M${x(atMs)} ${y(value)}h0`
   })
-  const grid = [...new Set([low, (low + high) / 2, high])].map(
+  const grid = unique([low, (low + high) / 2, high]).map(
     (value) =>
       html`<path class="grid" d="M${LEFT} ${y(value)}H${RIGHT}"/><text class="end" x="${LEFT - 6}" y="${y(value) + 4}">${quantity(
         value,
@@ -49,7 +51,7 @@ export function chart({ points, baseline, since, unit, text }: Evidence): Conten
     ${grid}
     <path class="baseline" d="M${LEFT} ${y(baseline)}H${RIGHT}"/>
     <path class="onset" d="M${onsetX} ${TOP - 4}V${BOTTOM}"/>
-    <text class="onset end" x="${Math.min(RIGHT, Math.max(LEFT + 84, onsetX + 40))}" y="10">onset ${timeOfDay(onsetMs)}</text>
+    <text class="onset end" x="${clamp(onsetX + 40, LEFT + 84, RIGHT)}" y="10">onset ${timeOfDay(onsetMs)}</text>
     <path class="readings" d="${line}"/>
     <text x="${LEFT}" y="${HEIGHT - 4}">${timeOfDay(firstMs)}</text>
     <text x="${LEFT + 84}" y="${HEIGHT - 4}">- - baseline ${quantity(baseline, unit)}</text>

@@ -1,4 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre'
+import { unique } from '../../../analysis/collections.js'
 import { blamed } from '../../../schemas/diagnosis.js'
 import { type Content, type Html, html } from '../html.js'
 import { badge } from '../parts.js'
@@ -90,7 +91,7 @@ export function serviceGraph(view: IncidentView): Content {
   const { calls } = view.diagnosis
   if (calls.length === 0) return view.diagnosis.chain.length > 0 && html`<div class="card">${chain(view)}</div>`
   const spread = spreadOf(view.diagnosis)
-  const all = [...new Set([...spread.parts.keys(), ...calls.flatMap(({ caller, callee }) => [caller, callee])])]
+  const all = unique([...spread.parts.keys(), ...calls.flatMap(({ caller, callee }) => [caller, callee])])
   const most = all.slice(0, MAX_SERVICES)
   const first = all.length > GLANCE_SERVICES && spread.parts.size ? most.slice(0, spread.parts.size) : most
   const extent = most.length < all.length ? `${most.length} of ${all.length}` : `all ${all.length}`

@@ -2,7 +2,6 @@ import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
 import { ago, percentage, span, timeOfDay } from '../format.js'
 import { type Html, html } from '../html.js'
 import { bar, fact, stateBadges, titleOf } from '../parts.js'
-import { nextSteps } from './next-steps.js'
 import { anchor, type IncidentView, withCitations } from './view.js'
 
 const SHOWN_CHANGES = 3
@@ -29,10 +28,9 @@ function facts(diagnosis: Diagnosis): Html {
 /** The first screen: what broke, since when, how sure, and what to do next. */
 export function headline(view: IncidentView): Html {
   const { diagnosis } = view
-  const { environment, incidentId, queryId, summary, changes, causes, degraded } = diagnosis
+  const { environment, incidentId, queryId, summary, changes, causes, degraded, nextSteps: steps = [] } = diagnosis
   const instance = causes[0] && blamed(causes[0]) !== causes[0].component && causes[0].component
   const error = diagnosis.evidence.find(({ id, role }) => role === 'error-log' && causes[0]?.evidence.includes(id))
-  const steps = nextSteps(diagnosis)
   const sample = error?.sample
   const unquotedError = sample && !steps.some((step) => step.includes(sample)) && sample
   const context = [environment, instance, queryId && `query ${queryId}`, `incident ${incidentId}`].filter(Boolean)
@@ -45,8 +43,7 @@ export function headline(view: IncidentView): Html {
       ${degraded.length > 0 && html`<p class="notice warn">Part of the analysis was degraded. <a href="#${anchor(view, 'limits')}">See how</a></p>`}
     </div>
     <div class="stack next">
-      <h2 class="label">What to do next</h2>
-      <ol>${steps.map((step) => html`<li>${withCitations(view, step)}</li>`)}</ol>
+      ${steps.length > 0 && html`<h2 class="label">What to do next</h2><ol>${steps.map((step) => html`<li>${withCitations(view, step)}</li>`)}</ol>`}
       ${unquotedError && html`<h2 class="label">The error</h2><pre class="excerpt">${unquotedError}</pre>`}
       ${changes.length > 0 && html`<h2 class="label">Changed just before</h2>`}
       ${changes.slice(0, SHOWN_CHANGES).map((change) => html`<p>${change}</p>`)}

@@ -6,6 +6,7 @@ export const INCIDENT_STYLE = source`
 .headline > div { padding: 22px 24px }
 .headline .summary { font-size: 16px }
 .next { border-left: 1px solid var(--line) }
+.next:not(:has(*)) { display: none }
 .next * + h2 { margin-top: 10px }
 .excerpt { max-height: 94px; overflow-y: auto }
 .next ol { padding-left: 20px; display: grid; gap: 8px }

@@ -1,7 +1,7 @@
 import { OWN_ALERT_LABEL } from '../../../schemas/alert.js'
 import { blamed } from '../../../schemas/diagnosis.js'
 import type { Sink } from './sink.js'
-import { confidenceOf, cut, facts, inert, title } from './text.js'
+import { confidenceOf, cut, facts, inert, nextSteps, title } from './text.js'
 
 /** As Prometheus does it: an alert is sent every minute, and is good for four times that. */
 const RESEND_MS = 60_000
@@ -25,6 +25,7 @@ export function alertmanagerSink(baseUrl: string, labels: Record<string, string>
         confidence: confidenceOf(diagnosis),
         severity,
         evidence: facts(diagnosis).join('; '),
+        next_steps: nextSteps(diagnosis).join(' '),
       }
       const safe = (text: string): string => cut(inert(text), MAX_ANNOTATION_BYTES)
       const alert = {

@@ -1,14 +1,14 @@
 import type { Notification } from '../../../schemas/alert-notification.js'
 import { blamed, type Severity } from '../../../schemas/diagnosis.js'
 import type { Sink } from './sink.js'
-import { alertList, confidenceOf, cut, facts, inert, title } from './text.js'
+import { alertList, confidenceOf, cut, facts, inert, nextSteps, title } from './text.js'
 
 /** PagerDuty's Events API v2: about 120 calls a minute for each integration key. */
 const INTERVAL_MS = 60_000 / 120
 /** Events API v2. */
 const MAX_SUMMARY_CHARACTERS = 1024
 const MAX_EVENT_BYTES = 512_000
-/** An event has about ten texts, and JSON at most doubles one. */
+/** An event has about fifteen texts, and JSON at most doubles one. */
 const MAX_DETAIL_BYTES = MAX_EVENT_BYTES / 100
 const MAX_NAME_BYTES = 255
 
@@ -35,6 +35,7 @@ function trigger(notification: Notification): object {
       custom_details: {
         confidence: confidenceOf(diagnosis),
         evidence: facts(diagnosis).map(detail),
+        next_steps: nextSteps(diagnosis).map(detail),
         alerts: detail(alertList(notification)),
       },
     },

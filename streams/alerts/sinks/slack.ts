@@ -1,10 +1,10 @@
 import type { Notification } from '../../../schemas/alert-notification.js'
 import type { Sink } from './sink.js'
-import { alertList, confidenceOf, cut, facts, oneLine, title } from './text.js'
+import { alertList, confidenceOf, cut, facts, nextSteps, oneLine, title } from './text.js'
 
 /** Slack's "Rate limits": one message a second to an incoming webhook. */
 const INTERVAL_MS = 1000
-/** Slack's Block Kit reference. Its limit of 50 blocks is far off: a message has at most six. */
+/** Slack's Block Kit reference. Its limit of 50 blocks is far off: a message has at most seven. */
 const MAX_SECTION_CHARACTERS = 3000
 const MAX_HEADER_CHARACTERS = 150
 
@@ -28,6 +28,7 @@ function message(notification: Notification): object {
     [summary],
     [`Severity ${severity}, confidence ${confidenceOf(diagnosis)}, ${period}`],
     event === 'resolved' ? [] : facts(diagnosis).map((fact) => `• ${fact}`),
+    event === 'resolved' ? [] : nextSteps(diagnosis).map((step, index) => `${index + 1}. ${step}`),
     alerts ? [`Alerts: ${alerts}`] : [],
   ].filter((lines) => lines.some(Boolean))
   return {

@@ -1,7 +1,9 @@
+import { unique } from '../../../analysis/collections.js'
 import type { Notification } from '../../../schemas/alert-notification.js'
 import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
 
 const MAX_FACTS = 3
+const MAX_STEPS = 4
 const WORD_JOINER = '\u2060'
 
 /** Cuts to so many bytes of UTF-8, which fits a limit in characters too, however those are counted. */
@@ -36,6 +38,8 @@ export function facts({ status, causes: [cause], evidence, missing }: Diagnosis)
   return cited.slice(0, MAX_FACTS).map(({ component, text }) => `${component}: ${text}`)
 }
 
+export const nextSteps = (diagnosis: Diagnosis): string[] => diagnosis.nextSteps?.slice(0, MAX_STEPS) ?? []
+
 export function confidenceOf({ causes: [cause] }: Diagnosis): string {
   return cause ? `${Math.round(cause.confidence * 100)}%` : 'none'
 }
@@ -45,5 +49,5 @@ export function alertList({ alerts }: Notification): string {
     const about = [component, role === 'unknown' ? '' : role].filter(Boolean).join(', ')
     return `${alert.labels.alertname ?? 'alert'}${about && ` (${about})`}`
   })
-  return [...new Set(named)].join(', ')
+  return unique(named).join(', ')
 }

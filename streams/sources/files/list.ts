@@ -35,7 +35,8 @@ export function listFiles(paths: string[]): ListedFile[] {
   const visit = (path: string, named: boolean): void => {
     let names: string[] | undefined
     try {
-      const stats = statSync(path)
+      const stats = statSync(path, { throwIfNoEntry: named })
+      if (!stats) return void files.push({ path, named, ignored: 'a link to nothing' })
       const identity = stats.isFIFO() ? path : realpathSync(path)
       if (seen.has(identity)) return
       seen.add(identity)

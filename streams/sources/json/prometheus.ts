@@ -45,6 +45,11 @@ export function readPrometheus(results: unknown[], intake: Intake): void {
   }
   const byKey = new Map(all.map((series) => [`${series.name} ${spellLabels(series.labels)}`, series]))
   for (const { name, labels, points } of all) {
+    // A bucket counts requests under the name of a duration, so more traffic would pass for more latency.
+    if (name.endsWith('_bucket') && labels.has('le')) {
+      intake.warnings.add("its histograms' buckets were left out; export _sum and _count, or a histogram_quantile")
+      continue
+    }
     const base = name.replace(/_(sum|count)$/, '')
     const [sums, counts] = ['sum', 'count'].map((part) =>
       base === name ? undefined : byKey.get(`${base}_${part} ${spellLabels(labels)}`),
@@ -55,7 +60,7 @@ export function readPrometheus(results: unknown[], intake: Intake): void {
       counts &&
       new Map(counts.points.flatMap((point) => (Point.safeParse(point).success ? [Point.parse(point)] : [])))
     const resource = ownerByLabels(labels, name) ?? ownerOfFile(intake)
-    const kind = observed || /_(bucket|seconds_(sum|count))$/.test(name) ? 'cumulative' : kindByName(name)
+    const kind = observed || /_seconds_(sum|count)$/.test(name) ? 'cumulative' : kindByName(name)
     const series = {
       signal: 'metric',
       resource,

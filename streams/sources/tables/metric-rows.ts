@@ -1,3 +1,4 @@
+import { unique } from '../../../analysis/collections.js'
 import { stemOf } from '../files/file-name.js'
 import { BrokenRow, isPlausible } from '../intake.js'
 import { type Columns, cellAt, most, nameAt, type RowReader } from './columns.js'
@@ -14,7 +15,9 @@ export function valueColumnOf(columns: Columns): number[] | undefined {
   if (value !== undefined) return columns.isNumeric(value) ? [value] : undefined
   const names = columns.cells(columns.candidates('metric')[0] ?? -1)
   if (!most(names, (name) => columns.header.includes(name))) return undefined
-  return [...new Set(names)].map((name) => columns.header.indexOf(name)).filter((index) => index >= 0)
+  return unique(names)
+    .map((name) => columns.header.indexOf(name))
+    .filter((index) => index >= 0)
 }
 
 const spare = (columns: Columns): number[] =>
@@ -47,7 +50,7 @@ export function longMetricRows(columns: Columns, values: number[]): RowReader {
   const ownerOf = hasOwnerColumn(columns) || service !== undefined ? ownerColumns(columns, service) : undefined
   const labelsOf = labelColumns(columns, columns.unclaimed())
   const nameOf = remembered(splitUnit)
-  const seriesOf = remembered(seriesNamer([...new Set(columns.cells(metric).map((cell) => nameOf(cell).name))], intake))
+  const seriesOf = remembered(seriesNamer(unique(columns.cells(metric).map((cell) => nameOf(cell).name)), intake))
   const [value = -1] = values
   const { unit: headerUnit } = splitUnit(header[value] ?? '')
   const add = readingsOf(columns)
