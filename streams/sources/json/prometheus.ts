@@ -45,11 +45,6 @@ export function readPrometheus(results: unknown[], intake: Intake): void {
   }
   const byKey = new Map(all.map((series) => [`${series.name} ${spellLabels(series.labels)}`, series]))
   for (const { name, labels, points } of all) {
-    // A bucket counts requests under the name of a duration, so more traffic would pass for more latency.
-    if (name.endsWith('_bucket') && labels.has('le')) {
-      intake.warnings.add("its histograms' buckets were left out; export _sum and _count, or a histogram_quantile")
-      continue
-    }
     const base = name.replace(/_(sum|count)$/, '')
     const [sums, counts] = ['sum', 'count'].map((part) =>
       base === name ? undefined : byKey.get(`${base}_${part} ${spellLabels(labels)}`),
