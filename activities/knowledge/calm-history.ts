@@ -6,8 +6,9 @@ import type { WindowSummary } from '../../schemas/summary.js'
 // The windows just before the range always stay: they tell a new fault from one that was already there.
 const JUST_BEFORE_WINDOWS = 3
 const JUST_BEFORE_MS = 60_000
-/** A spoilt baseline is better than none. */
+// A spoilt baseline is better than one too thin to show the usual noise.
 const MIN_CALM_WINDOWS = 6
+const MIN_CALM_SHARE = 0.25
 const NAMED_INCIDENTS = 5
 
 /** The history without the confirmed incidents in it. A fault that keeps coming back would otherwise look normal. */
@@ -24,7 +25,8 @@ export function calmHistory(
     (past) => past.environment === environment && history.some((window) => spoils(past, window)),
   )
   const windows = history.filter((window) => !spoilers.some((past) => spoils(past, window)))
-  if (!spoilers.length || windows.length < MIN_CALM_WINDOWS) return { windows: history, steps: [] }
+  if (!spoilers.length || windows.length < Math.max(MIN_CALM_WINDOWS, MIN_CALM_SHARE * history.length))
+    return { windows: history, steps: [] }
   const ids = spoilers.slice(0, NAMED_INCIDENTS).map(({ incidentId }) => incidentId)
   const more = spoilers.length > ids.length ? ` and ${spoilers.length - ids.length} more` : ''
   const observation = `${history.length - windows.length} of ${history.length} windows belong to ${ids.join(', ')}${more}`

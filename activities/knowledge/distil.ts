@@ -28,7 +28,8 @@ export function distil(judged: Diagnosis, feedback: Feedback, latest = judged): 
   const said = first && blamed(first)
   const isRight = said === cause.name
   const hasFamily = isRight && first?.family === cause.family
-  const isMistimed = Math.abs(Date.parse(judged.startedAt) - (startedAtMs ?? Number.NaN)) > ONSET_TOLERANCE_MS
+  const datedMs = Date.parse(judged.startedAt)
+  const isMistimed = Math.abs(datedMs - (startedAtMs ?? Number.NaN)) > ONSET_TOLERANCE_MS
   const cited = judged.precedents.map(({ incidentId }) => incidentId)
   const scene = sceneOf(judged)
   return {
@@ -37,7 +38,8 @@ export function distil(judged: Diagnosis, feedback: Feedback, latest = judged): 
     environment: judged.environment,
     learnedAtMs: givenAtMs,
     troubled: {
-      fromMs: startedAtMs ?? Date.parse(judged.startedAt),
+      // Signs can come before the time that a person gives, and those windows were not normal either.
+      fromMs: isRight ? Math.min(datedMs, startedAtMs ?? datedMs) : (startedAtMs ?? datedMs),
       toMs: Math.max(Date.parse(latest.asOf), Date.parse(latest.resolvedAt ?? latest.asOf)),
     },
     cause: { ...cause, ...(hasFamily && { type: first.type }) },

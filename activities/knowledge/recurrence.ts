@@ -27,7 +27,13 @@ export function withSilentCause(caseFile: CaseFile, { past, similarity }: Recurr
   const isService = calls.some(({ caller, callee }) => caller === name || callee === name)
   const holder = { component: name, ...(isService && { service: name }) }
   const fact: Evidence = {
-    ...{ id: `e${evidence.length + 1}`, modality: 'event', ...holder, role: PRECEDENT_ROLE, signal: past.incidentId },
+    ...{
+      id: `e${evidence.length + 1}`,
+      modality: 'event',
+      ...holder,
+      role: PRECEDENT_ROLE,
+      signal: `whatever caused incident ${past.incidentId}`,
+    },
     text: `no clear sign of its own, but it caused incident ${past.incidentId}, whose symptoms were ${percent(similarity)} the same`,
     ...{ direction: 'up', shape: 'repeat', since: evidence[0]?.since ?? new Date(caseFile.scope.fromMs).toISOString() },
     ...{ baseline: 0, observed: Number(similarity.toFixed(2)), unit: '', strength: similarity, points: [] },

@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from 'node:fs'
+import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { z } from 'zod'
 import { redactNote } from '../../console/feedback.js'
 import { readJson } from '../../evaluation/files.js'
@@ -26,7 +26,7 @@ export function exportKnowledge(path: string | undefined, flags: KnowledgeFlags)
 }
 
 function read(path: string): Experience[] {
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_IMPORT_MEGABYTES * 1e6)
+  if (existsSync(path) && statSync(path).size > MAX_IMPORT_MEGABYTES * 1e6)
     throw new InputError(`${path} is larger than the limit of ${MAX_IMPORT_MEGABYTES} MB`)
   return readJson(path, (value) => {
     const { data: heading } = Heading.safeParse(value)

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
 import { createActivities } from '../../activities/activities.js'
 import { gather } from '../../activities/gather.js'
+import { calmHistory } from '../../activities/knowledge/calm-history.js'
+import { distil } from '../../activities/knowledge/distil.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { reflect } from '../../workflows/reflect.js'
 import { config, diagnosis, incident, minute, testStore, windows } from '../workflows/scenario.js'
@@ -42,4 +44,19 @@ test('feedback counts weeks after the windows are gone, and its lesson outlives 
   await reflect(createActivities({ store, config, publish: async () => {} }), 'abc123')
   await store.prune('default', minute(0) + 600 * DAY_MS)
   expect(await store.knowledge.experience()).toMatchObject([{ cause: confirmed.cause, symptoms: { suspect: 'cart' } }])
+})
+
+test('a history is kept whole if too little of it would remain', () => {
+  const history = windows().slice(0, 60)
+  const keptOf = (fromMinute: number) => {
+    const past = distil(diagnosis({ startedAt: isoTime(minute(fromMinute)), asOf: isoTime(minute(60)) }), {
+      ...confirmed,
+      givenAtMs: 1,
+      startedAtMs: minute(fromMinute + 2),
+    })
+    const scope = { environment: 'default', fromMs: minute(60), toMs: minute(65) }
+    return calmHistory(history, scope, past ? [past] : []).windows.length
+  }
+  // The three windows just before the range stay, and those that showed signs before the stated start go.
+  expect([keptOf(20), keptOf(8)]).toEqual([23, 60])
 })
