@@ -11,14 +11,16 @@ export function wordsOf(name: string): string {
 
 // The first match wins, so the narrower meanings come first.
 const LEXICON: [MetricRole, RegExp][] = [
-  [
-    'ignore',
-    /\b(limits?|quota|capacity|uptime|info|created|timestamp|\w*idle|spec|start time|last seen|cfs periods)\b/,
-  ],
-  ['cpu-throttling', /\b(throttl\w*|cfs)\b/],
+  ['ignore', /\b(uptime|timestamp|\w*idle|spec|start time|last seen|cfs periods)\b|\b(info|created)$/],
+  ['cpu-throttling', /\b(cpu|cfs)\b.*\bthrottl|\bcfs\b/],
   ['restarts', /\b(restarts?|oom\w*|crash\w*)\b/],
   ['network-errors', /\b(re?tr?ans\w*|packet loss)\b|\b(net\w*|tcp|udp|packets?)\b.*\b(err\w*|drop\w*|loss|lost)\b/],
-  ['other', /\b(free|available|avail|cache[sd]?|pgfault|faults?|mapped|failures total|size)\b/],
+  // Page faults and the like, which are routine.
+  ['other', /\bmem\w*\b.*\b(fail|\w*fault)/],
+  ['success', /\b(availability|sr|succ\w* (rate|ratio|percent\w*))\b/],
+  ['errors', /\b(err\w*|fail\w*|5 xx|exceptions?|timeouts?)\b/],
+  ['ignore', /\b(limits?|quota|capacity)\b(?! utili)/],
+  ['other', /\b(free|available|avail|size)\b|\bmem\w*\b.*\b(cache[sd]?|mapped)\b/],
   ['disk', /\b(disk\w*|dsk\w*|fs|filesystem|iowait|wio|iops|blkio|inodes?|volume|await)\b/],
   ['cpu', /\bcpu\w*\b/],
   [
@@ -26,13 +28,14 @@ const LEXICON: [MetricRole, RegExp][] = [
     /\b(gc|queue\w*|backlog|lag|pending|threads?|connections?|pool|sessions?|active|event ?loop|load \d+)\b/,
   ],
   ['memory', /\b(mem\w*|rss|heap|working set|swap)\b/],
-  ['success', /\b(availability|sr|succ\w* (rate|ratio|percent\w*))\b/],
-  ['errors', /\b(err\w*|fail\w*|5 xx|exceptions?|timeouts?)\b/],
-  ['client-latency', /\b(client|outbound|outgoing|upstream)\b.*\b(latency|duration)\b/],
-  ['latency', /\b(lat|latency|duration|rt|mrt|rrt|delay|elapsed|(response|avg|request) time)\b/],
+  ['client-latency', /\b(client|outbound|outgoing|upstream)\b.*\b(latency|duration|(milli)?seconds)\b/],
+  [
+    'latency',
+    /\b(lat|latency|duration|rt|mrt|rrt|delay|elapsed|(response|avg|requests?|handling|processing) (time|(milli)?seconds))\b/,
+  ],
   ['network-io', /\b(net\w*|bytes|rx|tx|bandwidth|packets?)\b/],
-  ['other', /\b(client|outbound|outgoing)\b/],
-  ['traffic', /\b(requests?|req|calls?|[rqt]ps|ops|throughput|workload|load|lod|cnt|hits)\b/],
+  ['other', /\b(client|outbound|outgoing|cache)\b/],
+  ['traffic', /\b(requests?|req|calls?|handled|[rqt]ps|ops|throughput|workload|load|lod|cnt|hits)\b/],
   ['up', /^up$|\b(ready|healthy|alive)\b/],
 ]
 
@@ -52,11 +55,15 @@ export function metricRole(
   return (role === 'other' || role === 'traffic') && /^(ms|us|µs|ns)$/.test(unit) ? 'latency' : role
 }
 
-const FAILED_LABEL =
-  /\b(?:\w*status(?:[._]code)?|\w*code)"?[=:]"?(?:5\d\d\b|5xx|(?:STATUS_CODE_)?ERROR)|\berror[._]type\b/i
+const FAILED_LABELS = [
+  /\b\w*(?:status|code)"?[=:]"?(?:5\d\d\b|5xx|(?:STATUS_CODE_)?ERROR)/i,
+  /\berror[._]type\b|\boutcome"?[=:]"?(?:SERVER_)?(?:ERROR|FAIL)/i,
+  // The gRPC codes that blame the server, by number and by name.
+  /\b(?:grpc|rpc)[\w.]*(?:status|code)"?[=:]"?(?:2|4|1[2-5]|unknown|deadline_?exceeded|unimplemented|internal|unavailable|data_?loss)\b/i,
+]
 
 /** Whether a request metric's labels say that those requests failed. */
-export const labelsFailure = (labels: string): boolean => FAILED_LABEL.test(labels)
+export const labelsFailure = (labels: string): boolean => FAILED_LABELS.some((pattern) => pattern.test(labels))
 
 /** What a value would be at 100%, if the metric is a share of some limit. */
 export function fullScale(name: string, unit: string): number | undefined {

@@ -48,8 +48,3 @@ export function quantileUs(sketch: Sketch, quantile: number): number {
   }
   return Number.NaN
 }
-
-export function countAbove(sketch: Sketch, thresholdUs: number): number {
-  const firstIndex = Math.ceil(Math.log2(Math.max(1, thresholdUs)) * BINS_PER_DOUBLING) - sketch.firstBin
-  return sketch.counts.reduce((sum, count, index) => (index >= firstIndex ? sum + count : sum), 0)
-}

@@ -14,6 +14,7 @@ const MIN_WINDOWS = 2
 /** A suspect's signs past these add next to nothing. */
 const MAX_SIGNS = 10
 const MAIN_SIGN = 2 / 3
+const OUTAGE_SHARE = 0.2
 
 export interface Alarm {
   suspect: string
@@ -78,4 +79,17 @@ export function isStillTroubled({ signs }: Suspect, window: WindowSummary): bool
     ({ trouble, deviation: { latest, intervalMs, isDisturbed } }) =>
       trouble >= MAIN_SIGN * worst && latest.endMs + intervalMs > window.endMs && isDisturbed(latest.value),
   )
+}
+
+/** An outage never becomes the new normal, however long it lasts. */
+export function isFailingOutright(
+  suspects: readonly string[],
+  { series }: Timeline,
+  { endMs }: WindowSummary,
+): boolean {
+  return [...series.values()].some(({ signal: { role, scale, owner }, readings }) => {
+    const latest = readings.at(-1)
+    const isFailureRate = scale === 'share' && (role === 'errors' || role === 'no-answer')
+    return isFailureRate && suspects.includes(owner) && latest?.endMs === endMs && latest.value >= OUTAGE_SHARE
+  })
 }

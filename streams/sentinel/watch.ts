@@ -5,11 +5,11 @@ import { spreadOf } from '../../analysis/deviations/traits.js'
 import { historyWindows } from '../../analysis/history.js'
 import type { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { Timeline } from '../../analysis/series/timeline.js'
-import { matchesWildcard } from '../../analysis/wildcard.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
-import { type Alarm, alarmsIn, isStillTroubled } from './alarms.js'
+import { type Alarm, alarmsIn, isFailingOutright, isStillTroubled } from './alarms.js'
+import { isMuted } from './mutes.js'
 import { spanMs } from './spans.js'
 
 /** Lighter signals could never raise an alarm, so the sentinel saves itself looking at them. */
@@ -57,7 +57,8 @@ export class Watch {
     if (fromMs < window.endMs) {
       const assessment = assess(this.timeline, this.knownGood, fromMs, SCAN)
       for (const alarm of alarmsIn(assessment, this.timeline, window, threshold)) {
-        if (!this.isMuted(alarm, window)) this.raise(alarm, assessment.graph, window)
+        if (isMuted(this.options.config, this.options.environment, alarm.suspect, window.endMs)) continue
+        this.raise(alarm, assessment.graph, window)
       }
     }
     this.reviseLatest(window)
@@ -71,32 +72,24 @@ export class Watch {
     return [this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, latest.lastSeenAtMs] })]
   }
 
-  /** An open incident is held against the time before it began, so that a long fault does not become its own baseline. */
-  private follow(incident: Incident, window: WindowSummary): Incident {
-    const { windows } = this.timeline
-    // Once it fills half the history, it is the new normal.
-    const isNewNormal =
-      windows.filter(({ startMs }) => startMs >= incident.startedAtMs).length >
-      historyWindows(window.endMs - window.startMs) / 2
-    const troubled =
-      !isNewNormal &&
-      assess(this.timeline, this.knownGood, incident.startedAtMs, SCAN).suspects.some(
-        (suspect) => incident.suspects.includes(suspect.name) && isStillTroubled(suspect, window),
-      )
-    if (troubled) return { ...incident, lastSeenAtMs: window.endMs }
-    return window.endMs - incident.lastSeenAtMs >= spanMs('calm', window)
-      ? { ...incident, resolvedAtMs: window.endMs }
-      : incident
+  /** Once an incident fills half the history, what it changed is the new normal. */
+  private hasOutlastedHistory({ startedAtMs }: Incident, { startMs, endMs }: WindowSummary): boolean {
+    const during = this.timeline.windows.filter((window) => window.startMs >= startedAtMs)
+    return during.length > historyWindows(endMs - startMs) / 2
   }
 
-  private isMuted({ suspect }: Alarm, { environment, endMs }: WindowSummary): boolean {
-    return this.options.config.sentinel.mutes.some(
-      (mute) =>
-        matchesWildcard(mute.component ?? '*', suspect) &&
-        matchesWildcard(mute.environment ?? '*', environment) &&
-        endMs >= (mute.from ?? endMs) &&
-        endMs <= (mute.until ?? endMs),
-    )
+  /** An open incident is held against the time before it began, so that a long fault does not become its own baseline. */
+  private follow(incident: Incident, window: WindowSummary): Incident {
+    const { suspects, startedAtMs, lastSeenAtMs } = incident
+    const troubled = this.hasOutlastedHistory(incident, window)
+      ? isFailingOutright(suspects, this.timeline, window)
+      : assess(this.timeline, this.knownGood, startedAtMs, SCAN).suspects.some(
+          (suspect) => suspects.includes(suspect.name) && isStillTroubled(suspect, window),
+        )
+    if (troubled) return { ...incident, lastSeenAtMs: window.endMs }
+    return window.endMs - lastSeenAtMs >= spanMs('calm', window)
+      ? { ...incident, resolvedAtMs: window.endMs }
+      : incident
   }
 
   private belongsTo(
@@ -149,10 +142,12 @@ export class Watch {
    * Revisions come each window at first, then ever more rarely. Only the latest incident gets them: an earlier one's
    * would see the later fault too, and might take it for its own.
    */
-  private reviseLatest({ startMs, endMs }: WindowSummary): void {
+  private reviseLatest(window: WindowSummary): void {
+    const { startMs, endMs } = window
     const latest = this.incidents.at(-1)
     const lastMs = latest?.checkpointsMs.at(-1)
-    if (!latest || lastMs === undefined || latest.lastSeenAtMs < endMs) return
+    if (!latest || lastMs === undefined || latest.lastSeenAtMs < endMs || this.hasOutlastedHistory(latest, window))
+      return
     if (endMs - lastMs < Math.max(endMs - startMs, (lastMs - latest.detectedAtMs) / 2)) return
     this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, endMs] })
   }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { shapeOf } from '../../analysis/deviations/shape.js'
-import { metricRole } from '../../analysis/series/metric-roles.js'
+import { labelsFailure, metricRole } from '../../analysis/series/metric-roles.js'
 import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
@@ -49,9 +49,30 @@ test.each([
   ['SuccessRate', 'success'],
   ['queue_depth', 'saturation'],
   ['up', 'up'],
+  ['http_server_requests_seconds', 'latency'],
+  ['grpc_server_handling_seconds', 'latency'],
+  ['cache_request_duration_seconds', 'latency'],
+  ['payment_failures_total', 'errors'],
+  ['rate_limit_errors_total', 'errors'],
+  ['db_connection_errors_total', 'errors'],
+  ['container_memory_failures_total', 'other'],
+  ['k8s.pod.cpu_limit_utilization', 'cpu'],
+  ['orders_created_total', 'other'],
   ['widgets', 'other'],
 ])('%s has the role %s', (name, role) => {
   expect(metricRole(name, '', '', {})).toBe(role)
+})
+
+test.each([
+  ['http.response.status_code="503"', true],
+  ['code="404"', false],
+  ['grpc_code="Unavailable"', true],
+  ['rpc.grpc.status_code="14"', true],
+  ['rpc.grpc.status_code="5"', false],
+  ['outcome="SERVER_ERROR"', true],
+  ['outcome="CLIENT_ERROR"', false],
+])('%s is a failure: %s', (labels, failed) => {
+  expect(labelsFailure(labels)).toBe(failed)
 })
 
 test('a unit or a label can settle a role, and the config overrides it', () => {

@@ -100,6 +100,11 @@ test('a lasting change becomes the new normal, once', () => {
   expect(incidents[0]?.checkpointsMs.length).toBeLessThan(15)
 })
 
+test('an outage stays open however long it lasts', () => {
+  const faults = [fault('errors', 'billing', 20, 170)]
+  expect(watch(windowsOf({ minutes: 175, signals: ['metric'], faults }))).toMatchObject([{ resolvedAtMs: minute(172) }])
+})
+
 test('a mute holds for its component and its time only', () => {
   const windows = windowsOf({
     minutes: 34,

@@ -8,6 +8,8 @@ test.each([
   ['10:00:01 WARN Pool.java:88 no free connection for tenant acme', 'WARN Pool.java:88 no free connection for'],
   ['request TraceID: ffc8ca7e4c8f06c7 done\n  at line two', 'request done'],
   ['订单 42 支付失败', '订单 支付失败'],
+  ['订单12345处理失败', '订单 处理失败'],
+  ['level=error err="connection refused"', 'connection refused'],
   ['12345', '(no words)'],
 ])('the template of %j is %j', (line, template) => {
   expect(logTemplate(line)).toBe(template)
@@ -21,6 +23,9 @@ test.each([
   ['[error] upstream closed', 17],
   ['E0301 10:00:00.1 1 main.go:9] no route', 17],
   ['java.lang.IllegalStateException: closed', 17],
+  ['log_level=error disk', 17],
+  ['"GET /a HTTP/1.1" 502 17', 17],
+  ['"GET /a HTTP/1.1" 200 512', 0],
   ['finished with no error', 0],
 ])('the severity of %j is %i', (line, severity) => {
   expect(severityInText(line)).toBe(severity)
