@@ -1,13 +1,13 @@
 import { defineConfig } from 'vitest/config'
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     projects: [
       { test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/cluster/**'], testTimeout: 60_000 } },
       {
         test: {
           name: 'cluster',
-          include: ['test/cluster/**/*.test.ts'],
+          include: [mode === 'record' ? 'test/cluster/record-histories.ts' : 'test/cluster/**/*.test.ts'],
           exclude: ['test/cluster/faults/**'],
           globalSetup: 'test/cluster/start-services.ts',
           // One file at a time, after the unit tests: each shares one broker and starts processes of its own.
@@ -29,4 +29,4 @@ export default defineConfig({
       },
     ],
   },
-})
+}))

@@ -33,6 +33,9 @@ function numbersAsNumbers(): pg.CustomTypesConfig {
   return types
 }
 
+/** No column holds fractions. SQLite would take a time such as 1.5 ms all the same, and PostgreSQL would refuse it. */
+const whole = (value: unknown): unknown => (typeof value === 'number' ? Math.round(value) : value)
+
 class TurnTakingDriver extends PostgresDriver {
   private readonly explained = new WeakSet<DatabaseConnection>()
 
@@ -49,7 +52,7 @@ class TurnTakingDriver extends PostgresDriver {
     this.explained.add(connection)
     const execute = connection.executeQuery.bind(connection)
     connection.executeQuery = <Row>(query: CompiledQuery): Promise<QueryResult<Row>> =>
-      execute<Row>(query).catch((error) => {
+      execute<Row>({ ...query, parameters: query.parameters.map(whole) }).catch((error) => {
         const refused = error instanceof pg.DatabaseError && !SERVER_IS_AWAY.test(error.code ?? '')
         throw refused ? error : this.unavailable(error)
       })

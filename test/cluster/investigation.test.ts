@@ -10,6 +10,7 @@ import { connectTemporal } from '../../cli/temporal/client.js'
 import { startWorker } from '../../cli/temporal/worker.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
+import { StoreUnavailable } from '../../store/location.js'
 import { advance } from '../../workflows/investigate.js'
 import { faultline } from '../cli/faultline.js'
 import { config, incident, minute, storeWith, temporaryFolder } from '../workflows/scenario.js'
@@ -77,6 +78,15 @@ describeWithTemporal('an investigation on Temporal', () => {
     await temporal.awaitInvestigation('abc123')
     expect(reads).toHaveBeenCalledTimes(5)
     expect(published).toMatchObject([{ status: 'inconclusive', degraded: [expect.stringContaining('disk on fire')] }])
+  })
+
+  test('waits out an outage of the store without using up an attempt', async () => {
+    const { store, temporal, published, work, attempts } = await setUp(incident())
+    vi.spyOn(store.windows, 'knownGood').mockRejectedValueOnce(new StoreUnavailable('the database is restarting'))
+    await work()
+    await temporal.awaitInvestigation('abc123')
+    expect(await attempts()).toContain('gatherEvidence 1')
+    expect(published).toMatchObject([{ status: 'diagnosed' }])
   })
 
   test('does nothing twice when an incident is delivered again, during its run or after it', async () => {

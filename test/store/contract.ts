@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
+import { NO_USAGE } from '../../schemas/model.js'
 import { openStore } from '../../store/store.js'
 import { diagnosis, incident, minute, testStore, WINDOW_MS, windows } from '../workflows/scenario.js'
 
@@ -139,6 +140,52 @@ export function storeContract({ place, execute }: Engine) {
     expect(await knowledge.feedback('abc123')).toEqual({ ...given(minute(2)), reflected: false })
     await knowledge.learn(given(minute(2)), null)
     expect(await knowledge.feedback('abc123')).toMatchObject({ reflected: true })
+  })
+
+  test('tokens are capped across connections, and counted with the open incidents', async () => {
+    const location = await place()
+    const [mine, theirs] = [await testStore(location), await testStore(location)]
+    expect(await mine.figures(minute(0))).toEqual({ openIncidents: 0, tokensInLastHour: 0 })
+    const id = await mine.tokens.reserve(70, 100, minute(0) + 0.5)
+    expect(await theirs.tokens.reserve(40, 100, minute(1))).toBeUndefined()
+    await mine.tokens.settle(id, 50)
+    expect(await theirs.tokens.reserve(40, 100, minute(1))).toBeDefined()
+    await mine.alertIncidents.put(incident())
+    await mine.incidents.put(incident({ id: 'over', resolvedAtMs: minute(40) }), { due: false })
+    expect(await theirs.alertIncidents.open()).toEqual([incident()])
+    expect(await theirs.alertIncidents.detectedAround('default', minute(39), minute(50))).toMatchObject([
+      { id: 'over' },
+    ])
+    expect(await theirs.figures(minute(2))).toEqual({ openIncidents: 1, tokensInLastHour: 90 })
+    expect(await theirs.figures(minute(60.5))).toMatchObject({ tokensInLastHour: 40 })
+  })
+
+  test('writers of one SOP each get a version of their own', async () => {
+    const { sops } = (await testStore(await place())).knowledge
+    const sop = { name: 'ours', title: 'Ours', steps: [], next: [] }
+    await Promise.all([1, 2, 3].map((savedAtMs) => sops.add({ savedAtMs, status: 'active', origin: 'a test', sop })))
+    expect((await sops.history('ours')).map(({ version }) => version)).toEqual([1, 2, 3])
+  })
+
+  test('a sighting and an opinion each replace the last', async () => {
+    const { sightings, opinions, incidents } = await testStore(await place())
+    await incidents.put(incident(), { due: false })
+    for (const count of [1, 2]) {
+      await sightings.put('default', { version: 1, throughMs: minute(count), seenAtMs: 0, incidentIds: [] })
+      await opinions.put('abc123', {
+        ...{
+          schemaVersion: 1,
+          passes: count,
+          usage: NO_USAGE,
+          asOf: diagnosis().asOf,
+          ruleCause: '',
+          unanswered: false,
+        },
+        ...{ dismissed: [], claims: [], facts: [], steps: [], rejected: [], troubles: [] },
+      })
+    }
+    expect(await sightings.get('default')).toMatchObject({ throughMs: minute(2) })
+    expect(await opinions.get('abc123')).toMatchObject({ passes: 2 })
   })
 
   test('a store from a newer release is refused', async () => {
