@@ -10,7 +10,7 @@ import { loadConfig } from './config.js'
 import { findDiagnosis } from './incident-id.js'
 import { describeJudgement } from './render/incidents.js'
 import { plain, warn } from './render/terminal.js'
-import { liveStorePath, openExistingStore } from './store.js'
+import { openExistingStore, storeLocation } from './store.js'
 import type { TemporalSettings } from './temporal/settings.js'
 
 const REFLECTION_WAIT_MS = 10_000
@@ -58,7 +58,7 @@ async function awaitReflection(store: Store, incidentId: string): Promise<boolea
 /** Stores the feedback first, so that it is not lost whatever becomes of the reflection. */
 export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<void> {
   const config = loadConfig(flags.config)
-  const path = liveStorePath(config, flags.store)
+  const path = storeLocation(config, flags.store)
   const store = await openExistingStore(path)
   try {
     const diagnosis = await findDiagnosis(store, id)
@@ -72,7 +72,7 @@ export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<vo
     console.log(plain(`Incident ${incidentId} is ${describeJudgement(feedback)}${replacing}.`))
 
     // The workers read only the service's own store.
-    const hasWorkers = path === liveStorePath(config) && (findLocalRun() || config.temporal.address)
+    const hasWorkers = path === storeLocation(config) && (findLocalRun() || config.temporal.address)
     await startReflection({ store, config, temporal: hasWorkers ? findTemporal(config) : undefined, warn }, incidentId)
     if (!(await awaitReflection(store, incidentId))) console.log('Temporal will reflect on it once a worker is free.')
     else console.log(feedback.cause ? 'Similar incidents will cite it.' : 'No later incident will cite it.')

@@ -10,7 +10,7 @@ import { openStore, type Store } from '../store/store.js'
 import { faultlineHome } from './config.js'
 
 /** A file's absolute path, or PostgreSQL's URL, which may hold a password. `flag` is the value of --store. */
-export function liveStorePath(config: Config, flag?: string): string {
+export function storeLocation(config: Config, flag?: string): string {
   const location = flag ?? config.store.location ?? join(faultlineHome(), 'faultline.db')
   return isPostgres(location) ? location : resolve(location)
 }
@@ -28,7 +28,7 @@ function prepared(path: string): string {
 
 /** The store of the always-on service, which forgets what is older than the configured retention. */
 export function openLiveStore(config: Config): Promise<Store> {
-  return openStore(prepared(liveStorePath(config)), { retention: config.store.retention })
+  return openStore(prepared(storeLocation(config)), { retention: config.store.retention })
 }
 
 /** For commands that read: a mistyped path is an error, and not a new, empty store. */

@@ -10,7 +10,7 @@ import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js
 import { faultlineHome } from '../config.js'
 import { startLocalKafka } from '../local/kafka.js'
 import { startLocalTemporal } from '../local/temporal.js'
-import { liveStorePath, openLiveStore } from '../store.js'
+import { openLiveStore, storeLocation } from '../store.js'
 import { announceLocalRun, findLocalRun, kafkaAt, refuseSecondLocalRun, temporalAt } from './addresses.js'
 import { checkListening, consoleRole } from './console-role.js'
 import { enricherRole } from './enricher-role.js'
@@ -81,8 +81,8 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   const [kafkaSettings, temporal] = [kafkaAt(config, local?.kafka), temporalAt(config, local?.temporal)]
   const store = await openLiveStore(config)
   lifetime.defer(store.close)
-  if (options.roles && !isPostgres(liveStorePath(config))) {
-    log.warn({ store: liveStorePath(config) }, 'the store is a file, so every role must run on this machine')
+  if (options.roles && !isPostgres(storeLocation(config))) {
+    log.warn({ store: storeLocation(config) }, 'the store is a file, so every role must run on this machine')
   }
   const kafka = await KafkaConnection.open(kafkaSettings)
   lifetime.defer(() => kafka.close())

@@ -51,8 +51,8 @@ export function register(program: Command): void {
     .option('--config <file>', 'the configuration file')
     .action(async (id: string | undefined, flags: Flags) => {
       const config = loadConfig(flags.config)
-      const { liveStorePath, openExistingStore } = await import('../store.js')
-      const store = await openExistingStore(flags.store ?? liveStorePath(config))
+      const { storeLocation, openExistingStore } = await import('../store.js')
+      const store = await openExistingStore(flags.store ?? storeLocation(config))
       try {
         await (id === undefined ? list(store, flags) : show(store, id, flags))
       } finally {

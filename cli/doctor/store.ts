@@ -4,7 +4,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { describeLocation, isPostgres } from '../../store/location.js'
 import { counted } from '../render/terminal.js'
-import { liveStorePath, openExistingStore } from '../store.js'
+import { openExistingStore, storeLocation } from '../store.js'
 import { type Finding, type Remedies, reachRemedies } from './finding.js'
 
 export const STORE_REMEDIES: Remedies = [
@@ -40,7 +40,7 @@ function checkWritable(path: string): void {
 }
 
 export async function* checkStore(config: Config): AsyncGenerator<Finding> {
-  const location = liveStorePath(config)
+  const location = storeLocation(config)
   if (!isPostgres(location)) {
     checkWritable(location)
     if (!existsSync(location)) return yield { status: 'ok', text: `"run" will create ${location}` }

@@ -4,7 +4,7 @@ import type { WindowSummary } from '../../schemas/summary.js'
 import { isPostgres } from '../../store/location.js'
 import { openStore, type Store } from '../../store/store.js'
 import { loadConfig } from '../config.js'
-import { liveStorePath, openExistingStore, openLiveStore } from '../store.js'
+import { openExistingStore, openLiveStore, storeLocation } from '../store.js'
 
 /** Enough to see the calls and the metrics of a live system. */
 const RECENT_WINDOWS = 60
@@ -16,7 +16,7 @@ export interface SopFlags {
 }
 
 function open(config: Config, flags: SopFlags, create: boolean): Promise<Store> {
-  const location = liveStorePath(config, flags.store)
+  const location = storeLocation(config, flags.store)
   if (create) return openLiveStore({ ...config, store: { ...config.store, location } })
   // The shipped library can be read before anything has run.
   const isNew = flags.store === undefined && !isPostgres(location) && !existsSync(location)
