@@ -21,10 +21,8 @@ export function blindDiagnosis(environment: string, sinceMs: number, nowMs: numb
     detectedAt: isoTime(nowMs),
     status: 'inconclusive',
     startedAt,
-    summary:
-      `Faultline is blind to the environment "${environment}": it has had no telemetry since ${clock(startedAt)}, ` +
-      'so a fault there would go unnoticed. Check the services themselves, then their Collectors, Kafka and ' +
-      "Faultline's summarizers.",
+    summary: `Faultline is blind to the environment "${environment}": it has had no telemetry since ${clock(startedAt)}, so a fault there would go unnoticed.`,
+    nextSteps: ["Check the services themselves, then their Collectors, Kafka and Faultline's summarizers."],
     severity: 'major',
     reasoner: 'rules',
     causes: [],

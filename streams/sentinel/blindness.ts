@@ -1,10 +1,10 @@
-import { matchesWildcard } from '../../analysis/wildcard.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Sighting } from '../../schemas/sighting.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
 import { blindDiagnosis, blindIncidentId, resolvedBlindness } from './blind-diagnosis.js'
+import { isMuted } from './mutes.js'
 
 /** The latest may be open, and the one before it may have ended a moment ago. */
 const UNSETTLED_INCIDENTS = 2
@@ -71,11 +71,11 @@ export class Blindness {
     const { store, config, now } = this.options
     const { throughMs, seenAtMs } = sighting
     const silenceId = blindIncidentId(environment, throughMs)
-    const isMuted = this.isMuted(environment)
+    const muted = isMuted(this.options.config, environment, '', now())
     // A backlog that is moving is no silence, and a sentinel that has just started may have one coming.
     const isOverdue = this.isStale(throughMs) && now() - Math.max(seenAtMs, this.startedAtMs) > config.live.blindAfter
     const incidentIds = [...sighting.incidentIds]
-    if (isOverdue && !isMuted && !incidentIds.includes(silenceId)) {
+    if (isOverdue && !muted && !incidentIds.includes(silenceId)) {
       incidentIds.push(silenceId)
       await store.sightings.put(environment, { ...sighting, incidentIds })
     }
@@ -84,19 +84,11 @@ export class Blindness {
       const last = await store.diagnoses.get(incidentId)
       const isSilent = incidentId === silenceId
       const isOpen = last && !last.resolvedAt
-      if (isSilent && !isMuted) {
+      if (isSilent && !muted) {
         if (!isOpen) await store.diagnoses.put(blindDiagnosis(environment, throughMs, now(), (last?.sequence ?? 0) + 1))
       } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isSilent ? 'muted' : 'returned'))
     }
     return unsettled
-  }
-
-  private isMuted(environment: string): boolean {
-    const nowMs = this.options.now()
-    return this.options.config.sentinel.mutes.some(
-      ({ component = '*', environment: pattern = '*', from = nowMs, until = nowMs }) =>
-        component === '*' && matchesWildcard(pattern, environment) && from <= nowMs && nowMs <= until,
-    )
   }
 
   private async withoutExpired(incidentIds: string[]): Promise<string[]> {

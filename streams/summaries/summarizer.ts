@@ -3,6 +3,7 @@ import { compareText, mapTables, mergeRows } from '../../analysis/summaries/merg
 import type { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { withinLimit } from './row-limit.js'
 import { WindowRecords } from './window-records.js'
 
 /** A span meets the parent, children and log lines that ended up to this long before its window began. */
@@ -99,7 +100,7 @@ export class Summarizer {
       const kept = mapTables((table) => {
         const merged = mergeRows(table, rows[table])
         droppedRecords += Math.max(0, merged.length - limits.rowsPerWindow)
-        return merged.slice(0, limits.rowsPerWindow)
+        return withinLimit(merged, limits.rowsPerWindow)
       })
       return { environment, startMs, endMs, lateRecords: 0, droppedRecords, ...kept }
     })

@@ -4,6 +4,5 @@ import { describe, inject } from 'vitest'
 export const kafkaAddress = inject('kafkaAddress')
 export const temporalAddress = inject('temporalAddress')
 
-export const describeWithKafka = describe.skipIf(!kafkaAddress)
 export const describeWithTemporal = describe.skipIf(!temporalAddress)
 export const describeWithCluster = describe.skipIf(!kafkaAddress || !temporalAddress)

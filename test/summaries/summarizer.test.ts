@@ -126,6 +126,19 @@ test('late records and limits that bite are counted', () => {
   ])
 })
 
+test('an explosion of labels or of log templates is cut from its own source', () => {
+  const summarizer = new Summarizer({ windowMs: MINUTE, limits: { ...defaults.limits, rowsPerWindow: 3 } })
+  const line = (service: string, text: string) =>
+    ({ signal: 'log', timeUs: us(1), resource: resource(service), severity: 0, text, traceId: '', spanId: '' }) as const
+  for (const word of 'abcdef')
+    for (const record of [{ ...point(1, 1), labels: word }, line('a', word)]) summarizer.add(record)
+  for (const record of [{ ...point(1, 1), name: 'z' }, line('z', 'fine')]) summarizer.add(record)
+  const [window] = summarizer.closeThrough(minute(1))
+  expect(window?.metrics.map(({ name }) => name)).toEqual(['m', 'm', 'z'])
+  expect(window?.logs.map(({ service }) => service)).toEqual(['a', 'a', 'z'])
+  expect(window?.droppedRecords).toBe(8)
+})
+
 test('a preview holds nothing later than its end, and closes nothing', () => {
   const summarizer = new Summarizer({ windowMs: MINUTE, limits: defaults.limits })
   for (const record of [point(10, 1), point(50, 100)]) summarizer.add(record)
