@@ -1,5 +1,6 @@
+import { carries } from '../../analysis/series/gaps.js'
 import type { Scope } from '../../schemas/case-file.js'
-import type { Step } from '../../schemas/diagnosis.js'
+import { Modality, type Step } from '../../schemas/diagnosis.js'
 import type { Experience } from '../../schemas/experience.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 
@@ -10,6 +11,15 @@ const JUST_BEFORE_MS = 60_000
 const MIN_CALM_WINDOWS = 6
 const MIN_CALM_SHARE = 0.25
 const NAMED_INCIDENTS = 5
+
+/** Each kind of signal is counted apart, since spans and logs may have been kept only near the incidents. */
+function isTooThin(calm: readonly WindowSummary[], history: readonly WindowSummary[]): boolean {
+  const isScarce = (modality: Modality): boolean => {
+    const count = (windows: readonly WindowSummary[]): number => windows.filter((one) => carries(one, modality)).length
+    return count(calm) < MIN_CALM_SHARE * count(history)
+  }
+  return calm.length < MIN_CALM_WINDOWS || Modality.exclude(['event']).options.some(isScarce)
+}
 
 /** The history without the confirmed incidents in it. A fault that keeps coming back would otherwise look normal. */
 export function calmHistory(
@@ -25,8 +35,7 @@ export function calmHistory(
     (past) => past.environment === environment && history.some((window) => spoils(past, window)),
   )
   const windows = history.filter((window) => !spoilers.some((past) => spoils(past, window)))
-  if (!spoilers.length || windows.length < Math.max(MIN_CALM_WINDOWS, MIN_CALM_SHARE * history.length))
-    return { windows: history, steps: [] }
+  if (!spoilers.length || isTooThin(windows, history)) return { windows: history, steps: [] }
   const ids = spoilers.slice(0, NAMED_INCIDENTS).map(({ incidentId }) => incidentId)
   const more = spoilers.length > ids.length ? ` and ${spoilers.length - ids.length} more` : ''
   const observation = `${history.length - windows.length} of ${history.length} windows belong to ${ids.join(', ')}${more}`
