@@ -22,7 +22,7 @@ export interface Message {
 
 type JsonSchema = z.core.JSONSchema.JSONSchema
 
-/** Errs on the high side for common tokenizers: some give a token to each digit, and to each byte of a rare letter. */
+/** Close for a tokenizer that gives a token to each digit and to each byte of a rare letter, and high for the others. */
 export function estimateTokens(text: string): number {
   const pieces = text.match(PIECES) ?? []
   return pieces.reduce((sum, piece) => sum + (piece < '\x80' ? 1 : Buffer.byteLength(piece)), 0)
