@@ -1,19 +1,43 @@
 #!/usr/bin/env node
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
+import { register as demo } from './commands/demo.js'
+import { register as diagnose } from './commands/diagnose.js'
+import { register as doctor } from './commands/doctor.js'
+import { register as evaluate } from './commands/eval.js'
+import { register as feedback } from './commands/feedback.js'
+import { register as incidents } from './commands/incidents.js'
+import { register as inspect } from './commands/inspect.js'
+import { register as knowledge } from './commands/knowledge.js'
+import { register as replay } from './commands/replay.js'
+import { register as run } from './commands/run.js'
+import { register as score } from './commands/score.js'
+import { register as send } from './commands/send.js'
+import { register as sop } from './commands/sop.js'
 import { terminalProgress } from './progress.js'
 import { plain } from './render/terminal.js'
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
 const program = new Command('faultline').description(description).version(version).exitOverride()
 
-// Each file in commands/ adds one command, and imports what is slow to load only when that command runs.
-const commands = new URL('commands/', import.meta.url)
-for (const file of readdirSync(commands).filter((name) => name.endsWith('.js'))) {
-  const { register }: { register(program: Command): void } = await import(new URL(file, commands).href)
-  register(program)
-}
+// In the order of the help. Each imports what is slow to load only when it runs.
+const commands = [
+  diagnose,
+  replay,
+  inspect,
+  run,
+  demo,
+  doctor,
+  send,
+  incidents,
+  feedback,
+  knowledge,
+  sop,
+  evaluate,
+  score,
+]
+for (const register of commands) register(program)
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,3 +1,4 @@
+import { parseTime } from '../activities/intent/exact-time.js'
 import { unique } from '../analysis/collections.js'
 import type { Config } from '../schemas/config/config.js'
 import { blamed, type Diagnosis, type Family } from '../schemas/diagnosis.js'
@@ -12,6 +13,7 @@ export interface Answer {
   cause?: string
   family?: Family
   wrong?: boolean
+  started?: string
   note?: string
 }
 
@@ -58,6 +60,7 @@ export async function recordFeedback(
     // Later than what it replaces, even if another machine's clock is ahead.
     givenAtMs: Math.max(Date.now(), (earlier?.givenAtMs ?? 0) + 1),
     ...judge(diagnosis, answer),
+    startedAtMs: answer.started === undefined ? undefined : parseTime('--started', answer.started),
     note: redactNote(answer.note, config),
   }
   await store.knowledge.putFeedback(feedback)

@@ -1,6 +1,5 @@
-import { SURE } from '../activities/agents/reviewer.js'
 import { sumOf, unique } from '../analysis/collections.js'
-import { blamed, type Cause, type Diagnosis } from '../schemas/diagnosis.js'
+import { blamed, type Cause, type Diagnosis, SURE } from '../schemas/diagnosis.js'
 import type { Case } from './cases.js'
 import { type Figure, ratio } from './figures.js'
 import { flowsOf, PITFALLS, type Pitfall } from './pitfalls.js'

@@ -61,6 +61,9 @@ export const Cause = z.object({
 })
 export type Cause = z.infer<typeof Cause>
 
+/** From this confidence on, a cause is stated as a finding and not as a guess. */
+export const SURE = 0.6
+
 /** The service or node that a cause blames. */
 export function blamed(cause: Pick<Cause, 'component' | 'service'>): string {
   return cause.service ?? cause.component

@@ -1,9 +1,8 @@
+import { SURE } from '../schemas/diagnosis.js'
 import type { Flow, FlowSuspect, Work } from '../schemas/sop-flow.js'
 
 const MAX_FOR_FIRST_CAUSE = 4
 const MAX_FOR_OTHER_CAUSES = 2
-/** Below this confidence, the reviewer calls a diagnosis inconclusive. */
-const SURE = 0.6
 
 /** Whether a person must read it for themselves: its advice was cut short, or telemetry could not answer a question. */
 function leavesSomethingOut({ sop, advice, findings }: Work, shown: readonly string[]): boolean {

@@ -34,8 +34,8 @@ function confidenceIn(candidate: Candidate, caseFile: CaseFile, graph: CallGraph
 }
 
 function whyNot(candidate: Candidate, leader: Candidate, graph: CallGraph): string {
-  const { explainedBy, score } = candidate
-  if (!explainedBy) return `its signs are much weaker (${score.toFixed(2)} against ${leader.score.toFixed(2)})`
+  const { explainedBy } = candidate
+  if (!explainedBy) return `its signs are much weaker than those of ${blamed(leader)}`
   if (graph.dependenciesOf(blamed(candidate)).has(explainedBy))
     return `it depends on ${explainedBy}, whose trouble accounts for its own`
   return `the trouble in ${explainedBy} is enough to account for its own`
@@ -64,6 +64,7 @@ export function findRoots(caseFile: CaseFile): RootFinding {
       (candidate) =>
         candidate.score < leader.score * (candidate.explainedBy ? 0.75 : 0.5) && candidate.score < CONVINCING_SCORE,
     )
+    .filter((candidate) => candidate.explainedBy || candidate.score >= MIN_RELATIVE_SCORE * leader.score)
     .map(
       (candidate): RuledOut => ({
         component: blamed(candidate),

@@ -1,11 +1,9 @@
 import { unique } from '../../analysis/collections.js'
 import type { CaseFile, Findings, RootFinding } from '../../schemas/case-file.js'
-import { blamed, type Cause, type Step, type Verdict } from '../../schemas/diagnosis.js'
+import { blamed, type Cause, type Step, SURE, type Verdict } from '../../schemas/diagnosis.js'
 import { causalChain } from './chain.js'
 import { cited, idsOf } from './citations.js'
 
-/** From this confidence on, a cause is stated as the diagnosis. */
-export const SURE = 0.6
 const MAX_CONFIDENCE = 0.97
 /** What one kind of telemetry alone can earn. */
 export const MAX_UNCORROBORATED_CONFIDENCE = 0.85
@@ -30,7 +28,7 @@ function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }:
 
 function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
   const [first, ...others] = causes
-  if (!first) return 'No component left its baseline in this range.'
+  if (!first) return 'Nothing that was measured in this range left its baseline.'
   const name = (cause: Cause): string => `${blamed(cause)} (${cause.type})`
   const fact = cited(caseFile, first.evidence)[0]?.text
   if (first.confidence < SURE) {
@@ -39,7 +37,7 @@ function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
   }
   const separate = others.filter((cause) => cause.confidence >= SURE)
   const also = separate.length > 0 ? ` Separately, ${separate.map(name).join(' and ')}.` : ''
-  return `${first.type.charAt(0).toUpperCase()}${first.type.slice(1)} in ${blamed(first)}: ${fact}.${also}`
+  return `${first.type.replace(/^(cpu|.)/, (start) => start.toUpperCase())} in ${blamed(first)}: ${fact}.${also}`
 }
 
 /** The Reviewer: checks the three experts' findings against the evidence, and writes the verdict. */

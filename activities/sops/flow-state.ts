@@ -1,5 +1,5 @@
 import type { CaseFile } from '../../schemas/case-file.js'
-import { blamed } from '../../schemas/diagnosis.js'
+import { blamed, SURE } from '../../schemas/diagnosis.js'
 import { Agent, NO_USAGE } from '../../schemas/model.js'
 import type { Flow, FlowStart, FlowSuspect, Lead, SopCase, Work } from '../../schemas/sop-flow.js'
 import { findRoots } from '../agents/detective.js'
@@ -11,8 +11,6 @@ import { shipped } from './library.js'
 import { fits } from './match.js'
 
 const MAX_CAUSES = 3
-/** A cause after the first is followed up only if it is this likely, which makes it a separate fault. */
-const SEPARATE_FAULT = 0.6
 const ROLES = Agent.extract(['main', 'action', 'code', 'ob', 'judge']).options
 
 /** Whom the experts would name by rule. */
@@ -35,7 +33,7 @@ export async function openFlow(context: Context, { tokenBudget, leads }: FlowSta
     const fitting = general.filter((sop) => fits(sop, family, { ...sopCase, suspect: name }))
     return {
       ...{ name, component, service, family, confidence, likely: family, precedents: [], settled: false },
-      pursued: place === 0 || confidence >= SEPARATE_FAULT,
+      pursued: place === 0 || confidence >= SURE,
       generalAdvice: fitting.flatMap(({ next }) => next.flatMap((advice) => fillIn(advice, lead))),
     }
   })

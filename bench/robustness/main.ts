@@ -39,8 +39,6 @@ for (const recording of loadLabelled(root, false)) {
   }
 }
 
-const round = (figure?: number | null): number | undefined =>
-  typeof figure === 'number' ? Number(figure.toFixed(2)) : undefined
 const rows = results.map(({ name, ranges, streams }) => {
   const { top1, top3, family } = figuresOf(ranges, ONSET_TOLERANCE_MS)
   const stream = figuresOf(streams, ONSET_TOLERANCE_MS)
@@ -53,6 +51,13 @@ const rows = results.map(({ name, ranges, streams }) => {
     unmatched: stream.unmatched,
     falseAlarmsPerHour: stream.falseAlarmsPerHour,
   }
-  return [name, Object.fromEntries(Object.entries(figures).map(([key, figure]) => [key, round(figure)]))]
+  return [
+    name,
+    Object.fromEntries(
+      Object.entries(figures).flatMap(([key, figure]) =>
+        typeof figure === 'number' ? [[key, Number(figure.toFixed(2))]] : [],
+      ),
+    ),
+  ]
 })
 console.table(Object.fromEntries(rows))

@@ -6,11 +6,11 @@ import type { Experience } from '../../schemas/experience.js'
 import { Expert } from '../../schemas/team.js'
 import { listed, renderEntries, renderExperience } from '../render/knowledge.js'
 import { jsonLine, plain, warn } from '../render/terminal.js'
-import { type SopFlags, withSopStore } from '../sops/store.js'
+import { type StoreFlags, withKnowledgeStore } from '../sops/store.js'
 
 const SHOWN_MATCHES = 5
 
-export interface KnowledgeFlags extends SopFlags {
+export interface KnowledgeFlags extends StoreFlags {
   about?: string
 }
 
@@ -30,7 +30,7 @@ function find(experience: Experience[], id: string): Experience {
 }
 
 export function list(flags: KnowledgeFlags): Promise<void> {
-  return withSopStore(flags, async ({ knowledge }) => {
+  return withKnowledgeStore(flags, async ({ knowledge }) => {
     const experience = await knowledge.experience(RECALLED_ENTRIES + 1)
     const entries = entriesInUse(experience)
       .map(listed)
@@ -42,7 +42,7 @@ export function list(flags: KnowledgeFlags): Promise<void> {
 }
 
 export function show(id: string, flags: KnowledgeFlags): Promise<void> {
-  return withSopStore(flags, async ({ knowledge }) => {
+  return withKnowledgeStore(flags, async ({ knowledge }) => {
     const experience = await knowledge.experience()
     const past = find(experience, id)
     const entries = entriesInUse(experience)
@@ -54,7 +54,7 @@ export function show(id: string, flags: KnowledgeFlags): Promise<void> {
 
 /** Forgets none unless every id is found. */
 export function forget(ids: string[], flags: KnowledgeFlags): Promise<void> {
-  return withSopStore(flags, async ({ knowledge }) => {
+  return withKnowledgeStore(flags, async ({ knowledge }) => {
     const experience = await knowledge.experience()
     const found = unique(ids.map((id) => find(experience, id).incidentId))
     await knowledge.forget(found)

@@ -5,14 +5,14 @@ import { readJson } from '../../evaluation/files.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { type Experience, KnowledgeExport, MAX_ADVICE_CHARACTERS } from '../../schemas/experience.js'
 import { counted, jsonLine, plain } from '../render/terminal.js'
-import { withSopStore } from '../sops/store.js'
+import { withKnowledgeStore } from '../sops/store.js'
 import type { KnowledgeFlags } from './browse.js'
 
 const MAX_IMPORT_MEGABYTES = 200
 const Heading = z.object({ format: KnowledgeExport.shape.format, schemaVersion: z.int() })
 
 export function exportKnowledge(path: string | undefined, flags: KnowledgeFlags): Promise<void> {
-  return withSopStore(flags, async ({ knowledge }) => {
+  return withKnowledgeStore(flags, async ({ knowledge }) => {
     const experience = await knowledge.experience()
     const text = jsonLine({ format: 'faultline-knowledge', schemaVersion: 1, experience } satisfies KnowledgeExport)
     if (path === undefined) return console.log(text)
@@ -43,7 +43,7 @@ function read(path: string): Experience[] {
 /** The whole file is checked before the store is touched. */
 export function importKnowledge(path: string, flags: KnowledgeFlags): Promise<void> {
   const offered = read(path)
-  return withSopStore(
+  return withKnowledgeStore(
     flags,
     async ({ knowledge }, config) => {
       const redacted = offered.map((past) => ({

@@ -1,4 +1,4 @@
-import { blamed, type Cause, type Diagnosis } from '../../schemas/diagnosis.js'
+import { blamed, type Cause, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import { RULES, tokensOf } from '../../schemas/model.js'
 import { terminalProgress } from '../progress.js'
 import { counted, jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
@@ -6,9 +6,10 @@ import { clockTime, timeNear } from './time.js'
 
 const LABEL_COLUMNS = 12
 const MAX_COLUMNS = 120
-const SHOWN_FACTS = 4
+const SHOWN_FACTS = 3
 const SHOWN_ITEMS = 3
 const SAMPLE_CHARACTERS = 200
+const MIN_SHOWN_CONFIDENCE = 0.02
 
 export const percent = (share: number): string => `${Math.round(100 * share)}%`
 
@@ -36,9 +37,15 @@ function timeline({ startedAt, detectedAt, resolvedAt, asOf }: Diagnosis): strin
 
 function facts({ causes: [first], evidence }: Diagnosis): string[] {
   const cited = (first?.evidence ?? []).flatMap((id) => evidence.find((fact) => fact.id === id) ?? [])
-  return cited.slice(0, SHOWN_FACTS).map(({ text, sample, traceId }) => {
-    const example = sample && !text.includes(sample) ? ` Example: "${sample.slice(0, SAMPLE_CHARACTERS)}"` : ''
-    return `${text}${example}${traceId ? ` (trace ${traceId})` : ''}`
+  // A sequence is the wordiest kind of fact, so plainer ones come before all but the leading one.
+  const [lead, ...rest] = cited
+  const isSequence = ({ role }: Evidence): number => Number(role.endsWith('sequence'))
+  const shown = lead ? [lead, ...rest.sort((a, b) => isSequence(a) - isSequence(b))].slice(0, SHOWN_FACTS) : []
+  const traced = shown.find(({ traceId }) => traceId)
+  return shown.map((fact) => {
+    const { text, sample, traceId } = fact
+    const example = sample && !text.includes(sample) ? `. Example: "${sample.slice(0, SAMPLE_CHARACTERS)}"` : ''
+    return `${text}${example}${fact === traced ? ` (trace ${traceId})` : ''}`
   })
 }
 
@@ -49,7 +56,11 @@ function few(items: string[]): string[] {
 
 function sections(diagnosis: Diagnosis): Record<string, string[]> {
   const { causes, chain, ruledOut, revisions, precedents, startedAt } = diagnosis
-  const alternatives = causes.slice(1).filter((cause) => !ruledOut.some((out) => out.component === cause.component))
+  const alternatives = causes
+    .slice(1)
+    .filter(
+      (cause) => cause.confidence >= MIN_SHOWN_CONFIDENCE && !ruledOut.some((out) => out.component === blamed(cause)),
+    )
   const others = alternatives.map((cause) => `${blamed(cause)} (${cause.type}, ${percent(cause.confidence)})`)
   const history = revisions
     .filter(({ cause }, index) => cause !== revisions[index - 1]?.cause)
@@ -57,7 +68,7 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
   return {
     [causes.length || diagnosis.detectedAt ? 'Since' : 'From']: [timeline(diagnosis)],
     Evidence: facts(diagnosis),
-    Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => link.text)),
+    Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => `${link.component}: ${link.text}`)),
     Changed: few(diagnosis.changes),
     'Ruled out': few(ruledOut.map(({ component, reason }) => `${component}: ${reason}`)),
     'Or else': others.length ? [others.slice(0, SHOWN_ITEMS).join(', ')] : [],

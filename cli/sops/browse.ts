@@ -9,12 +9,12 @@ import { describeUse, renderGaps, renderRules } from '../render/sop-reports.js'
 import { renderLibrary, renderSop } from '../render/sops.js'
 import { jsonLine } from '../render/terminal.js'
 import { type FileFlags, readSopFiles } from './files.js'
-import { recentWindows, type SopFlags, withSopStore } from './store.js'
+import { recentWindows, type StoreFlags, withKnowledgeStore } from './store.js'
 
 const asJson = ({ sop, stored }: Entry): string => jsonLine(stored ?? { status: 'shipped', sop })
 
-export const list = (flags: SopFlags): Promise<void> =>
-  withSopStore(flags, async (store) => {
+export const list = (flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store) => {
     const history = await store.knowledge.sops.history()
     const library = libraryOf(history)
     const drafts = [...latestOf(history).values()].filter(({ status }) => status === 'draft')
@@ -23,8 +23,8 @@ export const list = (flags: SopFlags): Promise<void> =>
   })
 
 /** A draft that waits comes before the version in use, since that is what a person has to read. */
-export const show = (reference: string, flags: SopFlags): Promise<void> =>
-  withSopStore(flags, async (store) => {
+export const show = (reference: string, flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store) => {
     const [name = '', version] = reference.split('@')
     const history = await store.knowledge.sops.history(name)
     const stored = version === undefined ? history.at(-1) : history.find((one) => String(one.version) === version)
@@ -34,8 +34,8 @@ export const show = (reference: string, flags: SopFlags): Promise<void> =>
     console.log(flags.json ? asJson(entry) : renderSop(entry, history))
   })
 
-export const check = (paths: string[], flags: FileFlags & SopFlags): Promise<void> =>
-  withSopStore(flags, async (store, config) => {
+export const check = (paths: string[], flags: FileFlags & StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store, config) => {
     const { files, library } = readSopFiles(paths, flags, libraryOf(await store.knowledge.sops.history()), config)
     const runs = await pastRuns(store)
     const series = (await recentWindows(store)).flatMap((windows) => [
@@ -51,8 +51,8 @@ export const check = (paths: string[], flags: FileFlags & SopFlags): Promise<voi
     console.log(renderGaps(gaps, library.size, seen.length))
   })
 
-export const rules = (flags: SopFlags): Promise<void> =>
-  withSopStore(flags, async (store) => {
+export const rules = (flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store) => {
     const report = reportTransitions(shipped().rules, await pastRuns(store))
     console.log(flags.json ? jsonLine(report) : renderRules(report))
   })

@@ -13,15 +13,15 @@ import { describeUse } from '../render/sop-reports.js'
 import { renderDrafts } from '../render/sops.js'
 import { jsonLine, plain, warn } from '../render/terminal.js'
 import { type FileFlags, readSopFiles } from './files.js'
-import { recentWindows, type SopFlags, withSopStore } from './store.js'
+import { recentWindows, type StoreFlags, withKnowledgeStore } from './store.js'
 
 /** The call graph is the same whatever the window, and long ones keep a long recording small. */
 const DRAFT_WINDOW_MS = 300_000
 
 const isShipped = (name: string): boolean => shipped().sops.some((sop) => sop.name === name)
 
-export const add = (paths: string[], flags: FileFlags & SopFlags): Promise<void> =>
-  withSopStore(
+export const add = (paths: string[], flags: FileFlags & StoreFlags): Promise<void> =>
+  withKnowledgeStore(
     flags,
     async (store, config) => {
       const before = libraryOf(await store.knowledge.sops.history())
@@ -50,8 +50,8 @@ export const add = (paths: string[], flags: FileFlags & SopFlags): Promise<void>
     { create: true },
   )
 
-export const remove = (name: string, flags: SopFlags): Promise<void> =>
-  withSopStore(flags, async (store) => {
+export const remove = (name: string, flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store) => {
     const library = libraryOf(await store.knowledge.sops.history())
     const stored = library.get(name)?.stored
     if (!stored) {
@@ -77,8 +77,8 @@ async function windowsIn(paths: string[], config: Config): Promise<WindowSummary
   })
 }
 
-export const draft = (paths: string[], flags: SopFlags): Promise<void> =>
-  withSopStore(
+export const draft = (paths: string[], flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(
     flags,
     async (store, config) => {
       const windows = [...(await recentWindows(store)).flat(), ...(await windowsIn(paths, config))]
@@ -96,8 +96,8 @@ export const draft = (paths: string[], flags: SopFlags): Promise<void> =>
     { create: paths.length > 0 },
   )
 
-export const decide = (name: string, status: 'active' | 'rejected', flags: SopFlags): Promise<void> =>
-  withSopStore(flags, async (store) => {
+export const decide = (name: string, status: 'active' | 'rejected', flags: StoreFlags): Promise<void> =>
+  withKnowledgeStore(flags, async (store) => {
     const latest = (await store.knowledge.sops.history(name)).at(-1)
     if (latest?.status !== 'draft') throw new InputError(`no draft is named "${name}"; "faultline sop list" names them`)
     const { version } = await store.knowledge.sops.add({ ...latest, status, savedAtMs: Date.now() })

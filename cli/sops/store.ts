@@ -9,13 +9,13 @@ import { openExistingStore, openLiveStore, storeLocation } from '../store.js'
 /** Enough to see the calls and the metrics of a live system. */
 const RECENT_WINDOWS = 60
 
-export interface SopFlags {
+export interface StoreFlags {
   store?: string
   config?: string
   json?: boolean
 }
 
-function open(config: Config, flags: SopFlags, create: boolean): Promise<Store> {
+function open(config: Config, flags: StoreFlags, create: boolean): Promise<Store> {
   const location = storeLocation(config, flags.store)
   if (create) return openLiveStore({ ...config, store: { ...config.store, location } })
   // The shipped library can be read before anything has run.
@@ -23,8 +23,8 @@ function open(config: Config, flags: SopFlags, create: boolean): Promise<Store> 
   return isNew ? openStore(':memory:') : openExistingStore(location)
 }
 
-export async function withSopStore(
-  flags: SopFlags,
+export async function withKnowledgeStore(
+  flags: StoreFlags,
   work: (store: Store, config: Config) => Promise<void>,
   { create = false } = {},
 ): Promise<void> {

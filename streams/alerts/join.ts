@@ -1,15 +1,13 @@
 import { entry } from '../../analysis/collections.js'
 import { CallGraph } from '../../analysis/ranking/call-graph.js'
 import type { EnrichedAlert, ReceivedAlert } from '../../schemas/alert.js'
-import { blamed, type Cause, type Diagnosis } from '../../schemas/diagnosis.js'
+import { blamed, type Cause, type Diagnosis, SURE } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { Subject } from './subject.js'
 import type { Topology } from './topology.js'
 
 /** An alert may begin this long before an incident, or after it: rules average over minutes, then wait some more. */
 export const JOIN_SLACK_MS = 5 * 60_000
-/** From this confidence on, a cause after the first is a fault of its own. */
-const SEPARATE_CAUSE_CONFIDENCE = 0.6
 /** Under this, even the first is only the loudest noise, and would send somebody the wrong way. */
 const MIN_CONFIDENCE = 0.25
 
@@ -50,7 +48,7 @@ function victimsOf(cause: Cause, diagnosis: Diagnosis, topology: Topology): Set<
 
 function credibleCauses(diagnosis: Diagnosis): Cause[] {
   return diagnosis.causes
-    .filter((cause, place) => cause.confidence >= (place === 0 ? MIN_CONFIDENCE : SEPARATE_CAUSE_CONFIDENCE))
+    .filter((cause, place) => cause.confidence >= (place === 0 ? MIN_CONFIDENCE : SURE))
     .filter((cause) => isMeasured(cause, diagnosis))
 }
 
