@@ -15,6 +15,7 @@ import { onsetsByExperience, typesByExperience } from './knowledge/lessons.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
 import { reflectOn } from './knowledge/reflection.js'
 import { type Ask, createAsk } from './model/ask.js'
+import { createEmbed } from './model/embeddings.js'
 import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
 import { teamOf } from './model/team.js'
 import { createSopActivities } from './sops/activities.js'
@@ -37,6 +38,7 @@ export function createActivities(
   ask: Ask = givingUpOnHangs(withRetries(createCappedAsk(dependencies)), dependencies.config),
 ): Activities {
   const { store, config, publish } = dependencies
+  const embed = createEmbed(config)
   return {
     ...createSopActivities({ store, config, ask }),
     async loadInvestigation(incidentId) {
@@ -59,7 +61,7 @@ export function createActivities(
     saveOpinion: (incidentId, opinion) => store.opinions.put(incidentId, opinion),
     weighOpinion: async (brief, opinion) => weighOpinion(brief, opinion),
     recallPrecedents: async (incidentId, verdict) =>
-      recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES)),
+      recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES), embed),
     saveDiagnosis: (diagnosis) => store.diagnoses.put(diagnosis),
     async publishDiagnosis(incidentId, sequence) {
       const diagnosis = await store.diagnoses.get(incidentId, sequence)

@@ -22,6 +22,7 @@ export interface InvestigationState {
 export interface Recollection {
   precedents: Precedent[]
   steps: Step[]
+  degraded?: string[]
 }
 
 /** What one piece of feedback taught. */

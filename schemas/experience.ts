@@ -5,6 +5,8 @@ import { Evidence, Family } from './diagnosis.js'
 export const MAX_SIGNS = 100
 export const MAX_BYSTANDERS = 12
 export const MAX_ADVICE_CHARACTERS = 200
+export const MAX_MESSAGES = 3
+export const MAX_MESSAGE_CHARACTERS = 200
 const name = z.string().max(2000)
 const share = z.number().min(0).max(1)
 const timeMs = z.int().min(0).max(8.64e15)
@@ -37,6 +39,8 @@ export const Experience = z.object({
   cause: z.object({ name: name.min(1), family: Family, type: name.optional() }),
   /** As seen from the cause. */
   symptoms: Symptoms,
+  /** The cause's log templates and events, the most telling first. */
+  messages: z.array(z.string().min(1).max(MAX_MESSAGE_CHARACTERS)).max(MAX_MESSAGES).default([]),
   /** The others that showed signs, each with only its own. */
   bystanders: z.array(Symptoms).max(MAX_BYSTANDERS),
   /** Whom the evidence alone put first, or '' for none. */

@@ -39,7 +39,7 @@ export function nextDiagnosis(
   previous: Diagnosis | null,
   subject: Subject,
   verdict: Verdict,
-  { precedents, steps }: Recollection,
+  { precedents, steps, degraded = [] }: Recollection,
 ): Diagnosis {
   const revisions = previous?.revisions ?? []
   const unchanged = previous && sameAnswer(previous, verdict)
@@ -48,6 +48,7 @@ export function nextDiagnosis(
     ...subject,
     sequence: (previous?.sequence ?? 0) + 1,
     ...verdict,
+    degraded: [...verdict.degraded, ...degraded],
     steps: [...verdict.steps, ...steps],
     revisions: unchanged ? revisions : [...revisions, { asOf: subject.asOf, cause: firstBlamed(verdict) }],
     precedents,

@@ -2,7 +2,7 @@ import { best } from '../../analysis/collections.js'
 import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
 import { type Experience, MAX_BYSTANDERS } from '../../schemas/experience.js'
 import type { Feedback } from '../../schemas/feedback.js'
-import { ownSigns, PRECEDENT_ROLE, sceneOf, symptomsAt } from './symptoms.js'
+import { messagesAt, ownSigns, PRECEDENT_ROLE, sceneOf, symptomsAt } from './symptoms.js'
 
 /** An onset this near to the true one is right. */
 const ONSET_TOLERANCE_MS = 60_000
@@ -44,6 +44,7 @@ export function distil(judged: Diagnosis, feedback: Feedback, latest = judged): 
     },
     cause: { ...cause, ...(hasFamily && { type: first.type }) },
     symptoms: symptomsAt(cause.name, judged),
+    messages: messagesAt(cause.name, judged),
     bystanders: scene
       .filter(({ suspect }) => suspect !== cause.name)
       .slice(0, MAX_BYSTANDERS)

@@ -1,7 +1,7 @@
 import { entry, unique } from '../../analysis/collections.js'
 import { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { blamed, type Evidence, type Verdict } from '../../schemas/diagnosis.js'
-import { type Experience, MAX_SIGNS, type Sign, type Symptoms } from '../../schemas/experience.js'
+import { type Experience, MAX_MESSAGE_CHARACTERS, MAX_MESSAGES, MAX_SIGNS, type Sign, type Symptoms } from '../../schemas/experience.js'
 
 /** The role of the evidence that stands in for a cause with no sign of its own. */
 export const PRECEDENT_ROLE = 'precedent'
@@ -32,6 +32,15 @@ export function symptomsAt(suspect: string, observed: Observed, graph = new Call
   const worstOf = (names: Set<string>): number => facts.find((fact) => names.has(blamed(fact)))?.strength ?? 0
   const position = { above: worstOf(graph.dependentsOf(suspect)), below: worstOf(graph.dependenciesOf(suspect)) }
   return { suspect, signs: [...signs.values()].slice(0, MAX_SIGNS), ...(graph.has(suspect) && { position }) }
+}
+
+/** What the suspect's logs and events said. A template is redacted, and has no values in it. */
+export function messagesAt(suspect: string, observed: Observed): string[] {
+  const isWorded = ({ modality, role }: Evidence): boolean =>
+    modality === 'event' || (modality === 'log' && !role.endsWith('sequence'))
+  const facts = scanned(observed).filter((fact) => blamed(fact) === suspect && fact.direction === 'up' && isWorded(fact))
+  const said = facts.sort((a, b) => b.strength - a.strength).map(({ signal }) => signal.slice(0, MAX_MESSAGE_CHARACTERS))
+  return unique(said.filter((text) => /\p{L}/u.test(text))).slice(0, MAX_MESSAGES)
 }
 
 /** As seen from the first cause. */

@@ -3,7 +3,7 @@ import { type Agent, RULES, type Usage } from '../../schemas/model.js'
 import { ModelError } from './error.js'
 import { type Reading, readReply } from './reply.js'
 import { estimateTokens, type ModelRequest, promptTokensOf } from './request.js'
-import type { ModelServer } from './server.js'
+import type { Connection, ModelServer } from './server.js'
 
 /** The smallest context that Faultline supports. Some servers cut a longer prompt without a word. */
 export const CONTEXT_TOKENS = 8192
@@ -20,11 +20,14 @@ export function modelFor({ model }: Config, agent: Agent): string | undefined {
   return name === RULES ? undefined : name
 }
 
-/** The SDK is slow to load, so a run with no model never does. */
-async function connect({ model }: Config): Promise<ModelServer> {
+/** To the model's server, unless `other` names one. The SDK is slow to load, so a run with no model never does. */
+export async function connect({ model }: Config, other: Partial<Connection> = {}): Promise<ModelServer> {
   const { ModelServer } = await import('./server.js')
   const { OPENAI_BASE_URL: url, OPENAI_API_KEY: key } = process.env
-  return new ModelServer({ baseUrl: url || model.baseUrl, apiKey: key || undefined, timeoutMs: model.timeout })
+  const usual = url || model.baseUrl
+  const { baseUrl = usual, timeoutMs = model.timeout } = other
+  // The key is for the model's server alone.
+  return new ModelServer({ baseUrl, apiKey: (baseUrl === usual && key) || undefined, timeoutMs })
 }
 
 /** Makes one attempt at each call; the engine owns the retries. */

@@ -16,6 +16,7 @@ const Completion = z.object({
   usage: z.object({ prompt_tokens: count, completion_tokens: count }).nullish(),
 })
 export type Completion = z.infer<typeof Completion>
+const Embeddings = z.object({ data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })) })
 
 export interface Connection {
   baseUrl?: string
@@ -54,13 +55,31 @@ export class ModelServer {
       return Completion.parse(await this.client.chat.completions.create(body, { signal }))
     } catch (error) {
       cancelled?.throwIfAborted()
-      if (timeout.aborted) throw new ModelTimeout(`no reply within ${this.connection.timeoutMs / 1000} s`, true)
+      if (timeout.aborted) throw this.timedOut()
       const badRequest = error instanceof APIError && error.status === 400 ? `${error.param} ${error.message}` : ''
       const named = OPTIONAL_PARAMETERS.find((name) => name in body && badRequest.includes(name))
-      if (!named || /context/i.test(badRequest)) throw this.explain(error)
+      if (!named || /context/i.test(badRequest)) throw this.explain(error, 'a chat completion')
       this.refused.add(`${model} ${named}`)
       return this.complete(model, request, cancelled)
     }
+  }
+
+  async embed(model: string, input: string[]): Promise<[text: string, vector: Float32Array][]> {
+    const signal = AbortSignal.timeout(this.connection.timeoutMs)
+    // The SDK would ask for base64, which some servers do not know.
+    const { data } = await this.client.embeddings
+      .create({ model, input, encoding_format: 'float' }, { signal })
+      .then(Embeddings.parse)
+      .catch((error: unknown) => Promise.reject(signal.aborted ? this.timedOut() : this.explain(error, 'embeddings')))
+    return input.map((text, place) => {
+      const found = data.find(({ index }, at) => (index ?? at) === place)
+      if (!found) throw new ModelError('the server left a text without an embedding')
+      return [text, Float32Array.from(found.embedding)]
+    })
+  }
+
+  private timedOut(): ModelTimeout {
+    return new ModelTimeout(`no reply within ${this.connection.timeoutMs / 1000} s`, true)
   }
 
   private bodyOf(model: string, request: ModelRequest<unknown>): OpenAI.ChatCompletionCreateParamsNonStreaming {
@@ -77,9 +96,9 @@ export class ModelServer {
   }
 
   /** The message is published and enters Temporal's history, so it must not echo the key or the URL's password. */
-  private explain(error: unknown): ModelError {
+  private explain(error: unknown, expected: string): ModelError {
     if (error instanceof z.ZodError || error instanceof SyntaxError)
-      return new ModelError('the server did not answer with a chat completion')
+      return new ModelError(`the server did not answer with ${expected}`)
     const { apiKey } = this.connection
     const said = messageOf(rootCause(error)).replace(/\/\/\S*@/g, '//')
     const reason = (apiKey ? said.replaceAll(apiKey, '<secret>') : said).slice(0, MAX_REASON_CHARACTERS)

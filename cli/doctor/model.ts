@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { createAsk, modelFor } from '../../activities/model/ask.js'
+import { createEmbed } from '../../activities/model/embeddings.js'
 import { ModelError } from '../../activities/model/error.js'
 import type { Config } from '../../schemas/config/config.js'
 import { Agent } from '../../schemas/model.js'
@@ -12,17 +13,25 @@ const QUESTION = {
   maxTokens: 100,
 }
 const FIX = 'Check model.name, model.baseUrl and OPENAI_API_KEY. Until then, the rules answer.'
+const EMBEDDINGS_FIX = 'Check model.embeddings. Until then, precedents are found by their signs alone.'
+
+function asProblem(error: unknown): { problem: string } {
+  if (error instanceof ModelError) return { problem: error.message }
+  throw error
+}
+
+function findingOn(name: string, problem: string | undefined, fix: string): Finding {
+  return problem ? { status: 'warn', text: `${name}: ${problem}`, fix } : { status: 'ok', text: `${name} answers` }
+}
 
 /** Asks each configured model one short question. Faultline works without them, so a failure is only a warning. */
 export async function* checkModels(config: Config): AsyncGenerator<Finding> {
   const ask = createAsk(config)
   for (const [name, agent] of new Map(Agent.options.map((each) => [modelFor(config, each), each]))) {
     if (name === undefined) continue
-    const { problem } = await ask({ ...QUESTION, agent }).catch((error: unknown) =>
-      error instanceof ModelError ? { problem: error.message } : Promise.reject(error),
-    )
-    yield problem
-      ? { status: 'warn', text: `${name}: ${problem}`, fix: FIX }
-      : { status: 'ok', text: `${name} answers` }
+    const { problem } = await ask({ ...QUESTION, agent }).catch(asProblem)
+    yield findingOn(name, problem, FIX)
   }
+  const embedding = createEmbed(config)?.([QUESTION.system]).then(() => undefined, asProblem)
+  if (config.model.embeddings) yield findingOn(config.model.embeddings.name, (await embedding)?.problem, EMBEDDINGS_FIX)
 }

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { redactNote } from '../../console/feedback.js'
 import { readJson } from '../../evaluation/files.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
-import { type Experience, KnowledgeExport, MAX_ADVICE_CHARACTERS } from '../../schemas/experience.js'
+import { type Experience, KnowledgeExport, MAX_ADVICE_CHARACTERS, MAX_MESSAGE_CHARACTERS } from '../../schemas/experience.js'
 import { counted, jsonLine, plain } from '../render/terminal.js'
 import { withKnowledgeStore } from '../sops/store.js'
 import type { KnowledgeFlags } from './browse.js'
@@ -48,6 +48,7 @@ export function importKnowledge(path: string, flags: KnowledgeFlags): Promise<vo
     async ({ knowledge }, config) => {
       const redacted = offered.map((past) => ({
         ...past,
+        messages: past.messages.flatMap((text) => redactNote(text, config)?.slice(0, MAX_MESSAGE_CHARACTERS) || []),
         note: redactNote(past.note, config),
         advice: redactNote(past.advice, config)?.slice(0, MAX_ADVICE_CHARACTERS),
       }))

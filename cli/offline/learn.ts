@@ -21,7 +21,7 @@ interface LearningFlags extends RecordingFlags {
 function byRule(config: Config): Config {
   return {
     ...config,
-    model: { ...config.model, agents: Object.fromEntries(Agent.options.map((agent) => [agent, RULES])) },
+    model: { ...config.model, embeddings: undefined, agents: Object.fromEntries(Agent.options.map((agent) => [agent, RULES])) },
   }
 }
 

@@ -4,9 +4,9 @@ import type { Config } from '../../schemas/config/config.js'
 import { terminalProgress } from '../progress.js'
 import { jsonLine, plain } from '../render/terminal.js'
 
-/** So that the prompts can be seen before a model is chosen. */
+/** So that the prompts can be seen before a model is chosen, and no embeddings are asked for. */
 export function withSomeModel(config: Config): Config {
-  return { ...config, model: { ...config.model, name: config.model.name ?? 'your model' } }
+  return { ...config, model: { ...config.model, name: config.model.name ?? 'your model', embeddings: undefined } }
 }
 
 /** Prints each prompt, and sends nothing. */

@@ -58,6 +58,7 @@ export function renderExperience(past: Experience, entries: ListedEntry[]): stri
     ['Troubled', `${clockTime(troubled.fromMs)} to ${clockTime(troubled.toMs)}, in ${environment}`],
     ['Learned', clockTime(learnedAtMs)],
     ['Cause', describeSuspect(symptoms)],
+    ...past.messages.map((message) => ['Message', message]),
     ...bystanders.map((bystander) => ['Bystander', describeSuspect(bystander)]),
     ...entries.map((entry) => [`On the ${entry.about}`, describeStanding(incidentId, entry)]),
   ]

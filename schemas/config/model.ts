@@ -5,6 +5,7 @@ import { Duration } from './duration.js'
 /** Node's fetch gives up after this long without headers, whatever it is told. */
 const MAX_TIMEOUT_MS = 300_000
 const Name = z.string().trim().min(1).max(200)
+const BaseUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' })
 
 export const modelConfig = {
   model: z
@@ -12,7 +13,9 @@ export const modelConfig = {
       /** FAULTLINE_MODEL overrides it. With neither, the agents reason by rule. */
       name: Name.optional(),
       /** OPENAI_BASE_URL overrides it. */
-      baseUrl: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }).optional(),
+      baseUrl: BaseUrl.optional(),
+      /** Also finds past incidents by what their messages mean. Its server is the model's, unless it has its own. */
+      embeddings: z.strictObject({ name: Name, baseUrl: BaseUrl.optional() }).optional(),
       /** Another model for an agent, or "rules" for none. */
       agents: z.partialRecord(Agent, Name).default({}),
       crossReview: z.boolean().default(true),
