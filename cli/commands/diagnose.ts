@@ -65,7 +65,7 @@ export function register(program: Command): void {
       const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)
       return dry ? [] : found
     })
-    if (dry) warn('nothing was sent. Later prompts hold the same evidence, and what the experts have replied')
+    if (dry) warn('nothing was sent. Where a prompt quotes an expert, the reply is a stand-in')
     else await present(diagnoses, flags)
   })
 }

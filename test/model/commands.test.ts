@@ -25,6 +25,11 @@ test('--show-prompts sends nothing and shows what is sent; the terminal shows re
     .split('\n')
     .map((line) => JSON.parse(line))
   expect(calls).toEqual([])
+  expect(shown.filter(({ agent }) => agent === 'onset').map(({ messages }) => messages[1].content)).toEqual([
+    expect.stringContaining('Reason briefly'),
+    expect.stringMatching(/detective says "cart".*<what the model wrote>.*Review each/s),
+    expect.stringMatching(/You said "cart".*detective agrees.*Give your final answer/s),
+  ])
   const { stdout } = await diagnose()
   for (const name of ['action', 'detective']) {
     expect(shown.find(({ agent }) => agent === name).messages).toEqual(
