@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createActivities } from '../activities/activities.js'
+import { dismissedOf, MAX_DISMISSED } from '../activities/agents/dismissed.js'
 import { type Answer, mentionedNames, recordFeedback } from '../console/feedback.js'
 import type { Config } from '../schemas/config/config.js'
+import type { Diagnosis } from '../schemas/diagnosis.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { Store } from '../store/store.js'
 import { reflect } from '../workflows/reflect.js'
@@ -10,6 +12,7 @@ import { loadConfig } from './config.js'
 import { findDiagnosis } from './incident-id.js'
 import { describeJudgement } from './render/incidents.js'
 import { plain, warn } from './render/terminal.js'
+import { clockTime } from './render/time.js'
 import { openExistingStore, storeLocation } from './store.js'
 import type { TemporalSettings } from './temporal/settings.js'
 
@@ -33,18 +36,28 @@ interface Reflection {
 export async function startReflection(
   { store, config, temporal, warn }: Reflection,
   incidentId: string,
-): Promise<void> {
+): Promise<'workflow' | 'here'> {
   if (temporal) {
     const { connectTemporal } = await import('./temporal/client.js')
     try {
       const investigations = await connectTemporal(temporal)
-      return await investigations.giveFeedback(incidentId).finally(investigations.close)
+      await investigations.giveFeedback(incidentId).finally(investigations.close)
+      return 'workflow'
     } catch (error) {
       if (!(error instanceof EnvironmentError)) throw error
       warn(`${error.message}; reflecting here instead`)
     }
   }
   await reflect(createActivities({ store, config, publish: async () => {} }), incidentId)
+  return 'here'
+}
+
+/** What comes of marking a diagnosis wrong. `suspect` is unset if that leaves out nobody new. */
+function describeRetry({ incidentId, detectedAt }: Diagnosis, suspect: string | undefined, isLive: boolean): string {
+  if (suspect === undefined) return `It is not investigated again: that takes a suspect to leave out, and happens at most ${MAX_DISMISSED} times.`
+  if (isLive) return `It is being investigated again without ${suspect}; "faultline incidents ${incidentId}" will show the result.`
+  if (detectedAt) return 'It is not investigated again now: only a running "faultline run" does that, for its own incidents.'
+  return `Run the same "faultline diagnose" again, with this store, for an answer without ${suspect}.`
 }
 
 async function awaitReflection(store: Store, incidentId: string): Promise<boolean> {
@@ -69,11 +82,18 @@ export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<vo
       warn(`the diagnosis does not mention "${feedback.cause.name}"; if that is a typing slip, give the feedback again`)
     }
     const replacing = earlier ? `, in place of "${describeJudgement(earlier)}"` : ''
-    console.log(plain(`Incident ${incidentId} is ${describeJudgement(feedback)}${replacing}.`))
+    const began = feedback.startedAtMs === undefined ? '' : ` It began at ${clockTime(feedback.startedAtMs)}.`
+    console.log(plain(`Incident ${incidentId} is ${describeJudgement(feedback)}${replacing}.${began}`))
 
     // The workers read only the service's own store.
     const hasWorkers = path === storeLocation(config) && (findLocalRun() || config.temporal.address)
-    await startReflection({ store, config, temporal: hasWorkers ? findTemporal(config) : undefined, warn }, incidentId)
+    const temporal = hasWorkers ? findTemporal(config) : undefined
+    const takenBy = await startReflection({ store, config, temporal, warn }, incidentId)
+    if (feedback.judgement === 'wrong') {
+      const suspect = (await dismissedOf(store, diagnosis)).find((name) => !diagnosis.dismissed?.includes(name))
+      const isLive = takenBy === 'workflow' && (await store.incidents.get(incidentId)) !== undefined
+      console.log(plain(describeRetry(diagnosis, suspect, isLive)))
+    }
     if (!(await awaitReflection(store, incidentId))) console.log('Temporal will reflect on it once a worker is free.')
     else console.log(feedback.cause ? 'Similar incidents will cite it.' : 'No later incident will cite it.')
   } finally {

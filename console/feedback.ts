@@ -7,6 +7,8 @@ import type { Feedback } from '../schemas/feedback.js'
 import type { Store } from '../store/store.js'
 import { redactor } from '../streams/summaries/redact.js'
 
+const MAX_EARLIER_ONSET_MS = 86_400_000
+
 /** What a person says of a diagnosis, in the console or on the command line. */
 export interface Answer {
   confirm?: boolean
@@ -37,6 +39,16 @@ function judge({ incidentId, causes, evidence }: Diagnosis, answer: Answer): Pic
   return { judgement: 'corrected', cause: { name: blamed(first), family } }
 }
 
+/** A slip in the date would teach a false onset, and keep the wrong windows out of later baselines. */
+function onsetOf({ asOf, startedAt }: Diagnosis, started: string): number {
+  const ms = parseTime('--started', started)
+  if (ms <= Date.parse(asOf) && ms >= Date.parse(startedAt) - MAX_EARLIER_ONSET_MS) return ms
+  throw new InputError(
+    `--started ${new Date(ms).toISOString()} is not within this incident: give a time up to ${asOf}, ` +
+      `and at most a day before ${startedAt}`,
+  )
+}
+
 /** A note is kept and quoted later, so it is redacted as a log line is. */
 export function redactNote(text: string | undefined, config: Config): string | undefined {
   if (!text) return undefined
@@ -60,7 +72,7 @@ export async function recordFeedback(
     // Later than what it replaces, even if another machine's clock is ahead.
     givenAtMs: Math.max(Date.now(), (earlier?.givenAtMs ?? 0) + 1),
     ...judge(diagnosis, answer),
-    startedAtMs: answer.started === undefined ? undefined : parseTime('--started', answer.started),
+    startedAtMs: answer.started === undefined ? undefined : onsetOf(diagnosis, answer.started),
     note: redactNote(answer.note, config),
   }
   await store.knowledge.putFeedback(feedback)

@@ -2,7 +2,7 @@ import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
 import type { Store } from '../../store/store.js'
 
 /** How often an incident is investigated again because its answer was wrong. */
-const MAX_DISMISSED = 3
+export const MAX_DISMISSED = 3
 
 /** The services and nodes that people have said were not an incident's cause, its latest feedback included. */
 export async function dismissedOf(

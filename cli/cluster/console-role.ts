@@ -60,7 +60,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
       temporal,
       warn: (reason: string) => log.warn({ reason }, 'could not hand feedback to Temporal'),
     }
-    const reflect = (incidentId: string): Promise<void> => startReflection(reflection, incidentId)
+    const reflect = async (incidentId: string): Promise<void> => void (await startReflection(reflection, incidentId))
     const context: ConsoleContext = { store, config, windowMs, waitingFor, reflect, now: Date.now }
     const server = createConsole({
       accept,

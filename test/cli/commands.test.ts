@@ -55,8 +55,11 @@ test('a confirmed incident is cited by a similar one, even in an earlier recordi
   const store = ['--store', 'kept.db']
   const [{ incidentId }] = await diagnoses(home, 'replay', 'first.csv', ...store)
   const note = ['--note', 'Ask someone@example.com']
-  const given = await faultline(home, 'feedback', incidentId.slice(0, -2), '--confirm', ...note, ...store)
-  expect(given.stdout).toMatch(/is confirmed as cart.*\nSimilar incidents will cite it/)
+  const started = ['--started', '2024-03-01 11:20+01:00']
+  const given = await faultline(home, 'feedback', incidentId.slice(0, -2), '--confirm', ...note, ...started, ...store)
+  expect(given.stdout).toMatch(/is confirmed as cart.* It began at 2024-03-01 10:20:00 UTC.\nSimilar incidents will cite it/)
+  const [learned] = await (await testStore(join(home, 'kept.db'))).knowledge.experience()
+  expect(learned.troubled.fromMs).toBe(minute(20))
 
   const [later] = await diagnoses(home, 'replay', 'second.csv', ...store)
   expect(later.precedents).toMatchObject([{ incidentId, lesson: expect.stringContaining('Note: Ask') }])
@@ -89,6 +92,7 @@ test("a user's mistake exits 2 with one message that names it", async () => {
     'feedback zzz --confirm': 'no incident "zzz"',
     'feedback abc1': '--confirm',
     'feedback abc1 --confirm --wrong': 'cannot be used with',
+    'feedback abc1 --confirm --started 2024-03-02': 'not within this incident',
     'feedback abc2 --confirm': 'names no cause',
   }
   for (const [line, message] of Object.entries(mistakes)) {

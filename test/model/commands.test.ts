@@ -44,7 +44,8 @@ test('--show-prompts sends nothing and shows what is sent; the terminal shows re
 test('diagnose, run again after --wrong, leaves that answer out, and only that one however often it is run', async () => {
   const { home, diagnose } = await setUp((call) => blame(call, 'cart'))
   const answer = async () => JSON.parse((await diagnose('--json', '--store', 'kept.db')).stdout)
-  await faultline(home, 'feedback', (await answer()).incidentId, '--wrong', '--store', 'kept.db')
+  const { stdout } = await faultline(home, 'feedback', (await answer()).incidentId, '--wrong', '--store', 'kept.db')
+  expect(stdout).toMatch(/Run the same "faultline diagnose" again.* without cart/)
   const again = { dismissed: ['cart'], causes: [{ component: 'payment' }] }
   expect([await answer(), await answer()]).toMatchObject([again, again])
 })
