@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Usage } from './model.js'
+import { RULES, Usage } from './model.js'
 
 const time = z.iso.datetime()
 
@@ -126,6 +126,26 @@ export const Verdict = z.object({
   nextSteps: z.array(z.string()).optional(),
 })
 export type Verdict = z.infer<typeof Verdict>
+
+/** The verdict when there was nothing to reason about, with the reason as its summary. */
+export function emptyVerdict(startedAtMs: number, summary: string): Verdict {
+  return {
+    status: 'inconclusive',
+    startedAt: new Date(startedAtMs).toISOString(),
+    summary,
+    severity: 'minor',
+    reasoner: RULES,
+    causes: [],
+    evidence: [],
+    chain: [],
+    ruledOut: [],
+    calls: [],
+    changes: [],
+    missing: [],
+    degraded: [],
+    steps: [],
+  }
+}
 
 export const Diagnosis = z.object({
   schemaVersion: z.literal(1),

@@ -8,6 +8,10 @@ export class EnvironmentError extends Error {
   override readonly name = 'EnvironmentError'
 }
 
+export function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }

@@ -12,26 +12,6 @@ function sameAnswer(a: Verdict, b: Verdict): boolean {
   return a.status === b.status && firstBlamed(a) === firstBlamed(b) && a.causes[0]?.family === b.causes[0]?.family
 }
 
-/** The verdict when there was nothing to reason about, with the reason as its summary. */
-export function emptyVerdict(startedAtMs: number, summary: string): Verdict {
-  return {
-    status: 'inconclusive',
-    startedAt: isoTime(startedAtMs),
-    summary,
-    severity: 'minor',
-    reasoner: 'rules',
-    causes: [],
-    evidence: [],
-    chain: [],
-    ruledOut: [],
-    calls: [],
-    changes: [],
-    missing: [],
-    degraded: [],
-    steps: [],
-  }
-}
-
 type Subject = Pick<Diagnosis, 'incidentId' | 'queryId' | 'environment' | 'asOf' | 'detectedAt'>
 
 /** The diagnosis that follows `previous`. It is a new revision only if the answer has changed. */

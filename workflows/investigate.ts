@@ -1,9 +1,9 @@
 import type { Activities, InvestigationState } from '../schemas/activities.js'
-import type { Diagnosis } from '../schemas/diagnosis.js'
+import { type Diagnosis, emptyVerdict } from '../schemas/diagnosis.js'
 import type { Incident } from '../schemas/incident.js'
 import { consult, isModelDue } from './consult.js'
 import { type Background, deliberate, recordOf, sameNames } from './deliberate.js'
-import { emptyVerdict, isoTime, nextDiagnosis } from './diagnosis.js'
+import { isoTime, nextDiagnosis } from './diagnosis.js'
 import type { ExplainFailure } from './failures.js'
 
 async function revise(

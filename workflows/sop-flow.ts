@@ -2,6 +2,7 @@ import type { CaseFile } from '../schemas/case-file.js'
 import type { Step } from '../schemas/diagnosis.js'
 import type { Usage } from '../schemas/model.js'
 import { type Action, type Flow, type Lead, type SopActivities, type SopCase, usesModel } from '../schemas/sop-flow.js'
+import { type ExplainFailure, whyModelFailed } from './failures.js'
 import { actionSet, describeAction, keyOf, ruledAction } from './sop-actions.js'
 import { nextStepsOf } from './sop-advice.js'
 
@@ -62,7 +63,7 @@ export interface SopFlowOptions {
   /** The causes to follow up, best first. Unset: those that the rules would name. */
   leads?: Lead[]
   /** Says why an activity was given up on, and the flow goes on by rule; or nothing, and the error ends it. */
-  explainFailure?(error: unknown): string | undefined
+  explainFailure?: ExplainFailure
 }
 
 export interface SopFlowResult {
@@ -79,10 +80,8 @@ function withFallback(turns: Turns, { explainFailure }: SopFlowOptions): Turns {
     try {
       return await turn(flow)
     } catch (error) {
-      const isModelError = error instanceof Error && error.name === 'ModelError'
-      const modelGivenUp = isModelError ? error.message : explainFailure?.(error)
-      if (modelGivenUp === undefined || !usesModel(flow)) throw error
-      return turn({ ...flow, modelGivenUp })
+      if (!usesModel(flow)) throw error
+      return turn({ ...flow, modelGivenUp: whyModelFailed(error, explainFailure) })
     }
   }
   return {

@@ -1,6 +1,7 @@
 import OpenAI, { APIError } from 'openai'
+import { retryAfterMs } from '../../schemas/retry-after.js'
 import { z } from 'zod'
-import { messageOf } from '../../schemas/errors.js'
+import { messageOf, rootCause } from '../../schemas/errors.js'
 import { ModelError, ModelTimeout } from './error.js'
 import { jsonSchemaOf, type ModelRequest, messagesOf } from './request.js'
 
@@ -22,17 +23,6 @@ export interface Connection {
   baseUrl?: string
   apiKey?: string
   timeoutMs: number
-}
-
-function retryAfterMs(headers?: Headers): number | undefined {
-  const said = headers?.get('retry-after')
-  if (!said) return undefined
-  const ms = Number.isNaN(Number(said)) ? Date.parse(said) - Date.now() : Number(said) * 1000
-  return ms > 0 ? ms : undefined
-}
-
-function rootCause(error: unknown): unknown {
-  return error instanceof Error && error.cause ? rootCause(error.cause) : error
 }
 
 /** An OpenAI-compatible server, and what it has been found to refuse. */
@@ -106,7 +96,7 @@ export class ModelServer {
       return new ModelError(`the server cannot be reached: ${reason}`, true)
     const { status, headers } = error
     if (status === 401 || status === 403) return new ModelError(`the server answered ${status}; check OPENAI_API_KEY`)
-    const waitMs = retryAfterMs(headers)
+    const waitMs = retryAfterMs(headers, Date.now())
     const passing = status === 408 || status === 429 || status >= 500
     return new ModelError(`the server answered ${reason}`, passing && (waitMs ?? 0) <= MAX_RETRY_AFTER_MS, waitMs)
   }

@@ -1,17 +1,16 @@
 import type { CaseFile } from '../../schemas/case-file.js'
 import { blamed, SURE } from '../../schemas/diagnosis.js'
-import { Agent, NO_USAGE } from '../../schemas/model.js'
+import { NO_USAGE } from '../../schemas/model.js'
 import type { Flow, FlowStart, FlowSuspect, Lead, SopCase, Work } from '../../schemas/sop-flow.js'
 import { findRoots } from '../agents/detective.js'
 import { findTypes } from '../agents/diagnoser.js'
-import { modelFor } from '../model/ask.js'
+import { teamOf } from '../model/team.js'
 import { fillIn } from './advice.js'
 import type { Context } from './context.js'
 import { shipped } from './library.js'
 import { fits } from './match.js'
 
 const MAX_CAUSES = 3
-const ROLES = Agent.extract(['main', 'action', 'code', 'ob', 'judge']).options
 
 /** Whom the experts would name by rule. */
 function leadsByRule(sopCase: SopCase): Lead[] {
@@ -40,7 +39,7 @@ export async function openFlow(context: Context, { tokenBudget, leads }: FlowSta
   return {
     ...{ rules: shipped().rules, suspects, focus: suspects[0]?.name ?? '', after: 'start' },
     ...{ work: [], taken: [], evidence: [], steps: [], usage: NO_USAGE },
-    tokenBudget: ROLES.some((role) => modelFor(dependencies.config, role)) ? tokenBudget : 0,
+    tokenBudget: teamOf(dependencies.config)?.sopRoles ? tokenBudget : 0,
   }
 }
 

@@ -15,11 +15,8 @@ import { redactor } from '../../streams/summaries/redact.js'
 import { startReflection } from '../feedback.js'
 import { alertsPlugin } from './enricher-role.js'
 import { metricsOf } from './metrics.js'
-import { unreadyParts } from './probes.js'
+import { confirmedInTime, unreadyParts } from './probes.js'
 import type { Role } from './roles.js'
-
-/** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
-const ACCEPT_TIMEOUT_MS = 8000
 
 export interface Listening {
   host: string
@@ -47,12 +44,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
     const { config, windowMs } = pipeline
     const sender = await otlpSender(kafka, pipeline)
     const redact = redactor(config)
-    const accept = (records: TelemetryRecord[]): Promise<void> =>
-      new Promise((resolve, reject) => {
-        const sending = sender.send(records.map(redact))
-        const timer = setTimeout(() => reject(new EnvironmentError('Kafka did not answer in time')), ACCEPT_TIMEOUT_MS)
-        sending.then(resolve, reject).finally(() => clearTimeout(timer))
-      })
+    const accept = (records: TelemetryRecord[]): Promise<void> => confirmedInTime(sender.send(records.map(redact)))
     const waitingFor = (): string[] => unreadyParts(readiness)
     const reflection = {
       store,

@@ -11,6 +11,7 @@ import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
 import { LOOPBACK } from '../local/service.js'
 import { connectTemporal } from '../temporal/client.js'
+import { confirmedInTime } from './probes.js'
 import { type Role, type RoleContext, startConsumer } from './roles.js'
 
 /** Where this process serves the console of a pipeline. With `--port 0` that is known only once it listens. */
@@ -24,7 +25,7 @@ export function alertsPlugin({
 }: Pick<RoleContext, 'pipeline' | 'kafka' | 'store'>): FastifyPluginAsync {
   const to = { topic: alertNames(pipeline.config.kafka.prefix).alerts, partition: 0 }
   const accept = (alerts: Alert[]): Promise<void> =>
-    kafka.write(alerts.map((alert) => ({ ...to, value: Buffer.from(JSON.stringify(alert)) })))
+    confirmedInTime(kafka.write(alerts.map((alert) => ({ ...to, value: Buffer.from(JSON.stringify(alert)) }))))
   return async (server) => {
     await kafka.ensureTopics(alertTopicSpecs(pipeline.config))
     server.addHook('onListen', async () => void consoleOrigins.set(pipeline, server.listeningOrigin))

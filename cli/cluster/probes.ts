@@ -4,13 +4,18 @@ import type { RoleContext } from './roles.js'
 
 const PROBE_EVERY_MS = 10_000
 const PROBE_TIMEOUT_MS = 10_000
+/** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
+const ACCEPT_TIMEOUT_MS = 8000
 
-export function answerWithin<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result> {
+export function answerWithin<Result>(timeoutMs: number, work: Promise<Result>, who = ''): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new EnvironmentError(`no answer in ${timeoutMs / 1000} s`)), timeoutMs)
+    const timer = setTimeout(() => reject(new EnvironmentError(`no answer ${who && `from ${who} `}in ${timeoutMs / 1000} s`)), timeoutMs)
     work.then(resolve, reject).finally(() => clearTimeout(timer))
   })
 }
+
+/** A write to Kafka for which an HTTP request waits. */
+export const confirmedInTime = (write: Promise<void>): Promise<void> => answerWithin(ACCEPT_TIMEOUT_MS, write, 'Kafka')
 
 /** Makes a connection that has just worked a part of the process's readiness, and logs when it goes and comes back. */
 export function probe({ lifetime, log, readiness }: RoleContext, part: string, ask: () => Promise<unknown>): void {

@@ -1,3 +1,4 @@
+import { percent } from '../../activities/knowledge/wording.js'
 import { blamed, type Cause, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import { RULES, tokensOf } from '../../schemas/model.js'
 import { terminalProgress } from '../progress.js'
@@ -10,8 +11,6 @@ const SHOWN_FACTS = 3
 const SHOWN_ITEMS = 3
 const SAMPLE_CHARACTERS = 200
 const MIN_SHOWN_CONFIDENCE = 0.02
-
-export const percent = (share: number): string => `${Math.round(100 * share)}%`
 
 function nameOf(cause: Cause): string {
   return blamed(cause) === cause.component ? cause.component : `${blamed(cause)} (${cause.component})`

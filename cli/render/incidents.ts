@@ -1,7 +1,7 @@
+import { percent } from '../../activities/knowledge/wording.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
 import { firstBlamed } from '../../workflows/diagnosis.js'
-import { percent } from './diagnosis.js'
 import { painter, plain } from './terminal.js'
 import { clockTime } from './time.js'
 

@@ -84,10 +84,16 @@ export function printInspection(recording: Recording, { json }: { json?: boolean
   console.log([...grouped(recording.files).map((file) => describe(file, paint)), total].join('\n\n'))
 }
 
+/** For a command that goes on to use the recording. */
+export function warnOfReading({ skipped: { count, examples }, warnings }: Recording): void {
+  const more = count > examples.length ? [`and ${(count - examples.length).toLocaleString('en')} more`] : []
+  const places = examples.map(({ place, reason }) => `${place}: ${reason}`)
+  if (count) warn(`skipped ${counted(count, 'row')}:`, ...places, ...more)
+  for (const warning of warnings) warn(warning)
+}
+
 export async function printRecords(recording: Recording): Promise<void> {
-  for (const warning of recording.warnings) warn(warning)
-  const { count, examples } = recording.skipped
-  if (count) warn(`skipped ${counted(count, 'row')}:`, ...examples.map(({ place, reason }) => `${place}: ${reason}`))
+  warnOfReading(recording)
   for await (const batch of recording.batches()) {
     const failed = await new Promise((resolve) => process.stdout.write(`${batch.map(jsonLine).join('\n')}\n`, resolve))
     if (failed) return

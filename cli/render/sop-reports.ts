@@ -1,10 +1,10 @@
+import { percent } from '../../activities/knowledge/wording.js'
 import type { Gaps } from '../../activities/sops/authoring/coverage.js'
 import type { Tally, TransitionReport } from '../../activities/sops/authoring/transitions.js'
 import { compileByRule, ROLES } from '../../activities/sops/plan.js'
 import { describeCheck } from '../../activities/sops/tools.js'
 import { Family } from '../../schemas/diagnosis.js'
 import type { Sop, SopTrial } from '../../schemas/sop.js'
-import { percent } from './diagnosis.js'
 import { aligned } from './figures.js'
 import { counted, plain } from './terminal.js'
 

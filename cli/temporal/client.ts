@@ -1,5 +1,5 @@
 import { Client, Connection, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client'
-import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import { EnvironmentError, messageOf, rootCause } from '../../schemas/errors.js'
 import type { Incident } from '../../schemas/incident.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from '../../workflows/signals.js'
 import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
@@ -14,10 +14,6 @@ export interface Investigations {
   /** Says that no more telemetry is coming, and waits until all that is due has been published. */
   awaitInvestigation(incidentId: string): Promise<void>
   close(): Promise<void>
-}
-
-function rootCause(error: unknown): unknown {
-  return error instanceof Error && error.cause ? rootCause(error.cause) : error
 }
 
 export async function connect(settings: TemporalSettings): Promise<Connection> {

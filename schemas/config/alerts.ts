@@ -1,8 +1,7 @@
 import { z } from 'zod'
 import { Severity } from '../diagnosis.js'
+import { Name } from './cluster.js'
 import { Duration } from './duration.js'
-
-const Name = z.string().regex(/^[\w.-]{1,200}$/, 'expected letters, digits, dots, dashes and underscores')
 
 /** The text itself, or the environment variable that holds it. */
 const Secret = z.union([z.string().min(1), z.strictObject({ env: Name })], 'expected text, or { env: VARIABLE }')

@@ -3,7 +3,7 @@ import { Duration } from './duration.js'
 import { Tls } from './tls.js'
 
 const Address = z.string().regex(/^\S+:\d{1,5}$/, 'expected host:port')
-const Name = z.string().regex(/^[\w.-]{1,200}$/, 'expected letters, digits, dots, dashes and underscores')
+export const Name = z.string().regex(/^[\w.-]{1,200}$/, 'expected letters, digits, dots, dashes and underscores')
 
 export const clusterConfig = {
   kafka: z

@@ -1,3 +1,4 @@
+import { sumOf } from '../../analysis/collections.js'
 import { SentinelCheckpoint, SummarizerCheckpoint } from '../../schemas/topics.js'
 import type { PipelineNames } from '../pipeline/pipeline.js'
 import { type Position, readCheckpoint } from '../pipeline/stage.js'
@@ -13,15 +14,13 @@ export interface Progress {
   deadLetters: number
 }
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
-
 /** From Kafka's offsets alone, so any process can tell, even of a role that has died. */
 export async function readProgress(kafka: KafkaConnection, { otlp, topics, groups }: PipelineNames): Promise<Progress> {
   const lags: Progress['lags'] = []
+  const writtenTo = async (topic: string): Promise<number> => sumOf(await kafka.extents(topic), ({ high }) => high)
   async function measure(consumer: Consumer, topic: string, readThrough = (at: Position): number => at.offset) {
     const positions = await kafka.positions(groups[consumer], topic)
-    const written = sum((await kafka.extents(topic)).map(({ high }) => high))
-    lags.push({ consumer, topic, messages: Math.max(0, written - sum(positions.map(readThrough))) })
+    lags.push({ consumer, topic, messages: Math.max(0, (await writtenTo(topic)) - sumOf(positions, readThrough)) })
     return positions
   }
   for (const topic of Object.values(otlp)) await measure('router', topic)
@@ -36,6 +35,6 @@ export async function readProgress(kafka: KafkaConnection, { otlp, topics, group
       summarizer: Math.min(...shares.map((at) => readCheckpoint(SummarizerCheckpoint, at)?.closedThroughMs ?? 0)),
       sentinel: (merged && readCheckpoint(SentinelCheckpoint, merged)?.closedThroughMs) ?? 0,
     },
-    deadLetters: sum((await kafka.extents(topics.deadLetters)).map(({ high }) => high)),
+    deadLetters: await writtenTo(topics.deadLetters),
   }
 }

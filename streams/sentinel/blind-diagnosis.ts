@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { type Diagnosis, emptyVerdict } from '../../schemas/diagnosis.js'
 
 const isoTime = (ms: number): string => new Date(ms).toISOString()
 const clock = (time: string): string => `${time.slice(0, 19).replace('T', ' ')} UTC`
@@ -10,7 +10,7 @@ export function blindIncidentId(environment: string, sinceMs: number): string {
 }
 
 export function blindDiagnosis(environment: string, sinceMs: number, nowMs: number, sequence: number): Diagnosis {
-  const startedAt = isoTime(sinceMs)
+  const summary = `Faultline is blind to the environment "${environment}": it has had no telemetry since ${clock(isoTime(sinceMs))}, so a fault there would go unnoticed.`
   return {
     schemaVersion: 1,
     kind: 'blind',
@@ -19,21 +19,10 @@ export function blindDiagnosis(environment: string, sinceMs: number, nowMs: numb
     sequence,
     asOf: isoTime(nowMs),
     detectedAt: isoTime(nowMs),
-    status: 'inconclusive',
-    startedAt,
-    summary: `Faultline is blind to the environment "${environment}": it has had no telemetry since ${clock(startedAt)}, so a fault there would go unnoticed.`,
-    nextSteps: ["Check the services themselves, then their Collectors, Kafka and Faultline's summarizers."],
+    ...emptyVerdict(sinceMs, summary),
     severity: 'major',
-    reasoner: 'rules',
-    causes: [],
-    evidence: [],
-    chain: [],
-    ruledOut: [],
-    calls: [],
-    changes: [],
     missing: ['All metrics, logs and spans.'],
-    degraded: [],
-    steps: [],
+    nextSteps: ["Check the services themselves, then their Collectors, Kafka and Faultline's summarizers."],
     revisions: [],
     precedents: [],
   }

@@ -7,9 +7,9 @@ import { verify } from '../../activities/agents/verify.js'
 import { promptTokensOf } from '../../activities/model/request.js'
 import type { CaseFile } from '../../schemas/case-file.js'
 import { Config } from '../../schemas/config/config.js'
-import type { Evidence } from '../../schemas/diagnosis.js'
+import { type Evidence, emptyVerdict } from '../../schemas/diagnosis.js'
 import type { Brief, Claim } from '../../schemas/team.js'
-import { emptyVerdict, isoTime } from '../../workflows/diagnosis.js'
+import { isoTime } from '../../workflows/diagnosis.js'
 import { fact, minute } from '../workflows/scenario.js'
 
 /** The components are ranked in the order of their facts, which get the ids e1, e2 and so on. */

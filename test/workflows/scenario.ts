@@ -3,13 +3,13 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
-import type { Diagnosis, Evidence } from '../../schemas/diagnosis.js'
+import { type Diagnosis, type Evidence, emptyVerdict } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import { openStore, type Store } from '../../store/store.js'
 import { Summarizer } from '../../streams/summaries/summarizer.js'
-import { emptyVerdict, isoTime } from '../../workflows/diagnosis.js'
+import { isoTime } from '../../workflows/diagnosis.js'
 
 export const config = Config.parse({})
 export const WINDOW_MS = 60_000

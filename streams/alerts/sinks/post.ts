@@ -1,4 +1,5 @@
 import { unescape as decode } from 'node:querystring'
+import { retryAfterMs } from '../../../schemas/retry-after.js'
 import type { SinkRequest } from './sink.js'
 
 export const POST_TIMEOUT_MS = 10_000
@@ -11,11 +12,6 @@ export interface Failure {
   reason: string
   isFinal: boolean
   retryAfterMs?: number
-}
-
-function retryAfterMs(header: string | null, nowMs: number): number | undefined {
-  const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - nowMs
-  return waitMs > 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined
 }
 
 /** Undefined when the sink has taken it. A redirect is not followed, since it would take the secrets elsewhere. */
@@ -32,10 +28,11 @@ export async function post(request: SinkRequest, now: () => number, cutOff: Abor
     const response = await fetch(url, { method: 'POST', headers, body: request.body, redirect: 'manual', signal })
     await response.body?.cancel().catch(() => {})
     if (response.ok) return undefined
+    const waitMs = retryAfterMs(response.headers, now())
     return {
       reason: `HTTP ${response.status}`,
       isFinal: FINAL_STATUSES.includes(response.status),
-      retryAfterMs: retryAfterMs(response.headers.get('retry-after'), now()),
+      retryAfterMs: waitMs && Math.min(waitMs, MAX_RETRY_AFTER_MS),
     }
   } catch (error) {
     if (timeout.aborted) return { reason: `no answer in ${POST_TIMEOUT_MS / 1000} s`, isFinal: false }
