@@ -119,6 +119,10 @@ export function replayOnCluster(replay: ClusterReplay): Promise<Diagnosis[]> {
       const context = await isolate(replay, lifetime)
       const investigations = await connectTemporal(context.temporal)
       lifetime.defer(investigations.close)
+      // No worker will read this task queue again, so what is open when the roles have stopped would stay so for ever.
+      lifetime.defer(async () => {
+        for (const { id } of await store.incidents.all()) await investigations.abandon(id)
+      })
       await pushThrough(replay, context)
       const incidents = await store.incidents.all()
       for (const [index, { id }] of incidents.entries()) {

@@ -1,4 +1,4 @@
-import { Client, Connection, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client'
+import { Client, Connection, WorkflowFailedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client'
 import { EnvironmentError, messageOf, rootCause } from '../../schemas/errors.js'
 import type { Incident } from '../../schemas/incident.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from '../../workflows/signals.js'
@@ -13,6 +13,8 @@ export interface Investigations {
   giveFeedback(incidentId: string): Promise<void>
   /** Says that no more telemetry is coming, and waits until all that is due has been published. */
   awaitInvestigation(incidentId: string): Promise<void>
+  /** Ends the incident's workflow, if it has one that is open. */
+  abandon(incidentId: string): Promise<void>
   close(): Promise<void>
 }
 
@@ -56,6 +58,12 @@ export async function connectTemporal(settings: TemporalSettings): Promise<Inves
         if (!(error instanceof WorkflowFailedError)) throw unreachable(settings, rootCause(error))
         throw new EnvironmentError(`the investigation of ${incidentId} failed: ${messageOf(rootCause(error))}`)
       }
+    },
+    async abandon(incidentId) {
+      const handle = client.workflow.getHandle(settings.workflowIdPrefix + incidentId)
+      await handle.terminate('the replay was stopped').catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw unreachable(settings, rootCause(error))
+      })
     },
     close: () => connection.close(),
   }
