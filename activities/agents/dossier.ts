@@ -7,6 +7,7 @@ import { clockOf } from './quotations.js'
 
 const MAX_QUOTED_CHARACTERS = 240
 const MAX_DEPENDENCIES = 4
+const LESSONS_SHARE = 0.25
 
 /** Text that came from telemetry, a person or a model: on one line and in quotes, so that it cannot pass for ours. */
 export function quoted(text: string): string {
@@ -55,6 +56,10 @@ export function dossierOf({ caseFile, findings, dismissed, lessons }: Brief, tok
     return true
   }
 
+  // Ahead of the evidence, which in a large incident would leave them no room.
+  const taught = lessons
+    .map((lesson) => `A similar incident: ${quoted(lesson)}`)
+    .filter((line) => left - estimateTokens(line) >= (1 - LESSONS_SHARE) * tokens && affords(line))
   const offers = candidates.flatMap((candidate, rank) =>
     factsOf(candidate, caseFile.evidence).map((fact, depth) => ({ fact, order: rank + 1.5 * depth })),
   )
@@ -64,10 +69,7 @@ export function dossierOf({ caseFile, findings, dismissed, lessons }: Brief, tok
     if (!affords(`${earlier ? '' : headingOf(blamed(fact))}\n${lineOf(fact)}`)) break
     shown.set(blamed(fact), [...(earlier ?? []), fact])
   }
-  const notes = [
-    ...lessons.map((lesson) => `A similar incident: ${quoted(lesson)}`),
-    ...caseFile.missing.map((gap) => `Missing: ${gap}`),
-  ].filter(affords)
+  const notes = [...taught, ...caseFile.missing.map((gap) => `Missing: ${gap}`).filter(affords)]
   const sections = [...shown].flatMap(([name, facts]) => [headingOf(name), ...facts.map(lineOf)])
   return {
     text: [...opening, ...sections, ...notes].join('\n'),

@@ -13,7 +13,7 @@ const SYSTEM =
 const Reading = z.object({ from: z.string(), to: z.string(), zone: z.string(), failures: z.int() })
 
 /** Has a model put a question that the rules cannot read into words that they can. Code still owns zones and limits. */
-export async function rephrase(ask: Ask, question: string, { nowMs, timezone }: Setting): Promise<string> {
+export async function rephrase(ask: Ask, question: string, { nowMs, timezone = 'UTC' }: Setting): Promise<string> {
   const now = DateTime.fromMillis(nowMs, { zone: timezone, locale: 'en' }).toFormat('cccc yyyy-MM-dd HH:mm')
   const user = `It is now ${now}. The question: ${JSON.stringify(question)}`
   const { reply, problem } = await ask({ agent: 'intent', system: SYSTEM, user, reply: Reading, maxTokens: 100 })

@@ -4,12 +4,14 @@ import { withExperience } from '../../activities/knowledge/lessons.js'
 import { teamOf } from '../../activities/model/team.js'
 import { formOpinion } from '../../workflows/consult.js'
 import { scriptedServer } from '../model/scripted-server.js'
-import { caseOf, installation } from './installation.js'
+import { caseOf, installation, type Suspect } from './installation.js'
 
-test("a model's experts are given the lessons", async () => {
+test("a model's experts are given the lessons, however much evidence there is", async () => {
   const { teach, diagnose, store } = await installation()
   await teach(caseOf(['cart', 0.6, { cpu: {} }]), 'cart', 'memory', { note: 'It was the collector.' })
-  const later = caseOf(['payment', 0.6, { cpu: {} }])
+  const later = caseOf(
+['payment', 0.6, { cpu: {} }],
+...Array.from({ length: 100 }, (_, at): Suspect => [`other-${at}`, 0.1, { latency: { strength: 0.1 } }]))
   const server = await scriptedServer(() => ({ text: 'nonsense' }))
   const config = server.config()
   const team = teamOf(config)

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { ask } from '../../cli/offline/ask.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { faultline } from '../cli/faultline.js'
@@ -59,8 +59,12 @@ test('the model reads only a question that the rules cannot, without its secrets
   await ask('what broke between 10:00 and 10:30?', config())
   expect(calls).toEqual([])
 
+  vi.stubEnv('TZ', 'Asia/Tokyo')
+  vi.useFakeTimers({ toFake: ['Date'], now: minute(300) })
+  onTestFinished(() => void vi.useRealTimers().unstubAllEnvs())
   const inUtc = await ask('what broke over lunch? password=hunter2hunter2', config())
   expect(inUtc(recording)).toMatchObject([{ fromMs: minute(120), toMs: minute(180), failures: 2 }])
+  expect(calls[0].user).toContain('2024-03-01 15:00')
   expect(calls[0].user).not.toContain('hunter2')
   expect((await ask('what broke over lunch in Asia/Tokyo?', config()))(recording)).toMatchObject([
     { fromMs: minute(-420) },
