@@ -54,9 +54,12 @@ export async function startReflection(
 
 /** What comes of marking a diagnosis wrong. `suspect` is unset if that leaves out nobody new. */
 function describeRetry({ incidentId, detectedAt }: Diagnosis, suspect: string | undefined, isLive: boolean): string {
-  if (suspect === undefined) return `It is not investigated again: that takes a suspect to leave out, and happens at most ${MAX_DISMISSED} times.`
-  if (isLive) return `It is being investigated again without ${suspect}; "faultline incidents ${incidentId}" will show the result.`
-  if (detectedAt) return 'It is not investigated again now: only a running "faultline run" does that, for its own incidents.'
+  if (suspect === undefined)
+    return `It is not investigated again: that takes a suspect to leave out, and happens at most ${MAX_DISMISSED} times.`
+  if (isLive)
+    return `It is being investigated again without ${suspect}; "faultline incidents ${incidentId}" will show the result.`
+  if (detectedAt)
+    return 'It is not investigated again now: only a running "faultline run" does that, for its own incidents.'
   return `Run the same "faultline diagnose" again, with this store, for an answer without ${suspect}.`
 }
 

@@ -45,10 +45,10 @@ function choose(verdict: Verdict, others: Experience[], echoes?: ReadonlyMap<Exp
     .sort((a, b) => Number(b.decided) - Number(a.decided) || b.alike - a.alike)
     .slice(0, MAX_PRECEDENTS)
   const precedents = chosen.map(({ past, incidents, alike }) => ({
-      incidentId: past.incidentId,
-      similarity: alike,
-      lesson: lessonOf(past, incidents),
-    }))
+    incidentId: past.incidentId,
+    similarity: alike,
+    lesson: lessonOf(past, incidents),
+  }))
   const cited = precedents.map((match) => `${match.incidentId} (similarity ${match.similarity}): ${match.lesson}`)
   const action = `compare the symptoms with confirmed incidents (${others.length})`
   const echoed = chosen.flatMap(({ past }) => {

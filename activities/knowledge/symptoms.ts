@@ -1,7 +1,14 @@
 import { entry, unique } from '../../analysis/collections.js'
 import { CallGraph } from '../../analysis/ranking/call-graph.js'
 import { blamed, type Evidence, type Verdict } from '../../schemas/diagnosis.js'
-import { type Experience, MAX_MESSAGE_CHARACTERS, MAX_MESSAGES, MAX_SIGNS, type Sign, type Symptoms } from '../../schemas/experience.js'
+import {
+  type Experience,
+  MAX_MESSAGE_CHARACTERS,
+  MAX_MESSAGES,
+  MAX_SIGNS,
+  type Sign,
+  type Symptoms,
+} from '../../schemas/experience.js'
 
 /** The role of the evidence that stands in for a cause with no sign of its own. */
 export const PRECEDENT_ROLE = 'precedent'
@@ -38,8 +45,12 @@ export function symptomsAt(suspect: string, observed: Observed, graph = new Call
 export function messagesAt(suspect: string, observed: Observed): string[] {
   const isWorded = ({ modality, role }: Evidence): boolean =>
     modality === 'event' || (modality === 'log' && !role.endsWith('sequence'))
-  const facts = scanned(observed).filter((fact) => blamed(fact) === suspect && fact.direction === 'up' && isWorded(fact))
-  const said = facts.sort((a, b) => b.strength - a.strength).map(({ signal }) => signal.slice(0, MAX_MESSAGE_CHARACTERS))
+  const facts = scanned(observed).filter(
+    (fact) => blamed(fact) === suspect && fact.direction === 'up' && isWorded(fact),
+  )
+  const said = facts
+    .sort((a, b) => b.strength - a.strength)
+    .map(({ signal }) => signal.slice(0, MAX_MESSAGE_CHARACTERS))
   return unique(said.filter((text) => /\p{L}/u.test(text))).slice(0, MAX_MESSAGES)
 }
 

@@ -1,7 +1,7 @@
 import OpenAI, { APIError } from 'openai'
-import { retryAfterMs } from '../../schemas/retry-after.js'
 import { z } from 'zod'
 import { messageOf, rootCause } from '../../schemas/errors.js'
+import { retryAfterMs } from '../../schemas/retry-after.js'
 import { ModelError, ModelTimeout } from './error.js'
 import { jsonSchemaOf, type ModelRequest, messagesOf } from './request.js'
 
@@ -17,7 +17,9 @@ const Completion = z.object({
   usage: z.object({ prompt_tokens: count, completion_tokens: count }).nullish(),
 })
 export type Completion = z.infer<typeof Completion>
-const Embeddings = z.object({ data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })) })
+const Embeddings = z.object({
+  data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })),
+})
 
 export interface Connection {
   baseUrl?: string

@@ -9,7 +9,10 @@ const ACCEPT_TIMEOUT_MS = 8000
 
 export function answerWithin<Result>(timeoutMs: number, work: Promise<Result>, who = ''): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new EnvironmentError(`no answer ${who && `from ${who} `}in ${timeoutMs / 1000} s`)), timeoutMs)
+    const timer = setTimeout(
+      () => reject(new EnvironmentError(`no answer ${who && `from ${who} `}in ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    )
     work.then(resolve, reject).finally(() => clearTimeout(timer))
   })
 }

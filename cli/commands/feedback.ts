@@ -12,7 +12,9 @@ export function register(program: Command): void {
     .addOption(new Option('--confirm', 'its first cause is right').conflicts(['cause', 'family', 'wrong']))
     .option('--cause <name>', 'the service or node that really caused it')
     .addOption(new Option('--family <family>', 'the kind of failure that it really was').choices(Family.options))
-    .addOption(new Option('--wrong', 'it is wrong, and the cause is not known').conflicts(['cause', 'family', 'started']))
+    .addOption(
+      new Option('--wrong', 'it is wrong, and the cause is not known').conflicts(['cause', 'family', 'started']),
+    )
     .option('--started <time>', 'when the trouble really began, in UTC unless a zone is given')
     .option('--note <text>', 'what the next person should know, such as the fix')
     .option('--store <file>', 'the store that holds the incident (default: that of "run")')

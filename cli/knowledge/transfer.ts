@@ -3,7 +3,12 @@ import { z } from 'zod'
 import { redactNote } from '../../console/feedback.js'
 import { readJson } from '../../evaluation/files.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
-import { type Experience, KnowledgeExport, MAX_ADVICE_CHARACTERS, MAX_MESSAGE_CHARACTERS } from '../../schemas/experience.js'
+import {
+  type Experience,
+  KnowledgeExport,
+  MAX_ADVICE_CHARACTERS,
+  MAX_MESSAGE_CHARACTERS,
+} from '../../schemas/experience.js'
 import { counted, jsonLine, plain } from '../render/terminal.js'
 import { withKnowledgeStore } from '../sops/store.js'
 import type { KnowledgeFlags } from './browse.js'

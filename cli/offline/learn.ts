@@ -21,7 +21,11 @@ interface LearningFlags extends RecordingFlags {
 function byRule(config: Config): Config {
   return {
     ...config,
-    model: { ...config.model, embeddings: undefined, agents: Object.fromEntries(Agent.options.map((agent) => [agent, RULES])) },
+    model: {
+      ...config.model,
+      embeddings: undefined,
+      agents: Object.fromEntries(Agent.options.map((agent) => [agent, RULES])),
+    },
   }
 }
 

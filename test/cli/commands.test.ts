@@ -57,7 +57,9 @@ test('a confirmed incident is cited by a similar one, even in an earlier recordi
   const note = ['--note', 'Ask someone@example.com']
   const started = ['--started', '2024-03-01 11:20+01:00']
   const given = await faultline(home, 'feedback', incidentId.slice(0, -2), '--confirm', ...note, ...started, ...store)
-  expect(given.stdout).toMatch(/is confirmed as cart.* It began at 2024-03-01 10:20:00 UTC.\nSimilar incidents will cite it/)
+  expect(given.stdout).toMatch(
+    /is confirmed as cart.* It began at 2024-03-01 10:20:00 UTC.\nSimilar incidents will cite it/,
+  )
   const [learned] = await (await testStore(join(home, 'kept.db'))).knowledge.experience()
   expect(learned.troubled.fromMs).toBe(minute(20))
 

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { scriptedServer } from '../model/scripted-server.js'
 import { Client, Connection } from '@temporalio/client'
 import { expect, it, onTestFinished } from 'vitest'
+import { scriptedServer } from '../model/scripted-server.js'
 import { eventually, installation, parseLines, SAMPLE } from './installation.js'
 import { describeWithCluster, temporalAddress } from './services.js'
 

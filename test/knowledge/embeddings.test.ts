@@ -75,7 +75,10 @@ test("another server than the model's is not given the key", async () => {
   expect(requests.map(({ authorization }) => authorization)).toEqual(['Bearer none'])
 })
 
-const sending = (data: unknown): Reply => (_, response) => response.end(JSON.stringify({ data }))
+const sending =
+  (data: unknown): Reply =>
+  (_, response) =>
+    response.end(JSON.stringify({ data }))
 const ragged: Reply = (input, response) =>
   sending(input.map((_, at) => ({ embedding: Array(at + 1).fill(1) })))(input, response)
 
@@ -85,14 +88,17 @@ test.each<[string, Reply, string?]>([
   ['did not answer with embeddings', sending('none')],
   ['without an embedding', sending([])],
   ['differ in length', ragged],
-])('when it fails (%s), the signs still count, the diagnosis says so, and it is left alone', async (why, reply, timeout) => {
-  const { baseUrl, requests } = await endpoint(reply)
-  const { diagnose } = await taught({ timeout, embeddings: { name: 'embedder', baseUrl } })
-  const { precedents, degraded } = await diagnose(logging('search', 'pool is empty', 'cpu'))
-  expect(precedents).toMatchObject([{ incidentId: 'i1' }])
-  expect(degraded).toEqual([expect.stringMatching(new RegExp(`^Precedents were found by their signs alone.*${why}`))])
-  expect(requests.length).toBeLessThan(2)
-})
+])(
+  'when it fails (%s), the signs still count, the diagnosis says so, and it is left alone',
+  async (why, reply, timeout) => {
+    const { baseUrl, requests } = await endpoint(reply)
+    const { diagnose } = await taught({ timeout, embeddings: { name: 'embedder', baseUrl } })
+    const { precedents, degraded } = await diagnose(logging('search', 'pool is empty', 'cpu'))
+    expect(precedents).toMatchObject([{ incidentId: 'i1' }])
+    expect(degraded).toEqual([expect.stringMatching(new RegExp(`^Precedents were found by their signs alone.*${why}`))])
+    expect(requests.length).toBeLessThan(2)
+  },
+)
 
 test('doctor tries the endpoint', async () => {
   const { baseUrl } = await endpoint(sending([]))

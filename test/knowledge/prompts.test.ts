@@ -10,8 +10,9 @@ test("a model's experts are given the lessons, however much evidence there is", 
   const { teach, diagnose, store } = await installation()
   await teach(caseOf(['cart', 0.6, { cpu: {} }]), 'cart', 'memory', { note: 'It was the collector.' })
   const later = caseOf(
-['payment', 0.6, { cpu: {} }],
-...Array.from({ length: 100 }, (_, at): Suspect => [`other-${at}`, 0.1, { latency: { strength: 0.1 } }]))
+    ['payment', 0.6, { cpu: {} }],
+    ...Array.from({ length: 100 }, (_, at): Suspect => [`other-${at}`, 0.1, { latency: { strength: 0.1 } }]),
+  )
   const server = await scriptedServer(() => ({ text: 'nonsense' }))
   const config = server.config()
   const team = teamOf(config)
