@@ -6,12 +6,12 @@ import {
   parquetReadObjects,
   parquetSchema,
 } from 'hyparquet'
-import { compressors } from 'hyparquet-compressors'
+import { InputError, messageOf } from '../../../schemas/errors.js'
 import type { Content } from '../files/content.js'
-import { unreadable } from '../files/list.js'
 import type { Intake } from '../intake.js'
 import { isJaegerSpan, readJaegerSpan } from '../json/jaeger.js'
 import { textOf } from '../meaning/attributes.js'
+import { checkPages, compressors } from './parquet-pages.js'
 import { TableReader } from './table.js'
 
 /** A Date would drop the microseconds. */
@@ -31,21 +31,32 @@ async function seekable(content: Content, path: string): Promise<AsyncBuffer> {
   return content.compression ? new Uint8Array(await buffer(content.chunks)).buffer : asyncBufferFromFile(path)
 }
 
+async function readFooter(file: AsyncBuffer) {
+  try {
+    const metadata = await parquetMetadataAsync(file)
+    const fields = parquetSchema(metadata).children.map(({ element: { name, logical_type: type } }) => ({
+      name,
+      local: type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC,
+    }))
+    return { metadata, fields }
+  } catch (cause) {
+    throw new Error(`it is cut off, or its footer is damaged (${messageOf(cause)})`, { cause })
+  }
+}
+
 /** Reads one row group at a time. */
 export async function readParquet(content: Content, intake: Intake): Promise<void> {
-  const explain = (error: unknown): Promise<never> => Promise.reject(unreadable(intake.path, error))
+  const explain = (error: unknown): Promise<never> =>
+    Promise.reject(new InputError(`cannot read ${intake.path} as Parquet: ${messageOf(error)}`))
   const file = await seekable(content, intake.path)
-  const metadata = await parquetMetadataAsync(file).catch(explain)
-  const fields = parquetSchema(metadata).children.map(({ element: { name, logical_type: type } }) => ({
-    name,
-    local: type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC,
-  }))
+  const { metadata, fields } = await readFooter(file).catch(explain)
   const header = fields.map(({ name }) => name)
   const jaeger = isJaegerSpan(Object.fromEntries(header.map((name) => [name, ''])))
   const table = new TableReader('Parquet', header, intake)
   intake.unit = 'row'
   let position = 0
   for (const group of metadata.row_groups) {
+    await checkPages(file, metadata, group).catch(explain)
     const range = { rowStart: position, rowEnd: position + Number(group.num_rows) }
     for (const row of await parquetReadObjects({ file, metadata, compressors, parsers, ...range }).catch(explain)) {
       if (jaeger) intake.row(++position, row, (span) => readJaegerSpan(span, {}, intake))
