@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parse } from 'yaml'
 import type { z } from 'zod'
 import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
+import { readText } from '../streams/sources/files/encoding.js'
 import { applyOverride, findOverrides, type Override } from './config-overrides.js'
 
 /** Where `run` keeps its store and the data of its local services. */
@@ -18,8 +19,9 @@ function describe(issue: z.core.$ZodIssue): string {
 }
 
 function readYaml(path: string): unknown {
+  const text = readText(path)
   try {
-    return parse(readFileSync(path, 'utf8')) ?? {}
+    return parse(text) ?? {}
   } catch (error) {
     throw new InputError(`cannot read the configuration ${path}: ${messageOf(error).split('\n')[0]}`)
   }

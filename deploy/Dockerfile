@@ -15,6 +15,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/schemas/avro schemas/avro
+COPY --from=build /app/sops sops
 COPY --from=build /app/examples/sample examples/sample
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/faultline && install -d -o node /var/lib/faultline
 ENV NODE_ENV=production FAULTLINE_HOME=/var/lib/faultline

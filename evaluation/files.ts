@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { ZodError } from 'zod'
 import { InputError, messageOf } from '../schemas/errors.js'
+import { readText } from '../streams/sources/files/encoding.js'
 import { unreadable } from '../streams/sources/files/list.js'
 
 function describe(error: unknown): string {
@@ -16,14 +17,6 @@ export function readAt<Value>(place: string, read: () => Value): Value {
     return read()
   } catch (error) {
     throw new InputError(`${place}: ${describe(error)}`)
-  }
-}
-
-export function readText(path: string): string {
-  try {
-    return readFileSync(path, 'utf8').replace(/^\uFEFF/, '')
-  } catch (error) {
-    throw unreadable(path, error)
   }
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { basename, extname } from 'node:path'
 import { parseAllDocuments } from 'yaml'
 import type { z } from 'zod'
@@ -10,6 +10,7 @@ import type { Config } from '../../schemas/config/config.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { MAX_SOP_TEXT_CHARACTERS, Sop } from '../../schemas/sop.js'
+import { readText } from '../../streams/sources/files/encoding.js'
 import { warn } from '../render/terminal.js'
 
 const MAX_FILE_BYTES = 100_000
@@ -30,7 +31,7 @@ function documentsIn(path: string): unknown[] {
     const stats = statSync(path)
     if (!stats.isFile()) throw new Error('it is not a file')
     if (stats.size > MAX_FILE_BYTES) throw new Error(`it has more than ${MAX_FILE_BYTES / 1000} kB`)
-    const text = readFileSync(path, 'utf8')
+    const text = readText(path)
     if (MARKDOWN.includes(extname(path).toLowerCase())) return [sopOfRunbook(text, basename(path, extname(path)))]
     const documents = parseAllDocuments(text).flatMap((document) => {
       if (document.errors[0]) throw document.errors[0]
@@ -39,6 +40,7 @@ function documentsIn(path: string): unknown[] {
     if (documents.length === 0) throw new Error('it is empty')
     return documents
   } catch (error) {
+    if (error instanceof InputError) throw error
     throw new InputError(`cannot read ${path}: ${messageOf(error).split('\n')[0]?.replace(/:$/, '')}`)
   }
 }

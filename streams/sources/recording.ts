@@ -8,6 +8,7 @@ import { readFiles } from './files/read-files.js'
 import { DAY_US, type Intake, type Skipped } from './intake.js'
 import { type FileReport, mergeReports, reportOn, strayDays } from './report.js'
 import { resourceOf } from './resource.js'
+import { respellings } from './service-case.js'
 import { Spool } from './sort/spool.js'
 
 const MINUTE_US = 60_000_000
@@ -93,11 +94,14 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
   try {
     const intakes = await readFiles(paths, config, { add, declare })
     const strays = strayDays(intakes)
+    const spellings = respellings(intakes)
+    const spell = (service: string): string => spellings.get(service) ?? service
+    if (spellings.size) spool.replaceResources((each) => resourceOf({ ...each, service: spell(each.service) }))
     const files = intakes.map((intake) => reportOn(intake, strays))
     const topology = joinEnvironments(spool, intakes).flatMap((environment) =>
       [...declared.values()].map(({ resource, callee }) => ({
-        resource: resourceOf({ ...resource, environment }),
-        callee,
+        resource: resourceOf({ ...resource, environment, service: spell(resource.service) }),
+        callee: spell(callee),
       })),
     )
     const { range, records, skipped, warnings } = mergeReports(files)

@@ -56,3 +56,9 @@ test('a TLS file that is missing or not PEM is named by its key', () => {
   expect(() => readTls({ caFile: join(temporaryFolder(), 'absent') }, 'kafka.tls')).toThrow(InputError)
   expect(() => readTls({ caFile: 'package.json' }, 'kafka.tls')).toThrow('kafka.tls.caFile: package.json is not in PEM')
 })
+
+test("a file that Windows's tools saved as UTF-16 is read", () => {
+  const file = join(temporaryFolder(), 'config.yaml')
+  writeFileSync(file, '\ufeffkafka:\r\n  prefix: mine\r\n', 'utf16le')
+  expect(loadConfig(file).kafka.prefix).toBe('mine')
+})

@@ -146,3 +146,17 @@ test('a graph of entities gives the calls between services', async () => {
   const { rows } = await readFolder({ 'topology.json': { entities, edges }, 'web.log': `${NOON} up` })
   expect(rows).toMatchObject([{ service: 'web', callee: 'cart' }, { text: 'up' }])
 })
+
+test("Python's bare NaN is no reading, and the word in a text is left alone", async () => {
+  const row = (value: string) => `{"time": "${NOON}", "service": "a \\" NaN", "metric": "cpu", "value": ${value}}`
+  expect(await read(`[\n${row('NaN')},\n${row('1.5')}\n]`)).toMatchObject([{ service: 'a " NaN', value: 1.5 }])
+})
+
+test('JSON with something before it is refused as JSON', async () => {
+  await expect(read('// saved from the browser\n{\n"data": []\n}')).rejects.toThrow('does not begin with a JSON object')
+})
+
+test("a structured log loses a terminal's colours", async () => {
+  const entry = { time: NOON, level: '\x1b[31merror\x1b[0m', msg: '\x1b[32mno stock\x1b[0m' }
+  expect(await read(lines(entry))).toMatchObject([{ severity: 17, text: 'no stock' }])
+})

@@ -141,3 +141,11 @@ test.each([
 ])('the pod %s belongs to %s', (pod, service) => {
   expect(serviceOfPod(pod)).toBe(service)
 })
+
+test("a service in another letter case takes the spans' spelling, unless one file has both", async () => {
+  const { rows } = await readFolder({
+    'a.csv': lines('time,CART_CPU,Db_CPU,DB_CPU', `${NOON_S},1,2,3`),
+    'b.csv': lines('start_time,trace_id,span_id,service,duration_ms', `${NOON_S},t,s,cart,5`),
+  })
+  expect(rows.map(({ service }) => service).sort()).toEqual(['DB', 'Db', 'cart', 'cart'])
+})

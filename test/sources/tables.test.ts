@@ -240,3 +240,7 @@ test('a header may be longer than one read of the file', async () => {
   const names = Array.from({ length: 900 }, (_, index) => `${'s'.repeat(90)}${index}_cpu`)
   expect(await table(`time,${names}`, NOON + ',1'.repeat(900))).toHaveLength(900)
 })
+
+test('spans with no trace id are refused, and not taken for a metric', async () => {
+  await expect(table('time,span_id,service,duration_ms', `${NOON},a1,cart,5`)).rejects.toThrow('also need a trace id')
+})

@@ -1,6 +1,7 @@
 import { InputError } from '../../../schemas/errors.js'
+import { readText } from '../../../streams/sources/files/encoding.js'
 import { RowSplitter } from '../../../streams/sources/tables/row-splitter.js'
-import { readAt, readText } from '../../files.js'
+import { readAt } from '../../files.js'
 
 /** Reads the named columns of a CSV file. Unlike telemetry, it may not lose a row: rows are matched by their order. */
 export function readColumns<Row>(path: string, names: string[], parse: (cells: string[], index: number) => Row): Row[] {
@@ -21,7 +22,7 @@ export function readColumns<Row>(path: string, names: string[], parse: (cells: s
       columns = names.map((name) => cells.indexOf(name))
     }),
   )
-  for (const line of readText(path).trimEnd().split(/\r?\n/)) splitter.push(line)
+  for (const line of readText(path).trimEnd().split('\n')) splitter.push(line)
   splitter.end()
   return rows
 }

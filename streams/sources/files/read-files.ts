@@ -13,6 +13,7 @@ import { openText } from './text.js'
 
 const PARQUET_MAGIC = '50415231'
 const TABLE_NAME = /\.[ct]sv(\.gz|\.zst)?$/i
+const JSON_NAME = /\.json(\.gz|\.zst)?$/i
 const UNSUPPORTED = Object.entries({
   '504b0304': 'a zip archive or a workbook; unpack it, or save it as CSV',
   d0cf11e0: 'a workbook; save it as CSV',
@@ -42,6 +43,7 @@ async function readContent(content: Content, intake: Intake): Promise<void> {
       `${path}: found no header; one of its first rows must name the columns, such as time,service,metric,value`,
     )
   if (looksLikeLog(text.head)) return readLogText(text.lines, intake)
+  if (JSON_NAME.test(path)) throw new Unrecognised(`${path} does not begin with a JSON object, or a list of them`)
   throw new Unrecognised(
     `${path} is neither a table with a header nor a log with timestamps (kubectl logs needs --timestamps)`,
   )

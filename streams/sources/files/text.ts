@@ -1,23 +1,14 @@
-import { isUtf8 } from 'node:buffer'
 import { StringDecoder } from 'node:string_decoder'
 import { InputError } from '../../../schemas/errors.js'
 import type { Intake } from '../intake.js'
-import { type Content, MAX_PIECE_BYTES, startsWith } from './content.js'
+import { type Content, MAX_PIECE_BYTES } from './content.js'
+import { encodingOf } from './encoding.js'
 
 export interface Text {
   /** The first lines; the last of them may be incomplete. */
   head: string[]
   /** All the lines, many at a time. */
   lines: AsyncIterable<string[]>
-}
-
-function encodingOf(head: Buffer): string {
-  const [a, b, c, d] = head
-  if (startsWith(head, 'fffe') || (a && b === 0 && c && d === 0)) return 'utf-16le'
-  if (startsWith(head, 'feff') || (a === 0 && b && c === 0 && d)) return 'utf-16be'
-  // One damaged byte does not make a file of UTF-8 a file in a legacy code page.
-  const whole = head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1)
-  return isUtf8(whole) || /[^\0-\x7f\ufffd]/.test(whole.toString()) ? 'utf-8' : 'windows-1252'
 }
 
 function decoderOf(encoding: string): (bytes: Buffer) => string {

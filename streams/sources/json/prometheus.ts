@@ -37,7 +37,7 @@ export function readPrometheus(results: unknown[], intake: Intake): void {
           `the query left its series without a name, so they are called "${stemOf(intake.path)}", after the file`,
         )
       all.push({
-        name: name ?? (stemOf(intake.path) || 'value'),
+        name: name || stemOf(intake.path) || 'value',
         labels: new Map(Object.entries(labels)),
         points: values ?? [value],
       })

@@ -8,13 +8,20 @@ export function looksLikeJson(head: string[]): boolean {
   return /^\s*(\{\s*["}]|\[\s*[[{\]])/.test(head.join('').slice(0, 1000))
 }
 
-function parse(json: string): unknown {
+function parseStrictly(json: string): unknown {
   try {
     return JSON.parse(json)
   } catch {
     return undefined
   }
 }
+
+/** Python writes NaN and Infinity bare. In quotes they are what Prometheus and OTLP write. */
+const quoteNonFinite = (json: string): string =>
+  json.replace(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|NaN|-?Infinity/g, (token) => (token[0] === '"' ? token : `"${token}"`))
+
+const parse = (json: string): unknown =>
+  parseStrictly(json) ?? (/NaN|Infinity/.test(json) ? parseStrictly(quoteNonFinite(json)) : undefined)
 
 /** The line at which JSON.parse gives up. Its own message would quote the text there, secrets and all. */
 function faultIn(json: string): number {

@@ -8,11 +8,16 @@ export type LogEntry = Pick<LogRecord, 'severity' | 'text' | 'traceId' | 'spanId
 /** What a structured logger keeps beside the message, and a reader needs with it. */
 const DETAIL = /^(err|error|exception)(type|message|msg)?$|^(err|error|exception)?(stack|stacktrace)$|^excinfo$/
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's escape sequence begins with one
+const COLOURS = /\x1b\[[\d;]*m/g
+
+export const withoutColours = (text: string): string => text.replace(COLOURS, '')
+
 /** Takes off Docker's {"log": …}, and the JSON of a structured logger that may be inside it. */
 function unwrap(entry: LogEntry): LogEntry {
   const object = parseObject(entry.text)
   const text = object && (object.log ?? object.message ?? object.msg)
-  if (!object || typeof text !== 'string') return entry
+  if (!object || typeof text !== 'string') return { ...entry, text: withoutColours(entry.text) }
   const error = textOf(object.error ?? object.err)
   return unwrap({
     severity: entry.severity || severityOf(textOf(object.level ?? object.severity)),
@@ -39,7 +44,7 @@ export function logColumns(columns: Columns, textIndex?: number): (row: string[]
       const detail = nameAt(row, index)
       if (!message.includes(detail) && detail !== 'false') message += (detail.includes('\n') ? '\n' : ': ') + detail
     }
-    const stated = cellAt(row, level)
+    const stated = withoutColours(cellAt(row, level))
     const severity = numbered && /^(1?\d|2[0-4])$/.test(stated) ? Number(stated) : severityOf(stated)
     return unwrap({ severity, text: message.trimEnd(), traceId: nameAt(row, trace), spanId: nameAt(row, span) })
   }

@@ -10,13 +10,11 @@ import { keyOf, keysFor } from '../tables/roles.js'
 import { namedTimeColumn } from '../tables/time-column.js'
 import { Clock } from '../values/clock.js'
 import { type Fields, fieldsIn } from './fields.js'
-import { type LogEntry, logColumns } from './log-columns.js'
+import { type LogEntry, logColumns, withoutColours } from './log-columns.js'
 import { stampOf } from './stamp.js'
 
 /** `kubectl logs --prefix` writes [pod/NAME/CONTAINER], and `docker compose logs` writes NAME-1 |. */
 const PREFIX = /^\[pod\/([^/\]]+)\/[^\]]*\] |^([a-z][\w.-]*[-_]\d+) +\| ?/
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's escape sequence begins with one
-const COLOURS = /\x1b\[[\d;]*m/g
 const CONTAINER_RUNTIME = /^std(?:out|err) [FP] /
 const STACK_LINE =
   /^(\s|Caused by:|Traceback \(|During handling of|goroutine \d|(?:[a-z_$][\w$]*\.)+\w*(?:Exception|Error)\b)/
@@ -53,7 +51,7 @@ export class LogLines {
     if (instance)
       context.owner = resourceOf({ service: pod ? serviceOfPod(pod) : instance.replace(/[-_]\d+$/, ''), instance })
 
-    let text = line.slice(prefix.length).replace(COLOURS, '').trimEnd()
+    let text = withoutColours(line.slice(prefix.length)).trimEnd()
     let fields = fieldsIn(text)
     const stamp = fields || context.timeUs || text.startsWith('{') ? undefined : stampOf(text)
     if (stamp) {
@@ -141,7 +139,7 @@ export class LogLines {
 
 export function looksLikeLog(head: string[]): boolean {
   return head.slice(0, 200).some((line) => {
-    const text = line.replace(PREFIX, '').replace(COLOURS, '')
+    const text = withoutColours(line.replace(PREFIX, ''))
     return stampOf(text) || [...(fieldsIn(text)?.keys() ?? [])].some((key) => keysFor('time').includes(keyOf(key)))
   })
 }

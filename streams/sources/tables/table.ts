@@ -50,6 +50,7 @@ function recognise(columns: Columns): [content: string, read: RowReader] {
   if (wordy !== undefined) return ['logs', logRows(columns, wordy)]
   if (columns.has('traceId'))
     throw columns.refuse('it has trace ids, but spans also need a span id and a duration or an end')
+  if (columns.keys.includes('spanid')) throw columns.refuse('it has span ids, but spans also need a trace id')
   return ['metrics, one a column', wideMetricRows(columns)]
 }
 
