@@ -6,6 +6,7 @@ import type { z } from 'zod'
 import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { readText } from '../streams/sources/files/encoding.js'
+import { isObject } from '../streams/sources/meaning/attributes.js'
 import { applyOverride, findOverrides, type Override } from './config-overrides.js'
 
 /** Where `run` keeps its store and the data of its local services. */
@@ -21,7 +22,11 @@ function describe(issue: z.core.$ZodIssue): string {
 function readYaml(path: string): unknown {
   const text = readText(path)
   try {
-    return parse(text) ?? {}
+    const settings: unknown = parse(text) ?? {}
+    // A section whose keys are all commented out is null.
+    return isObject(settings)
+      ? Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== null))
+      : settings
   } catch (error) {
     throw new InputError(`cannot read the configuration ${path}: ${messageOf(error).split('\n')[0]}`)
   }

@@ -26,7 +26,9 @@ export function readJson<Value>(path: string, parse: (value: unknown) => Value):
 }
 
 export function readJsonLines<Row>(path: string, parse: (value: unknown) => Row): Row[] {
-  return readText(path)
+  const text = readText(path)
+  if (text.trimStart().startsWith('[')) throw new InputError(`${path}: expected one JSON object a line, and not a list`)
+  return text
     .split('\n')
     .flatMap((line, index) => (line.trim() ? [readAt(`${path}:${index + 1}`, () => parse(JSON.parse(line)))] : []))
 }

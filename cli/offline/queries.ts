@@ -14,9 +14,11 @@ const QueryLine = z.object({ id: textOrNumber, from: textOrNumber, to: textOrNum
 
 /** Reads JSON lines of {id, from, to}. */
 export function readQueries(path: string, zone?: string): Query[] {
-  return readJsonLines(path, (value) => {
+  const queries = readJsonLines(path, (value) => {
     const { data } = QueryLine.safeParse(value)
     if (!data) throw new InputError('expected an object with "id", "from" and "to"')
     return { id: String(data.id), ...parseRange(data.from, data.to, zone) }
   })
+  if (!queries.length) throw new InputError(`${path} holds no queries`)
+  return queries
 }

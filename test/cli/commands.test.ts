@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Diagnosis } from '../../schemas/diagnosis.js'
 import { isoTime } from '../../workflows/diagnosis.js'
-import { diagnosis, metrics, minute, type Story, temporaryFolder, testStore } from '../workflows/scenario.js'
+import { diagnosis, incident, metrics, minute, type Story, temporaryFolder, testStore } from '../workflows/scenario.js'
 import { faultline } from './faultline.js'
 
 const at = (count: number): string => isoTime(minute(count))
@@ -72,9 +72,23 @@ test('a confirmed incident is cited by a similar one, even in an earlier recordi
   expect(stdout).toMatch(/^ID .*\n.* resolved +cart: .* confirmed as cart.*\n.* payment: .* -\n$/)
 })
 
+test("a replay into the service's store reports only its own incidents, and leaves the service's alone", async () => {
+  const home = homeWith({ 'm.csv': {} })
+  const store = await testStore(join(home, 'live.db'))
+  const live = { ...incident(), id: 'alert-1', resolvedAtMs: null }
+  await store.alertIncidents.put(live)
+  await store.diagnoses.put(diagnosis({ incidentId: live.id }))
+  const replayed = await diagnoses(home, 'replay', 'm.csv', '--store', 'live.db')
+  expect(replayed).toEqual(await diagnoses(home, 'replay', 'm.csv'))
+  expect(await store.incidents.all()).toEqual([live])
+  expect(await diagnoses(home, 'incidents', '--store', 'live.db')).toHaveLength(replayed.length + 1)
+})
+
 test("a user's mistake exits 2 with one message that names it", async () => {
   const home = homeWith({ 'm.csv': { minutes: 5 } })
   writeFileSync(join(home, 'q.jsonl'), `{"id":"a","from":"${at(1)}","to":"${at(2)}"}\n{"id":"b"}\n`)
+  writeFileSync(join(home, 'empty.jsonl'), '')
+  writeFileSync(join(home, 'list.json'), '[\n]')
   mkdirSync(join(home, 'folder'))
   const store = await testStore(join(home, 'faultline.db'))
   await store.diagnoses.put(diagnosis({ incidentId: 'abc1' }))
@@ -85,6 +99,8 @@ test("a user's mistake exits 2 with one message that names it", async () => {
     'diagnose m.csv --from 2024-03-02 --to 2024-03-01': 'must be earlier',
     'diagnose m.csv --from 2020-01-01 --to 2020-01-02': `the data runs from ${at(0)}`,
     'diagnose m.csv --queries q.jsonl': 'q.jsonl:2',
+    'diagnose m.csv --queries empty.jsonl': 'holds no queries',
+    'diagnose m.csv --queries list.json': 'one JSON object a line',
     'replay nowhere.csv': 'nowhere.csv',
     'replay m.csv --window 60': 'with its unit',
     'replay m.csv --keep': '--cluster',

@@ -62,3 +62,7 @@ test("a file that Windows's tools saved as UTF-16 is read", () => {
   writeFileSync(file, '\ufeffkafka:\r\n  prefix: mine\r\n', 'utf16le')
   expect(loadConfig(file).kafka.prefix).toBe('mine')
 })
+
+test('a section whose keys are all commented out keeps its defaults', () => {
+  expect(load('kafka:\n  # prefix: mine\n').kafka.prefix).toBe('faultline')
+})

@@ -5,7 +5,9 @@ import { sittingsByDay } from '../../evaluation/benchmarks/benchmark.js'
 import { predictionOf } from '../../evaluation/benchmarks/openrca/answer.js'
 import { markPrediction, parseScoringPoints, scorePredictions } from '../../evaluation/benchmarks/openrca/score.js'
 import { SYSTEMS } from '../../evaluation/benchmarks/openrca/systems.js'
+import { readColumns } from '../../evaluation/benchmarks/openrca/table.js'
 import * as rca100 from '../../evaluation/benchmarks/rca100/score.js'
+import { folderOf } from '../sources/read.js'
 import { diagnosis, fact, temporaryFolder } from '../workflows/scenario.js'
 import { writeFiles } from './recordings.js'
 
@@ -48,7 +50,12 @@ test('OpenRCA: files that do not match are refused', () => {
     scorePredictions(join(folder, queries), join(folder, predictions))
   expect(score('q.csv', 'p.csv')).toThrow('has 2 rows')
   expect(score('bad.csv', 'p.csv')).toThrow('bad.csv:4: "scoring_points"')
-  expect(score('q.csv', 'q.csv')).toThrow('q.csv:1: there is no column "prediction"')
+  expect(score('q.csv', 'q.csv')).toThrow('q.csv: found no header with "prediction"')
+})
+
+test('a benchmark table may come back from a spreadsheet', () => {
+  const folder = folderOf({ 'p.csv': Buffer.from('\ufeffRun 2\r\nRow;Prediction\r\n1;a,b\r\n;\r\n2;\r\n', 'utf16le') })
+  expect(readColumns(join(folder, 'p.csv'), ['prediction'], ([cell]) => cell)).toEqual(['a,b', ''])
 })
 
 test('a task just after midnight reads the day before, and one on a day without data reads nothing', () => {

@@ -1,28 +1,38 @@
 import { InputError } from '../../../schemas/errors.js'
 import { readText } from '../../../streams/sources/files/encoding.js'
+import { quoted } from '../../../streams/sources/intake.js'
+import { cellsOf, DELIMITERS, MAX_TITLE_LINES } from '../../../streams/sources/tables/header.js'
+import { keyOf } from '../../../streams/sources/tables/roles.js'
 import { RowSplitter } from '../../../streams/sources/tables/row-splitter.js'
 import { readAt } from '../../files.js'
 
+/** The first line that names these columns, below any title. */
+function findColumns(path: string, lines: string[], names: string[]) {
+  for (const [index, line] of lines.slice(0, MAX_TITLE_LINES).entries()) {
+    for (const delimiter of DELIMITERS) {
+      const keys = cellsOf(line, delimiter).map(keyOf)
+      const columns = names.map((name) => keys.indexOf(keyOf(name)))
+      if (!columns.includes(-1)) return { headerLine: index + 1, delimiter, columns, width: keys.length }
+    }
+  }
+  throw new InputError(`${path}: found no header with ${names.map(quoted).join(' and ')}`)
+}
+
 /** Reads the named columns of a CSV file. Unlike telemetry, it may not lose a row: rows are matched by their order. */
 export function readColumns<Row>(path: string, names: string[], parse: (cells: string[], index: number) => Row): Row[] {
+  const lines = readText(path).trimEnd().split('\n')
+  const { headerLine, delimiter, columns, width } = findColumns(path, lines, names)
   const rows: Row[] = []
-  let columns: number[] | undefined
-  const splitter = new RowSplitter(',', (line, cells) =>
-    readAt(`${path}:${line}`, () => {
+  const splitter = new RowSplitter(delimiter, (line, cells) =>
+    readAt(`${path}:${headerLine + line}`, () => {
       if (cells === 'broken') throw new InputError('a quote is misplaced or never closed')
-      if (columns)
-        return void rows.push(
-          parse(
-            columns.map((column) => cells[column] ?? ''),
-            rows.length,
-          ),
-        )
-      const absent = names.find((name) => !cells.includes(name))
-      if (absent) throw new InputError(`there is no column "${absent}"`)
-      columns = names.map((name) => cells.indexOf(name))
+      // With a single column, an empty row is an empty answer.
+      if (width > 1 && !cells.some(Boolean)) return
+      const named = columns.map((column) => cells[column] ?? '')
+      rows.push(parse(named, rows.length))
     }),
   )
-  for (const line of readText(path).trimEnd().split('\n')) splitter.push(line)
+  for (const line of lines.slice(headerLine)) splitter.push(line)
   splitter.end()
   return rows
 }

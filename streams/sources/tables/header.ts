@@ -4,8 +4,8 @@ import { looksLikeTime } from '../values/clock.js'
 import { isKnownHeader, keyOf } from './roles.js'
 import { splitRow } from './row-splitter.js'
 
-const DELIMITERS = [',', ';', '\t', '|']
-const MAX_TITLE_LINES = 30
+export const DELIMITERS = [',', ';', '\t', '|']
+export const MAX_TITLE_LINES = 30
 /** Python's and Java's loggers write 12:00:00,123, which is no pair of cells. */
 const COMMA_IN_TIME = /:\d\d,\d{3}\]? /
 
@@ -16,7 +16,7 @@ export interface Header {
   names: string[]
 }
 
-function cellsOf(line: string, delimiter: string): string[] {
+export function cellsOf(line: string, delimiter: string): string[] {
   const cells = splitRow(line, delimiter)
   return typeof cells === 'string' ? [] : cells
 }
