@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
+import { register as adapters } from './commands/adapters.js'
 import { register as demo } from './commands/demo.js'
 import { register as diagnose } from './commands/diagnose.js'
 import { register as doctor } from './commands/doctor.js'
@@ -15,6 +16,7 @@ import { register as run } from './commands/run.js'
 import { register as score } from './commands/score.js'
 import { register as send } from './commands/send.js'
 import { register as sop } from './commands/sop.js'
+import { register as train } from './commands/train.js'
 import { terminalProgress } from './progress.js'
 import { plain } from './render/terminal.js'
 
@@ -34,6 +36,8 @@ const commands = [
   feedback,
   knowledge,
   sop,
+  train,
+  adapters,
   evaluate,
   score,
 ]

@@ -11,7 +11,7 @@ interface Flags {
   config?: string
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('expected a port from 0 to 65535')
   return Number(text)
 }
