@@ -40,8 +40,8 @@ function judge({ incidentId, causes, evidence }: Diagnosis, answer: Answer): Pic
 }
 
 /** A slip in the date would teach a false onset, and keep the wrong windows out of later baselines. */
-function onsetOf({ asOf, startedAt }: Diagnosis, started: string): number {
-  const ms = parseTime('--started', started)
+function onsetOf({ asOf, startedAt }: Diagnosis, started: string, zone?: string): number {
+  const ms = parseTime('--started', started, zone)
   if (ms <= Date.parse(asOf) && ms >= Date.parse(startedAt) - MAX_EARLIER_ONSET_MS) return ms
   throw new InputError(
     `--started ${new Date(ms).toISOString()} is not within this incident: give a time up to ${asOf}, ` +
@@ -72,7 +72,7 @@ export async function recordFeedback(
     // Later than what it replaces, even if another machine's clock is ahead.
     givenAtMs: Math.max(Date.now(), (earlier?.givenAtMs ?? 0) + 1),
     ...judge(diagnosis, answer),
-    startedAtMs: answer.started === undefined ? undefined : onsetOf(diagnosis, answer.started),
+    startedAtMs: answer.started === undefined ? undefined : onsetOf(diagnosis, answer.started, config.input.timezone),
     note: redactNote(answer.note, config),
   }
   await store.knowledge.putFeedback(feedback)

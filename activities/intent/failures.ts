@@ -36,7 +36,7 @@ export function withFailures(verdict: Verdict, count: number): Verdict {
     const fact = verdict.evidence.find(({ id }) => id === cause.evidence[0])
     const doubt = isSymptom(cause) ? 'though it may be a symptom' : `${Math.round(100 * cause.confidence)}% sure`
     const since = onsetOf(verdict, cause).slice(11, 19)
-    return `Failure ${index + 2} of ${count}: ${cause.component}, ${cause.type}, since ${since} UTC, ${doubt}. ${fact?.text ?? ''}`.trim()
+    return `Failure ${index + 2} of ${count}: ${cause.component}, ${cause.type}, since ${since} UTC, ${doubt}${fact ? `: ${fact.text}` : ''}.`
   })
   const shortfall = causes.length < count ? [`The telemetry shows only ${causes.length} of the ${count} failures.`] : []
   return { ...verdict, causes, summary: [verdict.summary, ...further, ...shortfall].join(' ') }

@@ -69,8 +69,9 @@ export async function analyseTopics(
         throw new InputError(`the topics ${topics} retain no telemetry from ${clockTime(fromMs)} to ${clockTime(toMs)}`)
       }
       const windowMs = chosenWindowMs ?? recording.suggestedWindowMs
-      if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, windowMs, store, config)
-      return (await engine({ recording, windowMs, store, config, progress })).filter(isInRange)
+      const analysis = { recording, windowMs, store, config, progress }
+      if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, analysis)
+      return (await engine(analysis)).filter(isInRange)
     } finally {
       progress.clear()
       await recording.close()

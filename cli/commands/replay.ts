@@ -1,10 +1,11 @@
 import type { Command } from 'commander'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
+import { spanMs } from '../../streams/sentinel/spans.js'
 import type { Analysis } from '../offline/analyse.js'
 import { type RecordingFlags, takeRecording } from '../offline/options.js'
 import { present } from '../offline/present.js'
-import { counted } from '../render/terminal.js'
+import { counted, warn } from '../render/terminal.js'
 import { clockTime, lasting } from '../render/time.js'
 
 interface Flags extends RecordingFlags {
@@ -40,6 +41,16 @@ function describeReading({ recording: { records, fromMs, toMs }, windowMs }: Ana
   return `${counted(records, 'record')} from ${clockTime(fromMs)} to ${clockTime(toMs)}, in windows of ${lasting(windowMs)}`
 }
 
+/** "No incidents" would otherwise pass for a clean bill of health. */
+function warnIfTooShort({ recording: { fromMs, toMs }, windowMs }: Analysis): void {
+  const warmUpMs = spanMs('warmUp', { startMs: 0, endMs: windowMs })
+  if (toMs - fromMs >= warmUpMs + windowMs) return
+  warn(
+    `the recording is too short to find incidents in: the first ${lasting(warmUpMs)} only show what is normal. ` +
+      'Export more, or give --baseline or a shorter --window',
+  )
+}
+
 export function register(program: Command): void {
   const command = program
     .command('replay')
@@ -56,6 +67,7 @@ export function register(program: Command): void {
     let reading = ''
     const diagnoses = await analyseInput(paths, flags, (analysis) => {
       reading = describeReading(analysis)
+      if (flags.baseline === undefined) warnIfTooShort(analysis)
       return replay(analysis, flags)
     })
     await present(diagnoses, flags)

@@ -21,8 +21,9 @@ export function analyse(
   return withRecordingStore(flags.store, (store) =>
     withRecording(paths, config, async (recording, progress) => {
       const windowMs = flags.window ?? config.window ?? recording.suggestedWindowMs
-      if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, windowMs, store, config)
-      return engine({ recording, windowMs, store, config, progress })
+      const analysis = { recording, windowMs, store, config, progress }
+      if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, analysis)
+      return engine(analysis)
     }),
   )
 }

@@ -12,6 +12,9 @@ import type { Query } from './queries.js'
 import { readWindows } from './windows.js'
 
 function explainEmptyRange({ recording }: Analysis, { fromMs, toMs }: Query, environment?: string): string {
+  const { environments } = recording
+  if (environment !== undefined && environments && !environments.includes(environment))
+    return `no environment "${environment}" in the recording, which has ${environments.join(', ')}`
   const gap = fromMs < recording.toMs && toMs > recording.fromMs && !environment ? ', with a gap there' : ''
   return (
     `no telemetry${environment ? ` of the environment "${environment}"` : ''} from ${isoTime(fromMs)} to ${isoTime(toMs)}; ` +

@@ -1,5 +1,5 @@
 import { percent } from '../../activities/knowledge/wording.js'
-import { blamed, type Cause, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
+import { blamed, type Cause, type Diagnosis, type Evidence, SURE } from '../../schemas/diagnosis.js'
 import { RULES, tokensOf } from '../../schemas/model.js'
 import { terminalProgress } from '../progress.js'
 import { counted, jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
@@ -60,7 +60,10 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
     .filter(
       (cause) => cause.confidence >= MIN_SHOWN_CONFIDENCE && !ruledOut.some((out) => out.component === blamed(cause)),
     )
-  const others = alternatives.map((cause) => `${blamed(cause)} (${cause.type}, ${percent(cause.confidence)})`)
+  const listed = (some: Cause[]): string[] => {
+    const named = some.map((cause) => `${blamed(cause)} (${cause.type}, ${percent(cause.confidence)})`)
+    return named.length ? [named.slice(0, SHOWN_ITEMS).join(', ')] : []
+  }
   const history = revisions
     .filter(({ cause }, index) => cause !== revisions[index - 1]?.cause)
     .map(({ asOf, cause }) => `${cause || 'nothing'} at ${timeNear(asOf, startedAt)}`)
@@ -70,7 +73,8 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
     Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => `${link.component}: ${link.text}`)),
     Changed: few(diagnosis.changes),
     'Ruled out': few(ruledOut.map(({ component, reason }) => `${component}: ${reason}`)),
-    'Or else': others.length ? [others.slice(0, SHOWN_ITEMS).join(', ')] : [],
+    Also: listed(alternatives.filter(({ confidence }) => confidence >= SURE)),
+    'Or else': listed(alternatives.filter(({ confidence }) => confidence < SURE)),
     Missing: few(diagnosis.missing),
     Degraded: diagnosis.degraded,
     Revised: history.length > 1 ? [`blamed ${history.slice(-SHOWN_ITEMS).join(', then ')}`] : [],

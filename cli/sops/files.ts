@@ -28,7 +28,8 @@ export interface SopFile {
 
 function documentsIn(path: string): unknown[] {
   try {
-    const stats = statSync(path)
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (!stats) throw new Error('no such file')
     if (!stats.isFile()) throw new Error('it is not a file')
     if (stats.size > MAX_FILE_BYTES) throw new Error(`it has more than ${MAX_FILE_BYTES / 1000} kB`)
     const text = readText(path)

@@ -25,6 +25,8 @@ export interface Recording {
   /** Guesses that were made and files that were passed over, each with its file's name. */
   warnings: string[]
   files: FileReport[]
+  /** Known in advance only for files. */
+  environments?: string[]
   close(): Promise<void>
 }
 
@@ -98,7 +100,8 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     const spell = (service: string): string => spellings.get(service) ?? service
     if (spellings.size) spool.replaceResources((each) => resourceOf({ ...each, service: spell(each.service) }))
     const files = intakes.map((intake) => reportOn(intake, strays))
-    const topology = joinEnvironments(spool, intakes).flatMap((environment) =>
+    const environments = joinEnvironments(spool, intakes)
+    const topology = environments.flatMap((environment) =>
       [...declared.values()].map(({ resource, callee }) => ({
         resource: resourceOf({ ...resource, environment, service: spell(resource.service) }),
         callee: spell(callee),
@@ -118,6 +121,7 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
       skipped,
       warnings,
       files,
+      environments,
       close: async () => spool.close(),
     }
   } catch (error) {

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Diagnosis } from '../../schemas/diagnosis.js'
@@ -41,6 +41,20 @@ test('a replay finds the incident, and says what it read when there is none', as
   ])
   const { stdout } = await faultline(home, 'replay', 'calm.csv', '--window', '2m')
   expect(stdout).toMatch(/^No incidents in 4,050 records from 2024-03-01 10:00:00 UTC to .* windows of 2 min\.\n$/)
+})
+
+test('a baseline serves a recording whose environment has another name, or says why it cannot', async () => {
+  const home = homeWith({ 'm.csv': {}, 'calm.csv': { culprit: '' } })
+  const [header, ...rows] = readFileSync(join(home, 'm.csv'), 'utf8').trim().split('\n')
+  const faulty = rows.filter((row) => row >= at(32) && row < at(35)).map((row) => `${row},production`)
+  writeFileSync(join(home, 'faulty.csv'), [`${header},environment`, ...faulty].join('\n'))
+  writeFileSync(join(home, 'other.csv'), `time,service,cpu\n${at(0)},stranger,1`)
+  const asked = ['diagnose', 'faulty.csv', ...range]
+  expect(await diagnoses(home, ...asked)).toMatchObject([{ status: 'inconclusive' }])
+  const [lent] = await diagnoses(home, ...asked, '--baseline', 'calm.csv')
+  expect([lent.status, lent.causes[0].service]).toEqual(['diagnosed', 'cart'])
+  expect((await faultline(home, ...asked, '--baseline', 'other.csv')).stderr).toContain('no service or node in common')
+  expect((await faultline(home, 'replay', 'other.csv')).stderr).toContain('too short to find incidents')
 })
 
 test('an offline replay loads neither Temporal nor Kafka', async () => {
@@ -101,6 +115,7 @@ test("a user's mistake exits 2 with one message that names it", async () => {
     'diagnose m.csv --queries q.jsonl': 'q.jsonl:2',
     'diagnose m.csv --queries empty.jsonl': 'holds no queries',
     'diagnose m.csv --queries list.json': 'one JSON object a line',
+    'diagnose m.csv --from 2024-03-01 --to 2024-03-02 --environment prod': 'which has default',
     'replay nowhere.csv': 'nowhere.csv',
     'replay m.csv --window 60': 'with its unit',
     'replay m.csv --keep': '--cluster',

@@ -35,6 +35,14 @@ test('an inconclusive diagnosis offers its first cause only as a guess', () => {
   expect(renderDiagnosis(diagnosis({ status: 'inconclusive' }), {})).toMatch(/^Inconclusive {2}best guess cart/)
 })
 
+test('a second fault is not offered in place of the first', () => {
+  const causes = Object.entries({ cart: 0.9, mail: 0.8, front: 0.1 }).map(([name, confidence]) => ({
+    ...diagnosis({}, name).causes[0],
+    confidence,
+  }))
+  expect(renderDiagnosis(diagnosis({ causes }), {})).toMatch(/Also +mail \(.*80%\)\n +Or else +front /)
+})
+
 test('colour is for terminals that want it', () => {
   vi.stubEnv('TERM', 'xterm')
   vi.stubEnv('NO_COLOR', '')

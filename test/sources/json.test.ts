@@ -160,3 +160,13 @@ test("a structured log loses a terminal's colours", async () => {
   const entry = { time: NOON, level: '\x1b[31merror\x1b[0m', msg: '\x1b[32mno stock\x1b[0m' }
   expect(await read(lines(entry))).toMatchObject([{ severity: 17, text: 'no stock' }])
 })
+
+test("Serilog's compact lines and Elasticsearch's hits are logs", async () => {
+  expect(
+    await read(lines({ '@t': NOON, '@mt': 'Order {id} failed', '@l': 'Error', '@x': 'Timeout', id: 3 })),
+  ).toMatchObject([{ timeUs: NOON_US, severity: 17, text: 'Order {id} failed: Timeout' }])
+  const _source = { '@timestamp': NOON, message: 'boom', log: { level: 'error' }, service: { name: 'cart' } }
+  expect(await read({ took: 1, hits: { hits: [{ _id: 'a', _source }] } })).toMatchObject([
+    { service: 'cart', severity: 17, text: 'boom' },
+  ])
+})

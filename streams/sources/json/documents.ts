@@ -25,6 +25,8 @@ const WRAPPERS = [
   'metrics',
   'spans',
   'events',
+  'hits',
+  '_source',
 ]
 const OWN_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'msg', 'message', 'level']
 const MAX_NESTING = 8

@@ -3,13 +3,16 @@ import { isObject, parseObject, textOf } from '../meaning/attributes.js'
 const MAX_DEPTH = 4
 const LOGFMT_PAIR = /\s*([\w.@/-]+)=("(?:[^"\\]|\\.)*"|[^\s"]*)(?=\s|$)/gy
 
+/** Serilog's compact format. Without their @ these letters could mean anything. */
+const COMPACT_KEYS = new Map(Object.entries({ '@m': 'message', '@mt': 'msg', '@l': 'level', '@x': 'exception' }))
+
 /** The fields of a structured line. Nested keys are joined with dots. */
 export type Fields = Map<string, string>
 
 export function flatten(object: Record<string, unknown>, into: Fields = new Map(), prefix = '', depth = 0): Fields {
   for (const [key, value] of Object.entries(object)) {
     if (isObject(value) && depth < MAX_DEPTH) flatten(value, into, `${prefix}${key}.`, depth + 1)
-    else into.set(prefix + key, textOf(value))
+    else into.set(COMPACT_KEYS.get(prefix + key) ?? prefix + key, textOf(value))
   }
   return into
 }
