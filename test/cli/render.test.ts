@@ -10,7 +10,7 @@ test('a diagnosis says what broke, since when, how sure, and why', () => {
   const full = diagnosis({
     detectedAt: '2024-03-01T10:31:00.000Z',
     resolvedAt: '2024-03-02T01:00:00.000Z',
-    chain: [{ stage: 'impact', component: 'front', text: 'front waits for cart', evidence: [] }],
+    chain: [{ stage: 'impact', component: 'front', text: 'it waits for cart', evidence: [] }],
     changes: ['cart was deployed'],
     ruledOut: [{ component: 'front', reason: 'it only waits', evidence: [] }],
     missing: ['no logs'],
@@ -22,7 +22,7 @@ cart is short of cpu.
   Since     2024-03-01 10:30:00 UTC, detected 10:31:00, resolved 2024-03-02 01:00:00 UTC
   Evidence  cpu rose on cart
             latency rose on cart
-  Spread    front waits for cart
+  Spread    front: it waits for cart
   Changed   cart was deployed
   Ruled out front: it only waits
   Missing   no logs
