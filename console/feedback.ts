@@ -5,7 +5,7 @@ import { blamed, type Diagnosis, type Family } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
 import type { Feedback } from '../schemas/feedback.js'
 import type { Store } from '../store/store.js'
-import { redactor } from '../streams/summaries/redact.js'
+import { redactNote } from './redact-note.js'
 
 const MAX_EARLIER_ONSET_MS = 86_400_000
 
@@ -47,14 +47,6 @@ function onsetOf({ asOf, startedAt }: Diagnosis, started: string, zone?: string)
     `--started ${new Date(ms).toISOString()} is not within this incident: give a time up to ${asOf}, ` +
       `and at most a day before ${startedAt}`,
   )
-}
-
-/** A note is kept and quoted later, so it is redacted as a log line is. */
-export function redactNote(text: string | undefined, config: Config): string | undefined {
-  if (!text) return undefined
-  const resource = { environment: 'note', service: '', instance: '', node: '', version: '' }
-  const record = redactor(config)({ signal: 'event', timeUs: 1, resource, kind: 'change', text })
-  return 'text' in record ? record.text : undefined
 }
 
 export async function recordFeedback(

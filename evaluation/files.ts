@@ -1,9 +1,6 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import { ZodError } from 'zod'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { readText } from '../streams/sources/files/encoding.js'
-import { unreadable } from '../streams/sources/files/list.js'
 
 function describe(error: unknown): string {
   if (error instanceof SyntaxError) return `not valid JSON: ${error.message}`
@@ -31,22 +28,4 @@ export function readJsonLines<Row>(path: string, parse: (value: unknown) => Row)
   return text
     .split('\n')
     .flatMap((line, index) => (line.trim() ? [readAt(`${path}:${index + 1}`, () => parse(JSON.parse(line)))] : []))
-}
-
-function subfolders(folder: string): string[] {
-  try {
-    const paths = readdirSync(folder).flatMap((name) => (name.startsWith('.') ? [] : join(folder, name)))
-    return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory()).sort()
-  } catch (error) {
-    throw unreadable(folder, error)
-  }
-}
-
-/** The topmost folders that fit, at any depth, each once however many links lead to it. */
-export function findFolders(root: string, fits: (folder: string) => boolean, seen = new Set<string>()): string[] {
-  const children = subfolders(root)
-  const identity = realpathSync(root)
-  if (seen.has(identity)) return []
-  seen.add(identity)
-  return fits(root) ? [root] : children.flatMap((child) => findFolders(child, fits, seen))
 }

@@ -12,7 +12,7 @@ const share = z.number().min(0).max(1)
 const timeMs = z.int().min(0).max(8.64e15)
 
 /** A kind of evidence, free of any name. */
-export const SignKind = z.object({ role: name, direction: Evidence.shape.direction })
+const SignKind = z.object({ role: name, direction: Evidence.shape.direction })
 export type SignKind = z.infer<typeof SignKind>
 
 export const Sign = z.object({ ...SignKind.shape, strength: share, place: z.enum(['suspect', 'elsewhere']) })

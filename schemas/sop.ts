@@ -6,7 +6,7 @@ export const MAX_SOP_TEXT_CHARACTERS = 600
 
 const Text = z.string().trim().min(1).max(MAX_SOP_TEXT_CHARACTERS)
 const Word = z.string().min(1).max(100)
-export const SopName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, 'use up to 64 lower-case letters, digits and "-"')
+const SopName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, 'use up to 64 lower-case letters, digits and "-"')
 
 /** One call of a read-only telemetry tool. It is all that an SOP can make Faultline do. */
 export const Check = z.strictObject({

@@ -26,7 +26,7 @@ export function keyOf(flow: Flow, action: Action): string {
 }
 
 /** Why an action may not be taken now, if it may not. */
-export function obstacleTo(flow: Flow, action: Action): string | undefined {
+function obstacleTo(flow: Flow, action: Action): string | undefined {
   const { tool, suspect, subject } = action
   if (tool === 'speak') return flow.after === 'cause-found' ? undefined : 'the Judge has not found the cause'
   if (!flow.suspects.some(({ name }) => name === suspect)) return 'it names no suspect'

@@ -6,7 +6,7 @@ import { type ExplainFailure, whyModelFailed } from './failures.js'
 import { actionSet, describeAction, keyOf, ruledAction } from './sop-actions.js'
 import { nextStepsOf } from './sop-advice.js'
 
-export const MAX_FLOW_STEPS = 20
+const MAX_FLOW_STEPS = 20
 
 type Turns = Omit<SopActivities, 'runSopsByRule' | 'openSopFlow'>
 

@@ -1,6 +1,6 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { z } from 'zod'
-import { redactNote } from '../../console/feedback.js'
+import { redactNote } from '../../console/redact-note.js'
 import { readJson } from '../../evaluation/files.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve, sep } from 'node:path'
-import { findFolders } from '../../evaluation/files.js'
+import { findFolders } from '../../evaluation/folders.js'
 import { type Label, type QuietRange, readLabels, readQuietRanges } from '../../evaluation/labels.js'
 import { InputError } from '../../schemas/errors.js'
 import { counted, warn } from '../render/terminal.js'

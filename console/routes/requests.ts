@@ -7,7 +7,8 @@ import { InputError } from '../../schemas/errors.js'
 import { type Feedback, MAX_NOTE_CHARACTERS } from '../../schemas/feedback.js'
 import type { Silence } from '../../schemas/silence.js'
 import type { ConsoleContext } from '../context.js'
-import { recordFeedback, redactNote } from '../feedback.js'
+import { recordFeedback } from '../feedback.js'
+import { redactNote } from '../redact-note.js'
 
 export const LISTED_INCIDENTS = 200
 const MAX_SILENCE_DAYS = 30

@@ -1,4 +1,4 @@
-import { findFolders } from '../files.js'
+import { findFolders } from '../folders.js'
 import { aiops2025 } from './aiops2025/aiops2025.js'
 import type { Benchmark } from './benchmark.js'
 import { openRca } from './openrca/openrca.js'

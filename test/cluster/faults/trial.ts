@@ -14,7 +14,7 @@ import { temporaryFolder, testStore } from '../../workflows/scenario.js'
 import { Fleet, until } from './fleet.js'
 import type { Servers } from './servers.js'
 
-export const WINDOW_MS = 10_000
+const WINDOW_MS = 10_000
 /** No divisor of a window, so that faults find windows part full. */
 const SLICE_MS = 3000
 
