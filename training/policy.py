@@ -1,5 +1,6 @@
 """The base model, its tokenizer and its LoRA adapters."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypedDict
@@ -10,6 +11,8 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 LORA_RANK = 16
+# Gradients stop at the lowest adapted layer, which saves most of the time and memory that they would take.
+ADAPTED_SHARE_OF_LAYERS = 1 / 3
 TRAINED = "default"
 
 
@@ -23,6 +26,8 @@ def choose_device() -> tuple[torch.device, torch.dtype]:
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.device("cuda"), torch.bfloat16 if native else torch.float32
+    # Spares a copy of the keys for every head at every token.
+    os.environ["TRANSFORMERS_SDPA_FORCE_GQA"] = "1"
     # Without these instructions bfloat16 is emulated, and far slower than float32.
     return torch.device("cpu"), torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
@@ -42,7 +47,15 @@ class Policy:
         self.decoder = model.get_decoder()
         self.head = model.get_output_embeddings()
         self.width: int = self.head.in_features
-        lora = LoraConfig(r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear", task_type="CAUSAL_LM")
+        depth = model.config.num_hidden_layers
+        linear = [name for name, module in self.decoder.named_modules() if isinstance(module, torch.nn.Linear)]
+        lora = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=LORA_RANK,
+            lora_alpha=2 * LORA_RANK,
+            target_modules=sorted({name.split(".")[-1] for name in linear}),
+            layers_to_transform=list(range(int(depth * (1 - ADAPTED_SHARE_OF_LAYERS)), depth)),
+        )
         self.model = get_peft_model(model.to(self.device), lora).eval()
         self.vocabulary = hf.from_tokenizer(self.tokenizer, n_vocab=self.head.out_features)
         self.loaded: dict[str, str] = {}

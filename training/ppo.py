@@ -13,10 +13,9 @@ from sampling import Group, generate, read
 
 CHECKPOINT_VERSION = 1
 TEMPERATURE = 0.8
-EPOCHS = 2
 CLIP = 0.2
 GAE_LAMBDA = 0.98
-POLICY_RATE = 3e-4
+POLICY_RATE = 1.5e-3
 VALUE_RATE = 1e-3
 MAX_GRADIENT_NORM = 1.0
 # In nats for a whole reply. The weights suit rewards from 0 to 1.
@@ -77,11 +76,10 @@ class Learner:
         return self.rollout
 
     def experience(self, group: Group, rewards: list[float]) -> Experience:
-        with torch.no_grad():
-            logprobs, states = read(self.policy, group, TEMPERATURE)
-            values = self.values(states)
-            with self.policy.wearing(None):
-                drift = logprobs - read(self.policy, group, TEMPERATURE)[0]
+        logprobs = torch.tensor([one for reply in group.replies for one in reply.logprobs], device=self.policy.device)
+        with torch.no_grad(), self.policy.wearing(None):
+            values = self.values(torch.stack([state for reply in group.replies for state in reply.states]))
+            drift = logprobs - read(self.policy, group, TEMPERATURE)[0]
         lengths = [len(reply.tokens) for reply in group.replies]
         # Some incidents are simply easier, and a few of them are too few for the value head to learn which.
         usual = fmean(rewards)
@@ -106,15 +104,11 @@ class Learner:
         return value_loss.item(), ((ratios - 1).abs() > CLIP).float().mean().item()
 
     def learn(self, rewards: list[list[float]]) -> dict[str, float]:
-        """Updates the policy from its latest rollout, which is then spent."""
+        """Takes a gradient step for each prompt of the latest rollout, which is then spent."""
         batches = [self.experience(group, own) for group, own in zip(self.rollout, rewards, strict=True)]
         self.rollout = []
         spread, mean = torch.std_mean(torch.cat([batch.advantages for batch in batches]))
-        losses = [
-            self.descend(batches[index], (batches[index].advantages - mean) / (spread + 1e-6))
-            for _ in range(EPOCHS)
-            for index in torch.randperm(len(batches)).tolist()
-        ]
+        losses = [self.descend(batch, (batch.advantages - mean) / (spread + 1e-6)) for batch in batches]
         kl = fmean(batch.kl for batch in batches)
         self.kl_weight = adapted_kl_weight(self.kl_weight, kl)
         self.steps += 1

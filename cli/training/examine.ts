@@ -9,6 +9,7 @@ import { promptOf, type Worker } from './worker.js'
 
 /** They depend on no run's seed, so that every adapter sits the same examination. */
 const ORDERS = ['first order', 'second order']
+const INCIDENTS_AT_ONCE = 4
 
 /** What the training and the examination of one expert share. */
 export interface Course {
@@ -17,36 +18,43 @@ export interface Course {
   judge: Judge
 }
 
-export function gradeAll(task: Task, replies: Parameters<typeof grade>[1][], judge: Judge): Promise<Grade[]> {
-  return Promise.all(replies.map((reply) => grade(task, reply, judge)))
+/** The ranked task, then the shuffled ones. Nothing if its suspects do not fit the prompt in any other order. */
+function paperOf({ expert, settings }: Course, incident: SolvedIncident): Task[][] {
+  const ranked = rankedTask(expert, incident, settings)
+  const others = ORDERS.flatMap((order) => shuffledTask(expert, incident, settings, order) ?? [])
+  return ranked && others.length > 0 ? [[ranked, ...others]] : []
+}
+
+function figuresOf([ranked, ...others]: Grade[]): Figures {
+  return {
+    reward: meanOf(others, ({ reward }) => reward),
+    accuracy: meanOf(others, ({ right }) => Number(right)),
+    reasoning: meanOf(others, ({ reasoning }) => reasoning),
+    rankedAccuracy: Number(ranked?.right),
+  }
 }
 
 /** How an adapter, or else the base model, does on each incident when it answers as it would for an agent. */
 export async function examine(
-  { expert, settings, judge }: Course,
+  course: Course,
   incidents: SolvedIncident[],
   worker: Worker,
   adapter?: string,
 ): Promise<Figures[]> {
+  const papers = incidents.flatMap((incident) => paperOf(course, incident))
   const progress = terminalProgress()
   const figures: Figures[] = []
-  for (const incident of incidents) {
-    progress.show(`${figures.length}/${incidents.length} held-out incidents`)
-    const orders = ORDERS.map((order) => shuffledTask(expert, incident, settings, order))
-    const tasks = [rankedTask(expert, incident, settings), ...orders].filter((task) => task !== undefined)
-    const replies = await worker.answer(
-      tasks.map(({ request }) => promptOf(request)),
-      adapter,
-    )
-    const graded = await Promise.all(tasks.map((task, index) => gradeAll(task, replies.slice(index, index + 1), judge)))
-    const [ranked, ...others] = graded.flat()
-    if (others.length === 0) continue
-    figures.push({
-      reward: meanOf(others, ({ reward }) => reward),
-      accuracy: meanOf(others, ({ right }) => Number(right)),
-      reasoning: meanOf(others, ({ reasoning }) => reasoning),
-      rankedAccuracy: Number(ranked?.right),
-    })
+  while (figures.length < papers.length) {
+    progress.show(`${figures.length}/${papers.length}`)
+    const batch = papers.slice(figures.length, figures.length + INCIDENTS_AT_ONCE)
+    const prompts = batch.flat().map(({ request }) => promptOf(request))
+    const replies = await worker.answer(prompts, adapter)
+    for (const paper of batch) {
+      const grades: Grade[] = []
+      for (const task of paper)
+        for (const reply of replies.splice(0, 1)) grades.push(await grade(task, reply, course.judge))
+      figures.push(figuresOf(grades))
+    }
   }
   progress.clear()
   return figures

@@ -1,14 +1,14 @@
 import type { SolvedIncident } from '../../schemas/training.js'
 import { decimal } from '../render/figures.js'
-import { type Course, gradeAll } from './examine.js'
+import type { Course } from './examine.js'
 import { meanOf } from './gate.js'
 import { shuffled } from './random.js'
-import { type Grade, TOP_SCORE } from './reward.js'
+import { type Grade, grade, TOP_SCORE } from './reward.js'
 import { shuffledTask, type Task } from './tasks.js'
 import { promptOf, type Worker } from './worker.js'
 
 const PROMPTS_PER_STEP = 4
-const REPLIES_PER_PROMPT = 6
+const REPLIES_PER_PROMPT = 8
 
 export interface Schedule {
   seed: number
@@ -40,7 +40,12 @@ export async function practise(
     const prompts = tasks.map(({ request }) => promptOf(request))
     const replies = await worker.sample(prompts, REPLIES_PER_PROMPT)
     const grades: Grade[][] = []
-    for (const [index, task] of tasks.entries()) grades.push(await gradeAll(task, replies[index] ?? [], course.judge))
+    for (const [index, task] of tasks.entries()) {
+      // One at a time, since a judge on a local server would time out on a queue of them.
+      const group: Grade[] = []
+      for (const reply of replies[index] ?? []) group.push(await grade(task, reply, course.judge))
+      grades.push(group)
+    }
     const update = await worker.learn(grades.map((group) => group.map(({ reward }) => reward / TOP_SCORE)))
     const minutesEach = (performance.now() - beganMs) / 60_000 / (step + 1 - done)
     const figures = [
