@@ -38,3 +38,19 @@ export function best<Item>(items: Iterable<Item>, score: (item: Item) => number)
   }
   return leader?.item
 }
+
+/** A map with a key of several parts, for where joining them into one string would take most of the time. */
+export class Branch<Value> {
+  value: Value | undefined = undefined
+  private next: Map<unknown, Branch<Value>> | undefined = undefined
+
+  at(part: unknown): Branch<Value> {
+    this.next ??= new Map()
+    let branch = this.next.get(part)
+    if (!branch) {
+      branch = new Branch()
+      this.next.set(part, branch)
+    }
+    return branch
+  }
+}

@@ -9,6 +9,8 @@ interface Translation {
   fallback: unknown
 }
 
+export const Bytes = z.custom<Buffer>((value) => value instanceof Uint8Array)
+
 const pascalCase = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1)
 
 function translate(schema: z.core.$ZodType, name: string): Translation {
@@ -16,6 +18,7 @@ function translate(schema: z.core.$ZodType, name: string): Translation {
     return { type: ['null', translate(schema.unwrap(), name).type], fallback: null }
   }
   if (schema instanceof z.ZodString || schema instanceof z.ZodStringFormat) return { type: 'string', fallback: '' }
+  if (schema === Bytes) return { type: 'bytes', fallback: '' }
   if (schema instanceof z.ZodBoolean) return { type: 'boolean', fallback: false }
   if (schema instanceof z.ZodNumber) return { type: schema.isInt ? 'long' : 'double', fallback: 0 }
   if (schema instanceof z.ZodLiteral) {

@@ -33,6 +33,10 @@ export const SpanRecord = z.object({
 })
 export type SpanRecord = z.infer<typeof SpanRecord>
 
+/** All that a span says but its ids and times. Many spans share one. */
+export const SpanSite = SpanRecord.pick({ resource: true, operation: true, kind: true, failed: true, peer: true })
+export type SpanSite = z.infer<typeof SpanSite>
+
 export const LogRecord = z.object({
   signal: z.literal('log'),
   ...origin,

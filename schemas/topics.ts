@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { enrichedAlertCodec } from './alert.js'
-import { avroCodec } from './avro.js'
+import { avroCodec, Bytes } from './avro.js'
 import { Diagnosis } from './diagnosis.js'
 import { WindowSummary } from './summary.js'
-import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanRecord } from './telemetry.js'
+import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanSite } from './telemetry.js'
 
 /** On every message of Faultline's Avro topics: the name and version of its schema. */
 export const FORMAT_HEADER = 'faultline-format'
@@ -22,18 +22,27 @@ export const SourcePosition = z.object({
 })
 export type SourcePosition = z.infer<typeof SourcePosition>
 
-/** The redacted records of one OTLP message that belong to one partition of the records topic. */
+/** The redacted records of one OTLP message, other than spans, that belong to one partition of the records topic. */
 export const RoutedRecords = z.object({
   source: SourcePosition,
   /** Counts from 0 where they needed several messages. */
   part: z.int(),
-  spans: z.array(SpanRecord),
   logs: z.array(LogRecord),
   metrics: z.array(MetricRecord),
   events: z.array(EventRecord),
   dependencies: z.array(DependencyRecord),
 })
 export type RoutedRecords = z.infer<typeof RoutedRecords>
+
+/** The redacted spans of a batch of OTLP messages, which begins at `source`, for one partition of the records topic. */
+export const RoutedSpans = z.object({
+  source: SourcePosition,
+  sites: z.array(SpanSite),
+  traceNames: z.array(z.string()),
+  /** Those of a SpanTable. */
+  rows: Bytes,
+})
+export type RoutedSpans = z.infer<typeof RoutedSpans>
 
 /** How far a source has come in event time, once everything through its offset has been routed. */
 export const ClockMark = z.object({
@@ -61,6 +70,7 @@ export type SummaryProgress = z.infer<typeof SummaryProgress>
 
 export const topicCodecs = {
   records: avroCodec('RoutedRecords', 1, RoutedRecords),
+  spans: avroCodec('RoutedSpans', 1, RoutedSpans),
   marks: avroCodec('ClockMarks', 1, ClockMarks),
   partial: avroCodec('PartialSummary', 1, PartialSummary),
   progress: avroCodec('SummaryProgress', 1, SummaryProgress),

@@ -4,6 +4,7 @@ set -eu
 version=v0.165.0
 # The same release, as its stable modules number it.
 stable=v1.71.0
+servicegraph=v0.164.1
 source=$(cd "$(dirname "$0")" && pwd)/main.go
 folder=${FAULTLINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/faultline}/collector-$version-$(cksum <"$source" | cut -d' ' -f1)
 
@@ -17,6 +18,7 @@ if [ ! -x "$folder/otelcol" ]; then
     for module in connector/spanmetricsconnector exporter/kafkaexporter receiver/kafkareceiver; do
       echo "require github.com/open-telemetry/opentelemetry-collector-contrib/$module $version"
     done
+    echo "require github.com/open-telemetry/opentelemetry-collector-contrib/connector/servicegraphconnector $servicegraph"
     for module in otelcol exporter/nopexporter processor/batchprocessor receiver/otlpreceiver; do
       echo "require go.opentelemetry.io/collector/$module $version"
     done

@@ -4,6 +4,7 @@ package main
 import (
 	"log"
 
+	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/servicegraphconnector"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver"
@@ -35,7 +36,7 @@ func components() (otelcol.Factories, error) {
 		Receivers:  byType[receiver.Factory](otlpreceiver.NewFactory(), kafkareceiver.NewFactory()),
 		Processors: byType[processor.Factory](batchprocessor.NewFactory()),
 		Exporters:  byType[exporter.Factory](kafkaexporter.NewFactory(), nopexporter.NewFactory()),
-		Connectors: byType[connector.Factory](spanmetricsconnector.NewFactory()),
+		Connectors: byType[connector.Factory](spanmetricsconnector.NewFactory(), servicegraphconnector.NewFactory()),
 		Telemetry:  otelconftelemetry.NewFactory(),
 	}, nil
 }

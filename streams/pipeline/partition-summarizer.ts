@@ -1,6 +1,16 @@
 import { splitSummary, TABLE_NAMES } from '../../analysis/summaries/merge.js'
+import { messageOf } from '../../schemas/errors.js'
 import type { WindowSummary } from '../../schemas/summary.js'
-import { type ClockMark, type RoutedRecords, SummarizerCheckpoint, topicCodecs } from '../../schemas/topics.js'
+import {
+  type ClockMark,
+  type RoutedRecords,
+  type RoutedSpans,
+  SummarizerCheckpoint,
+  topicCodecs,
+} from '../../schemas/topics.js'
+import { resourceOf } from '../sources/resource.js'
+import { siteOf } from '../spans/site.js'
+import { ITEM, MESSAGE, SpanTable } from '../spans/span-table.js'
 import { Summarizer } from '../summaries/summarizer.js'
 import { avroMessage, type DeadLetter, MAX_MESSAGE_BYTES, readAvro } from './messages.js'
 import type { Pipeline } from './pipeline.js'
@@ -23,6 +33,7 @@ export class PartitionSummarizer {
   private readonly summarizer: Summarizer
   private readonly watermark: Watermark
   private readonly repeats = new Repeats()
+  private readonly spans = new SpanTable()
   private readonly target: TopicPartition
   /** Messages before this offset were read before the restart. */
   private readonly recoveringUntil: number
@@ -60,10 +71,11 @@ export class PartitionSummarizer {
 
   /** What to write for one message. It must be written before `position` is committed. */
   read(message: Incoming): Outgoing[] {
-    const read = readAvro(message, 'records', 'marks')
+    const read = readAvro(message, 'spans', 'records', 'marks')
     this.nextOffset = message.offset + 1
     if (read.kind === 'marks') return read.value.marks.flatMap((mark) => this.follow(mark, message.offset))
     if (read.kind === 'unreadable') return [this.deadLetter(message, read.reason)]
+    if (read.kind === 'spans') return this.addSpans(read.value, message)
     this.add(read.value, message.offset)
     return []
   }
@@ -78,6 +90,40 @@ export class PartitionSummarizer {
       newestMs = Math.max(newestMs, timeMs)
       this.summarizer.add(record, options)
     }
+    this.retain(offset, newestMs)
+  }
+
+  private addSpans({ source, sites, traceNames, rows }: RoutedSpans, message: Incoming): Outgoing[] {
+    const { spans } = this
+    try {
+      spans.load(
+        rows,
+        sites.map((site) => siteOf({ ...site, resource: resourceOf(site.resource) })),
+        traceNames,
+      )
+    } catch (error) {
+      return [this.deadLetter(message, `it is not a valid ${topicCodecs.spans.format}: ${messageOf(error)}`)]
+    }
+    // A router that has restarted cuts its batches elsewhere, so a message may begin with repeats and go on with news.
+    const isNew = (row: number): boolean =>
+      this.repeats.isNewPart({ ...source, offset: source.offset + spans.word(row, MESSAGE) }, spans.word(row, ITEM))
+    let firstNew = 0
+    while (firstNew < spans.length && !isNew(firstNew)) firstNew++
+    if (firstNew === spans.length) return []
+    isNew(spans.length - 1)
+    const recovering = message.offset < this.recoveringUntil
+    let newestMs = 0
+    for (let row = firstNew; row < spans.length; row++) {
+      const timeMs = spans.endUs(row) / 1000
+      if (timeMs < this.closedThroughMs && !recovering) this.lateRecords++
+      newestMs = Math.max(newestMs, timeMs)
+      this.summarizer.addRow(spans, row, recovering)
+    }
+    this.retain(message.offset, newestMs)
+    return []
+  }
+
+  private retain(offset: number, newestMs: number): void {
     const needed = newestMs >= this.summarizer.retainedFromMs
     if (needed && newestMs > (this.retained.at(-1)?.newestMs ?? 0)) this.retained.push({ offset, newestMs })
   }

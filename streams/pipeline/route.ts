@@ -1,21 +1,40 @@
-import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { type RoutedRecords, type SourcePosition, topicCodecs } from '../../schemas/topics.js'
-import { partitionKey } from '../summaries/partition-key.js'
+import { MESSAGE, ROW_BYTES, SpanTable } from '../spans/span-table.js'
+import { partitionKey, partitionKeyOfRow } from '../summaries/partition-key.js'
 import { avroMessage, MAX_MESSAGE_BYTES } from './messages.js'
 import type { Outgoing, TopicPartition } from './stage.js'
 
-/** FNV-1a. It must never change, or an upgrade would part the spans of a trace. */
-function hash(key: string): number {
-  let value = 0x811c9dc5
-  for (let at = 0; at < key.length; at++) value = Math.imul(value ^ key.charCodeAt(at), 0x01000193)
-  return value >>> 8
+export type OtherRecord = Exclude<TelemetryRecord, SpanRecord>
+
+export interface Routed {
+  messages: Outgoing[]
+  /** For each record that no message can hold, the offset that it came from. */
+  oversized: number[]
 }
 
-function pack(source: SourcePosition, part: number, records: TelemetryRecord[]): RoutedRecords {
+/** Halves the items until each part fits in a message. */
+function emit<Item>(
+  items: Item[],
+  into: Routed,
+  write: (items: Item[]) => Outgoing | undefined,
+  offsetOf: (item: Item) => number,
+): void {
+  const [first] = items
+  if (first === undefined) return
+  const message = write(items)
+  if (message && message.value.length <= MAX_MESSAGE_BYTES) into.messages.push(message)
+  else if (items.length === 1) into.oversized.push(offsetOf(first))
+  else {
+    emit(items.slice(0, items.length >> 1), into, write, offsetOf)
+    emit(items.slice(items.length >> 1), into, write, offsetOf)
+  }
+}
+
+function pack(source: SourcePosition, part: number, records: OtherRecord[]): RoutedRecords {
   return {
     source,
     part,
-    spans: records.filter((record) => record.signal === 'span'),
     logs: records.filter((record) => record.signal === 'log'),
     metrics: records.filter((record) => record.signal === 'metric'),
     events: records.filter((record) => record.signal === 'event'),
@@ -23,35 +42,40 @@ function pack(source: SourcePosition, part: number, records: TelemetryRecord[]):
   }
 }
 
-export function unpack({ spans, logs, metrics, events, dependencies }: RoutedRecords): TelemetryRecord[] {
-  return [...spans, ...logs, ...metrics, ...events, ...dependencies]
+export function unpack({ logs, metrics, events, dependencies }: RoutedRecords): OtherRecord[] {
+  return [...logs, ...metrics, ...events, ...dependencies]
 }
 
 /** Shares one OTLP message's records among the targets. The same input always gives the same messages. */
-export function route(
-  records: TelemetryRecord[],
-  source: SourcePosition,
-  targets: TopicPartition[],
-): { messages: Outgoing[]; oversized: number } {
-  const shares = targets.map((target) => ({ target, share: [] as TelemetryRecord[] }))
-  for (const record of records) shares[hash(partitionKey(record)) % shares.length]?.share.push(record)
-  const messages: Outgoing[] = []
-  let oversized = 0
-  for (const { target, share } of shares) {
-    let part = 0
-    const emit = (chunk: TelemetryRecord[]): void => {
-      const message = avroMessage(target, topicCodecs.records, pack(source, part, chunk))
-      if (message.value.length <= MAX_MESSAGE_BYTES) {
-        messages.push(message)
-        part++
-      } else if (chunk.length === 1) {
-        oversized++
-      } else {
-        emit(chunk.slice(0, chunk.length >> 1))
-        emit(chunk.slice(chunk.length >> 1))
-      }
-    }
-    if (share.length > 0) emit(share)
+export function route(records: OtherRecord[], source: SourcePosition, targets: TopicPartition[]): Routed {
+  const shares = targets.map((): OtherRecord[] => [])
+  for (const record of records) shares[partitionKey(record) % shares.length]?.push(record)
+  const routed: Routed = { messages: [], oversized: [] }
+  for (const [index, target] of targets.entries()) {
+    const before = routed.messages.length
+    const write = (part: OtherRecord[]): Outgoing =>
+      avroMessage(target, topicCodecs.records, pack(source, routed.messages.length - before, part))
+    emit(shares[index] ?? [], routed, write, () => source.offset)
   }
-  return { messages, oversized }
+  return routed
+}
+
+const packed = new SpanTable()
+
+/** Shares the spans of a batch of OTLP messages, which begins at `source`, among the targets. */
+export function routeSpans(spans: SpanTable, source: SourcePosition, targets: TopicPartition[]): Routed {
+  const shares = targets.map((): number[] => [])
+  for (let row = 0; row < spans.length; row++) shares[partitionKeyOfRow(spans, row) % shares.length]?.push(row)
+  const routed: Routed = { messages: [], oversized: [] }
+  for (const [index, target] of targets.entries()) {
+    const write = (rows: number[]): Outgoing | undefined => {
+      if (rows.length * ROW_BYTES > MAX_MESSAGE_BYTES) return undefined
+      packed.clear()
+      for (const row of rows) packed.copy(spans, row)
+      const { sites, traceNames, bytes } = packed
+      return avroMessage(target, topicCodecs.spans, { source, sites, traceNames, rows: bytes })
+    }
+    emit(shares[index] ?? [], routed, write, (row) => source.offset + spans.word(row, MESSAGE))
+  }
+  return routed
 }

@@ -40,7 +40,7 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
     async onBatch(batch) {
       const source = sources.get(partitionName(batch))
       if (!source) return
-      const outgoing = batch.messages.flatMap((message) => source.read(message))
+      const outgoing = source.read(batch.messages)
       await assignment.write([...outgoing, ...toEveryTarget([source.mark()])])
       if (batch.behind) backlogged.add(source)
       else backlogged.delete(source)

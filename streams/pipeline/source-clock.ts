@@ -14,6 +14,13 @@ export interface ClockState {
 
 /** The unbroken run of times around the median, which leaves out the odd misdated record. */
 function mainRun(timesMs: number[]): { fromMs: number; toMs: number } {
+  let fromMs = Number.POSITIVE_INFINITY
+  let toMs = 0
+  for (const timeMs of timesMs) {
+    fromMs = Math.min(fromMs, timeMs)
+    toMs = Math.max(toMs, timeMs)
+  }
+  if (toMs - fromMs <= MAX_STEP_MS) return { fromMs: Math.floor(fromMs), toMs: Math.floor(toMs) }
   const sorted = Float64Array.from(timesMs).sort()
   const middle = (sorted.length - 1) >> 1
   const reach = (step: 1 | -1): number => {

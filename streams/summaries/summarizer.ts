@@ -3,6 +3,7 @@ import { compareText, mapTables, mergeRows } from '../../analysis/summaries/merg
 import type { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import type { SpanTable } from '../spans/span-table.js'
 import { withinLimit } from './row-limit.js'
 import { WindowRecords } from './window-records.js'
 
@@ -20,6 +21,7 @@ export class Summarizer {
   private readonly windows = new Map<number, Map<string, WindowRecords>>()
   private readonly lateRecords = new Map<string, number>()
   private pendingRecords = 0
+  private lastUsed: { startMs: number; environment: string; window: WindowRecords } | undefined
 
   constructor(
     private readonly options: SummarizerOptions,
@@ -37,20 +39,11 @@ export class Summarizer {
 
   /** With `recovering`, the record is being read again after a restart, so it is not late however old it is. */
   add(record: TelemetryRecord, { recovering = false } = {}): void {
-    const timeMs = record.timeUs / 1000
-    const { environment } = record.resource
-    if (timeMs < this.closedMs && !recovering) {
-      this.lateRecords.set(environment, (this.lateRecords.get(environment) ?? 0) + 1)
-    }
-    if (timeMs < this.retainedFromMs) return
-    const environments = entry(this.windows, this.startOf(timeMs), () => new Map<string, WindowRecords>())
-    const window = entry(environments, environment, () => new WindowRecords())
-    if (this.pendingRecords >= this.options.limits.pendingRecords) {
-      window.dropped++
-      return
-    }
-    this.pendingRecords++
-    window.add(record)
+    this.admit(record.timeUs / 1000, record.resource.environment, recovering)?.add(record)
+  }
+
+  addRow(spans: SpanTable, row: number, recovering: boolean): void {
+    this.admit(spans.endUs(row) / 1000, spans.site(row).resource.environment, recovering)?.spans.copy(spans, row)
   }
 
   /** Closes the windows that end at or before the watermark, and gives their summaries, oldest first. */
@@ -78,6 +71,31 @@ export class Summarizer {
   preview(toMs: number): WindowSummary[] {
     const startMs = this.startOf(toMs)
     return startMs >= this.closedMs && toMs > startMs ? this.summarize(startMs, toMs) : []
+  }
+
+  /** Counts a record, and gives the window that is to hold it, if any is. */
+  private admit(timeMs: number, environment: string, recovering: boolean): WindowRecords | undefined {
+    if (timeMs < this.closedMs && !recovering) {
+      this.lateRecords.set(environment, (this.lateRecords.get(environment) ?? 0) + 1)
+    }
+    if (timeMs < this.retainedFromMs) return undefined
+    const window = this.windowAt(this.startOf(timeMs), environment)
+    if (this.pendingRecords >= this.options.limits.pendingRecords) {
+      window.dropped++
+      return undefined
+    }
+    this.pendingRecords++
+    window.size++
+    return window
+  }
+
+  private windowAt(startMs: number, environment: string): WindowRecords {
+    const { lastUsed } = this
+    if (lastUsed?.startMs === startMs && lastUsed.environment === environment) return lastUsed.window
+    const environments = entry(this.windows, startMs, () => new Map<string, WindowRecords>())
+    const window = entry(environments, environment, () => new WindowRecords())
+    this.lastUsed = { startMs, environment, window }
+    return window
   }
 
   private startOf(timeMs: number): number {

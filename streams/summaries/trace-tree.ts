@@ -1,62 +1,119 @@
-import { entry } from '../../analysis/collections.js'
 import { compareText } from '../../analysis/summaries/merge.js'
-import type { SpanRecord } from '../../schemas/telemetry.js'
+import type { SpanSite } from '../../schemas/telemetry.js'
+import { mix, SPAN_WORDS, writeId } from '../spans/ids.js'
+import { PARENT, SPAN, type SpanTable } from '../spans/span-table.js'
+import { slotsFor } from '../spans/trace-index.js'
 import type { TemplatedLog } from './log-rows.js'
 
-export interface SpanNode {
-  span: SpanRecord
-  parent: SpanNode | undefined
+/** Shared by the many nodes that have no children or no lines, and never added to. */
+const NONE: never[] = []
+
+/** A span while its trace is being folded. Its id and its parent's are two words each. */
+export class SpanNode {
+  readonly site: SpanSite
+  readonly endUs: number
+  readonly durationUs: number
+  readonly idHigh: number
+  readonly idLow: number
+  readonly parentHigh: number
+  readonly parentLow: number
+  parent: SpanNode | undefined = undefined
   /** In the order that they began. */
-  children: SpanNode[]
+  children: SpanNode[] = NONE
   /** In the order that they were written. */
-  logs: TemplatedLog[]
+  logs: TemplatedLog[] = NONE
+
+  constructor(table: SpanTable, row: number) {
+    this.site = table.site(row)
+    this.endUs = table.endUs(row)
+    this.durationUs = table.durationUs(row)
+    this.idHigh = table.word(row, SPAN)
+    this.idLow = table.word(row, SPAN + 1)
+    this.parentHigh = table.word(row, PARENT)
+    this.parentLow = table.word(row, PARENT + 1)
+  }
+
+  get isRoot(): boolean {
+    return this.parentHigh === 0 && this.parentLow === 0
+  }
+
+  get service(): string {
+    return this.site.resource.service
+  }
+
+  get startUs(): number {
+    return this.endUs - this.durationUs
+  }
+
+  /** Its duration, less the time covered by any of its children. */
+  get selfUs(): number {
+    let coveredUs = 0
+    let reachedUs = Number.NEGATIVE_INFINITY
+    // Children are not clipped to their parent: another machine's clock may be offset, but its durations are right.
+    for (const child of this.children) {
+      coveredUs += Math.max(0, child.endUs - Math.max(reachedUs, child.startUs))
+      reachedUs = Math.max(reachedUs, child.endUs)
+    }
+    return Math.max(0, this.durationUs - coveredUs)
+  }
 }
 
 export interface TraceTree {
-  nodes: Map<string, SpanNode>
+  traceId: string
+  nodes: SpanNode[]
   hasLogs: boolean
 }
 
-export const startUs = ({ timeUs, durationUs }: SpanRecord): number => timeUs - durationUs
+type ById = (SpanNode | undefined)[]
 
-/** Links spans to their parents and their log lines. A span that arrives twice is kept once. */
-export function traceTrees(spans: Iterable<SpanRecord>, logs: Iterable<TemplatedLog>): TraceTree[] {
-  const traces = new Map<string, TraceTree>()
-  for (const span of spans) {
-    const { nodes } = entry(traces, span.traceId, () => ({ nodes: new Map<string, SpanNode>(), hasLogs: false }))
-    const twin = nodes.get(span.spanId)?.span
-    if (twin && (twin.timeUs - span.timeUs || twin.durationUs - span.durationUs) <= 0) continue
-    nodes.set(span.spanId, { span, parent: undefined, children: [], logs: [] })
+function slotOf(byId: ById, high: number, low: number): number {
+  const mask = byId.length - 1
+  for (let slot = mix(mix(0, high), low) & mask; ; slot = (slot + 1) & mask) {
+    const node = byId[slot]
+    if (!node || (node.idHigh === high && node.idLow === low)) return slot
   }
-  for (const log of logs) {
-    const trace = traces.get(log.traceId)
-    if (!trace) continue
-    trace.hasLogs = true
-    trace.nodes.get(log.spanId)?.logs.push(log)
-  }
-  for (const { nodes } of traces.values()) {
-    for (const node of nodes.values()) {
-      node.parent = node.span.parentSpanId === node.span.spanId ? undefined : nodes.get(node.span.parentSpanId)
-      node.parent?.children.push(node)
-    }
-    for (const { children, logs } of nodes.values()) {
-      if (children.length > 1) {
-        children.sort((a, b) => startUs(a.span) - startUs(b.span) || compareText(a.span.spanId, b.span.spanId))
-      }
-      if (logs.length > 1) logs.sort((a, b) => a.timeUs - b.timeUs || compareText(a.template, b.template))
-    }
-  }
-  return [...traces.values()]
 }
 
-/** The span's duration, less the time covered by any of its children. */
-export function selfTimeUs({ span, children }: SpanNode): number {
-  let coveredUs = 0
-  let reachedUs = Number.NEGATIVE_INFINITY
-  // Children are not clipped to their parent: another machine's clock may be offset, but its durations are right.
-  for (const child of children) {
-    coveredUs += Math.max(0, child.span.timeUs - Math.max(reachedUs, startUs(child.span)))
-    reachedUs = Math.max(reachedUs, child.span.timeUs)
+const byStart = (a: SpanNode, b: SpanNode): number =>
+  a.startUs - b.startUs || (a.idHigh >>> 0) - (b.idHigh >>> 0) || (a.idLow >>> 0) - (b.idLow >>> 0)
+const byTime = (a: TemplatedLog, b: TemplatedLog): number => a.timeUs - b.timeUs || compareText(a.template, b.template)
+
+/** Most lists are in order already, and `sort` takes longer to start than this takes to see it. */
+function putInOrder<Item>(items: Item[], compare: (a: Item, b: Item) => number): void {
+  for (let at = 1; at < items.length; at++) {
+    if (compare(items[at - 1] as Item, items[at] as Item) > 0) return void items.sort(compare)
   }
-  return Math.max(0, span.durationUs - coveredUs)
+}
+
+const logSpanId = new Int32Array(SPAN_WORDS)
+
+/** Links the spans of one trace to their parents and their log lines. A span that arrives twice is kept once. */
+export function traceTree(traceId: string, spans: SpanNode[], logs: readonly TemplatedLog[] = NONE): TraceTree {
+  const byId: ById = new Array(slotsFor(spans.length))
+  let hasTwins = false
+  for (const node of spans) {
+    const slot = slotOf(byId, node.idHigh, node.idLow)
+    const twin = byId[slot]
+    if (twin) hasTwins = true
+    if (!twin || (twin.endUs - node.endUs || twin.durationUs - node.durationUs) > 0) byId[slot] = node
+  }
+  const nodes = hasTwins ? byId.filter((node) => node !== undefined) : spans
+  for (const node of nodes) {
+    const parent = node.isRoot ? undefined : byId[slotOf(byId, node.parentHigh, node.parentLow)]
+    if (!parent || parent === node) continue
+    node.parent = parent
+    if (parent.children === NONE) parent.children = [node]
+    else parent.children.push(node)
+  }
+  for (const log of logs) {
+    writeId(log.spanId, logSpanId, 0, SPAN_WORDS)
+    const node = byId[slotOf(byId, logSpanId[0] ?? 0, logSpanId[1] ?? 0)]
+    if (node?.logs === NONE) node.logs = [log]
+    else node?.logs.push(log)
+  }
+  for (const node of nodes) {
+    if (node.children.length > 1) putInOrder(node.children, byStart)
+    if (node.logs.length > 1) putInOrder(node.logs, byTime)
+  }
+  return { traceId, nodes, hasLogs: logs.length > 0 }
 }

@@ -7,7 +7,7 @@ import { topicCodecs } from '../../schemas/topics.js'
 import { avroMessage, deadLetterTo, readAvro } from '../../streams/pipeline/messages.js'
 import { PartitionSummarizer } from '../../streams/pipeline/partition-summarizer.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
-import { route } from '../../streams/pipeline/route.js'
+import { routeAll } from './routed.js'
 import { counts, exactCounts, gaugeAt, logAt, START_MS, traffic, WINDOW_MS } from './telemetry.js'
 
 const RAW = { topic: 'raw', partition: 0 }
@@ -21,8 +21,8 @@ function summarize(limits: object, ...inputs: (TelemetryRecord[] | number)[]) {
   const summarizer = new PartitionSummarizer({ ...TARGET, offset: 0, metadata: null }, [RAW], pipeline, deadLetter)
   const arriving = (message, offset: number) => ({ ...message, offset, arrivedAtMs: START_MS })
   const routed = inputs.flatMap((input, offset) => {
-    const source = { ...RAW, epochMs: 1, offset }
-    if (Array.isArray(input)) return route(input, source, [TARGET]).messages
+    const source = { ...RAW, epochMs: 1, offset: 2 * offset }
+    if (Array.isArray(input)) return routeAll(input, source, [TARGET])
     const mark = { source, clockMs: 0, reachedAtMs: 0, promisedMs: START_MS + input * 1000, idleAtMs: null }
     return [avroMessage(TARGET, topicCodecs.marks, { marks: [mark] })]
   })

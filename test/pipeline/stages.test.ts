@@ -14,6 +14,7 @@ import { WindowMerger } from '../../streams/pipeline/window-merger.js'
 import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
 import { encodeOtlp } from '../../streams/sources/otlp/encode.js'
 import { redactor } from '../../streams/summaries/redact.js'
+import { routeAll } from './routed.js'
 import { counts, exactCounts, gaugeAt, logAt, START_MS, traffic, WINDOW_MS } from './telemetry.js'
 
 const config = Config.parse({})
@@ -40,8 +41,9 @@ describe('a source', () => {
     deadLetter,
     now: () => NOW_MS,
   } as const
-  const otlp = (...records: TelemetryRecord[]) =>
-    arrive({ ...RAW, value: Buffer.from(encodeOtlp(records)[0].bytes) }, 7)
+  const otlp = (...records: TelemetryRecord[]) => [
+    arrive({ ...RAW, value: Buffer.from(encodeOtlp(records)[0].bytes) }, 7),
+  ]
 
   it('redacts before it writes', () => {
     const [routed] = new Source(start, options).read(otlp(logAt(NOW_MS, 'login failed for someone@example.com')))
@@ -64,7 +66,7 @@ describe('a source', () => {
 
   it("ignores a live sender's mark that is in the future", () => {
     const source = new Source(start, options)
-    source.read(arrive({ ...RAW, value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(END_OF_INPUT_MS) } }, 0))
+    source.read([arrive({ ...RAW, value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(END_OF_INPUT_MS) } }, 0)])
     expect(source.clockMs).toBe(0)
   })
 
@@ -91,7 +93,7 @@ it('routes a large share in parts that fit, and counts a record that cannot', ()
   expect(Math.max(...messages.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
   const routed = messages.map(({ value }) => topicCodecs.records.decode(value))
   expect(routed.map(({ part }) => part)).toEqual([...routed.keys()])
-  expect([routed.flatMap(unpack), oversized]).toEqual([records, 1])
+  expect([routed.flatMap(unpack), oversized]).toEqual([records, [0]])
 })
 
 it("refuses a newer release's format, and sets aside what is not Faultline's", () => {
@@ -109,7 +111,7 @@ describe('counting once', () => {
     const targets = partitionsOf('records', partitions)
     const marks = [{ source, clockMs, reachedAtMs: 0, promisedMs: clockMs, idleAtMs: null }]
     return [
-      ...route(records, source, targets).messages,
+      ...routeAll(records, source, targets),
       ...targets.map((to) => avroMessage(to, topicCodecs.marks, { marks })),
     ]
   }
@@ -147,7 +149,7 @@ describe('counting once', () => {
 
   it('is exact whenever the router, the summarizers and the sentinel restart', () => {
     const raw = Array.from({ length: 25 }, (_, n) =>
-      routed(traffic(4 * n, 4 * n + 4), place(n), n === 24 ? END_OF_INPUT_MS : START_MS + (4 * n + 4) * 1000, 2),
+      routed(traffic(4 * n, 4 * n + 4), place(2 * n), n === 24 ? END_OF_INPUT_MS : START_MS + (4 * n + 4) * 1000, 2),
     )
     const crashes = fc.array(fc.nat(60), { maxLength: 3 })
     const plan = fc.tuple(fc.nat(24), fc.nat(24), crashes, crashes, fc.integer({ min: 1, max: 20 }))
@@ -167,11 +169,85 @@ describe('counting once', () => {
     )
   })
 
+  function routeBatches(spansOf: (TelemetryRecord[] | Buffer)[], cuts: [from: number, to: number][]): Outgoing[] {
+    const raw = spansOf.map((spans, offset) =>
+      arrive({ ...RAW, value: Array.isArray(spans) ? Buffer.from(encodeOtlp(spans)[0].bytes) : spans }, offset),
+    )
+    const targets = partitionsOf('records', 1)
+    const options = {
+      mode: 'replay',
+      signal: 'traces',
+      targets,
+      redact: redactor(config),
+      deadLetter,
+      now: () => 1,
+    } as const
+    const source = new Source({ ...RAW, offset: 0, metadata: null }, options)
+    return [
+      ...cuts.flatMap(([from, to]) => source.read(raw.slice(from, to))),
+      ...routed([], place(99), END_OF_INPUT_MS, 1),
+    ]
+  }
+  const spansIn = (from: number, to: number) => traffic(from, to).filter(({ signal }) => signal === 'span')
+
+  it('takes only the news from a batch that a restarted router cut elsewhere', () => {
+    const written = routeBatches(
+      [spansIn(0, 3), spansIn(3, 6), spansIn(6, 10)],
+      [
+        [0, 2],
+        [0, 1],
+        [1, 3],
+      ],
+    )
+    // A repeated span would be folded once anyway, so the limit on what is held is what shows it.
+    const limited = { ...pipeline, config: Config.parse({ limits: { pendingRecords: 300 } }) }
+    const summarizer = new PartitionSummarizer({ ...RAW, offset: 0, metadata: null }, [RAW], limited, deadLetter)
+    const [window] = merge(
+      1,
+      written.map(arrive).flatMap((message) => summarizer.read(message)),
+    )
+    expect([counts(window).linkedCalls, window.droppedRecords]).toEqual([100, 0])
+  })
+
+  it('carries more spans than fit in one message, and sets aside one that fits in none', () => {
+    const [span] = spansIn(0, 1)
+    const many = Array.from({ length: 20_000 }, (_, n) => ({ ...span, traceId: `trace ${n}` }))
+    const resource = { attributes: [{ key: 'service.name', value: { stringValue: 'x'.repeat(MAX_MESSAGE_BYTES) } }] }
+    const spans = [{ traceId: span.traceId, spanId: span.spanId, startTimeUnixNano: '1000', endTimeUnixNano: '2000' }]
+    const huge = Buffer.from(JSON.stringify({ resourceSpans: [{ resource, scopeSpans: [{ spans }] }] }))
+    const messages = many.flatMap((_, n) => (n % 500 ? [] : [many.slice(n, n + 500)]))
+    const written = routeBatches([...messages, huge], [[0, 41]])
+    expect(Math.max(...written.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
+    expect(written.filter(({ topic }) => topic === 'dead').map(({ headers }) => headers)).toEqual([
+      { 'faultline-place': 'raw/0@40', 'faultline-reason': expect.stringContaining('1 larger than') },
+    ])
+    const [window] = merge(
+      1,
+      summarize(
+        0,
+        written.filter(({ topic }) => topic !== 'dead'),
+      ),
+    )
+    expect(counts(window).operations).toBe(20_000)
+    expect(window.operations[0].slowTraceId).toBe('trace 9999')
+  })
+
+  it.each([
+    ['cut off', Buffer.alloc(65), 'its last row is cut off'],
+    ['without a time or a site', Buffer.alloc(64), 'row 1 is damaged'],
+  ])('sets aside rows of spans that are %s', (_, rows, reason) => {
+    const value = { source: place(0), sites: [], traceNames: [], rows }
+    const [dead] = summarize(0, [avroMessage({ topic: 'records', partition: 0 }, topicCodecs.spans, value)])
+    expect(dead.headers?.['faultline-reason']).toContain(reason)
+  })
+
   it('lets go of messages that it no longer needs', () => {
     const summarizer = new PartitionSummarizer({ ...RAW, offset: 0, metadata: null }, [RAW], pipeline, deadLetter)
-    const written = [0, 1, 2].flatMap((n) => routed(traffic(50 * n, 50 * n + 1), place(n), START_MS + 50_000 * n, 1))
+    const written = [0, 1, 2].flatMap((n) =>
+      routed(traffic(50 * n, 50 * n + 1), place(2 * n), START_MS + 50_000 * n, 1),
+    )
     for (const message of written.map(arrive)) summarizer.read(message)
-    expect(summarizer.position.offset).toBe(4)
+    expect(summarizer.position.offset).toBe(6)
   })
 
   it('does not take a recreated topic for a repeat', () => {

@@ -5,7 +5,8 @@ const HTTP_STATUS = ['http.response.status_code', 'http.status_code']
 const GRPC_STATUS = ['rpc.response.status_code', 'rpc.grpc.status_code']
 /** The gRPC codes that OpenTelemetry counts as the server's failure, as opposed to the caller's mistake. */
 const GRPC_FAILURE = /^(2|4|12|13|14|15|UNKNOWN|DEADLINE_EXCEEDED|UNIMPLEMENTED|INTERNAL|UNAVAILABLE|DATA_LOSS)$/i
-const PEERS = [
+export const STATUS_CODES = [...HTTP_STATUS, ...GRPC_STATUS]
+export const PEERS = [
   'peer.service',
   'service.peer.name',
   'db.system.name',
@@ -17,9 +18,11 @@ const PEERS = [
 ]
 const ADDRESSES = ['url.full', 'http.url', 'http.host']
 const LAST_RESORTS = ['rpc.service', 'network.peer.address', 'net.peer.ip']
+/** Read only where none of `PEERS` has a value. */
+export const FALLBACK_PEERS = [...ADDRESSES, ...LAST_RESORTS]
 
 /** The only attributes of a span that are read, so a decoder may skip the rest. */
-export const SPAN_ATTRIBUTES = new Set([...HTTP_STATUS, ...GRPC_STATUS, ...PEERS, ...ADDRESSES, ...LAST_RESORTS])
+export const SPAN_ATTRIBUTES = new Set([...STATUS_CODES, ...PEERS, ...FALLBACK_PEERS])
 
 /** In the order of OTLP's enum. */
 export const SPAN_KINDS = ['unknown', 'internal', 'server', 'client', 'producer', 'consumer'] as const
@@ -34,8 +37,10 @@ export function failedByCode(attributes: Attributes): boolean {
   return Number(firstText(attributes, HTTP_STATUS)) >= 500 || GRPC_FAILURE.test(firstText(attributes, GRPC_STATUS))
 }
 
+export const isCaller = (kind: SpanRecord['kind']): boolean => kind === 'client' || kind === 'producer'
+
 export function peerOf(kind: SpanRecord['kind'], attributes: Attributes): string {
-  if (kind !== 'client' && kind !== 'producer') return ''
+  if (!isCaller(kind)) return ''
   return (
     firstText(attributes, PEERS) ||
     /^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]+)/.exec(firstText(attributes, ADDRESSES))?.[1] ||

@@ -127,6 +127,21 @@ function readMetric(wire: Wire, sink: ItemSink): void {
   for (const point of points) sink.point(shape, point)
 }
 
+function readResource(wire: Wire, into: Map<string, unknown>): void {
+  wire.fields(wire.end(), (tag) => tag === nested(1) && wire.attribute(into))
+}
+
+/** `at` is just after the field's tag. */
+export function readResourceAt(bytes: Uint8Array, at: number, sink: ItemSink): void {
+  const attributes = new Map<string, unknown>()
+  readResource(new Wire(bytes, at), attributes)
+  sink.resource(attributes)
+}
+
+export function readSpanAt(bytes: Uint8Array, at: number, sink: ItemSink): void {
+  readSpan(new Wire(bytes, at), sink)
+}
+
 /** The three signals share their outer layers: resources, which hold scopes, which hold items. */
 function eachItem(bytes: Uint8Array, onResource: ItemSink['resource'], readItem: (wire: Wire) => void): void {
   const wire = new Wire(bytes)
@@ -135,8 +150,7 @@ function eachItem(bytes: Uint8Array, onResource: ItemSink['resource'], readItem:
     const attributes = new Map<string, unknown>()
     let announced = false
     wire.twice(
-      (tag) =>
-        tag === nested(1) && wire.fields(wire.end(), (inner) => inner === nested(1) && wire.attribute(attributes)),
+      (tag) => tag === nested(1) && readResource(wire, attributes),
       (tag) => {
         if (tag !== nested(2)) return
         if (!announced) onResource(attributes)

@@ -8,14 +8,21 @@ export const nested = (field: number): number => (field << 3) | 2
 
 const TWO_32 = 2 ** 32
 
+/** Nanoseconds overflow a double, so each half is divided on its own. */
+export function microseconds(low: number, high: number): number {
+  const whole = Math.floor(high / 1000)
+  return whole * TWO_32 + Math.floor(((high - whole * 1000) * TWO_32 + low) / 1000)
+}
+
 /** Reads chosen fields of protobuf messages and skips the rest, which is several times faster than decoding it all. */
 export class Wire {
   readonly reader: protobuf.Reader
   private readonly bytes: Buffer
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, at = 0) {
     this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
     this.reader = protobuf.Reader.create(this.bytes)
+    this.reader.pos = at
   }
 
   /** Calls `read` with each tag up to `end`. It consumes the field's value, or leaves it to be skipped. */
@@ -54,11 +61,8 @@ export class Wire {
     return this.bytes.toString(encoding, start, end)
   }
 
-  /** Nanoseconds overflow a double, so each half is divided on its own. */
   timeUs(): number {
-    const low = this.reader.fixed32()
-    const high = this.reader.fixed32()
-    return Math.floor(high / 1000) * TWO_32 + Math.floor(((high % 1000) * TWO_32 + low) / 1000)
+    return microseconds(this.reader.fixed32(), this.reader.fixed32())
   }
 
   fixedInteger(): number {

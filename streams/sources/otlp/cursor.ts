@@ -1,0 +1,82 @@
+import { mix } from '../../spans/ids.js'
+import { microseconds } from './wire.js'
+
+/** Thrown for whatever the ordinary reader must handle. It is no `Error`, whose stack trace would be wasted. */
+export const UNUSUAL = Symbol('unusual')
+
+/** Steps through protobuf as the usual encoders write it. It explains nothing: see `Wire` for a reader that does. */
+export class Cursor {
+  at = 0
+  private readonly view: DataView
+
+  constructor(readonly bytes: Buffer) {
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  }
+
+  /** A varint of up to 28 bits. */
+  number(): number {
+    const first = this.view.getUint8(this.at++)
+    if (first < 0x80) return first
+    let value = first & 0x7f
+    for (let shift = 7; shift < 28; shift += 7) {
+      const byte = this.view.getUint8(this.at++)
+      value |= (byte & 0x7f) << shift
+      if (byte < 0x80) return value
+    }
+    throw UNUSUAL
+  }
+
+  /** Reads a length, and gives the position where that many bytes end. */
+  end(limit: number): number {
+    const end = this.number() + this.at
+    if (end > limit) throw UNUSUAL
+    return end
+  }
+
+  /** Enters a field whose tag is this one byte, and gives its end. */
+  expect(tag: number, limit: number): number {
+    if (this.view.getUint8(this.at++) !== tag) throw UNUSUAL
+    return this.end(limit)
+  }
+
+  skip(tag: number, limit: number): void {
+    const type = tag & 7
+    if (type === 2) this.at = this.end(limit)
+    else if (type === 0) this.number()
+    else if (type === 5) this.at += 4
+    else if (type === 1) this.at += 8
+    else throw UNUSUAL
+    if (tag < 8 || this.at > limit) throw UNUSUAL
+  }
+
+  timeUs(): number {
+    const { view, at } = this
+    this.at += 8
+    return microseconds(view.getUint32(at, true), view.getUint32(at + 4, true))
+  }
+
+  /** Passes an id of this length, and gives its position; 0 if it is empty or all zeros. */
+  id(length: number, limit: number): number {
+    const end = this.end(limit)
+    const start = this.at
+    this.at = end
+    if (end !== start && end - start !== length) throw UNUSUAL
+    for (let at = start; at < end; at += 4) if (this.view.getInt32(at) !== 0) return start
+    return 0
+  }
+
+  /** Position 0 gives zeros. */
+  copyId(from: number, words: Int32Array, to: number, count: number): void {
+    for (let word = 0; word < count; word++) words[to + word] = from && this.view.getInt32(from + word * 4)
+  }
+
+  hash(from: number, to: number, seed: number): number {
+    const { view } = this
+    let hash = mix(seed, to - from)
+    let at = from
+    for (; at + 4 <= to; at += 4) hash = mix(hash, view.getInt32(at, true))
+    let tail = 0
+    for (; at < to; at++) tail = (tail << 8) | view.getUint8(at)
+    return mix(hash, tail)
+  }
+}

@@ -1,0 +1,17 @@
+import { Branch } from '../../analysis/collections.js'
+import type { SpanSite } from '../../schemas/telemetry.js'
+
+const MAX_INTERNED = 100_000
+let interned = new Branch<SpanSite[]>()
+let count = 0
+
+/** The same object for spans that are alike, so that what follows from a site is worked out once. */
+export function siteOf({ resource, operation, kind, failed, peer }: SpanSite): SpanSite {
+  const branch = interned.at(resource).at(operation).at(peer)
+  branch.value ??= []
+  for (const known of branch.value) if (known.kind === kind && known.failed === failed) return known
+  const site = { resource, operation, kind, failed, peer }
+  branch.value.push(site)
+  if (++count > MAX_INTERNED) [interned, count] = [new Branch(), 0]
+  return site
+}

@@ -1,0 +1,133 @@
+import type { SpanRecord, SpanSite } from '../../schemas/telemetry.js'
+import { SPAN_WORDS, spellTrace, TRACE_WORDS, writeId } from './ids.js'
+import { siteOf } from './site.js'
+
+// A row is two doubles, the end and the duration, and then these words. docs/topics.md publishes the layout.
+export const TRACE = 4
+export const SPAN = 8
+export const PARENT = 10
+export const SITE = 12
+/** The trace id's place in `traceNames` if its words are only a hash of it, or else -1. */
+export const TRACE_NAME = 13
+/** Which message it came in, counted from the first of its batch, and which span of that message it was. */
+export const MESSAGE = 14
+export const ITEM = 15
+export const ROW_WORDS = 16
+export const ROW_BYTES = ROW_WORDS * 4
+const ROW_DOUBLES = ROW_WORDS / 2
+
+/** Spans as rows of numbers. They are most of all telemetry, and as objects they cost several times the CPU and memory. */
+export class SpanTable {
+  length = 0
+  words = new Int32Array(64 * ROW_WORDS)
+  sites: SpanSite[] = []
+  traceNames: string[] = []
+  private doubles = new Float64Array(this.words.buffer)
+  private readonly siteNumbers = new Map<SpanSite, number>()
+
+  endUs(row: number): number {
+    return this.doubles[row * ROW_DOUBLES] ?? 0
+  }
+
+  durationUs(row: number): number {
+    return this.doubles[row * ROW_DOUBLES + 1] ?? 0
+  }
+
+  word(row: number, field: number): number {
+    return this.words[row * ROW_WORDS + field] ?? 0
+  }
+
+  site(row: number): SpanSite {
+    return this.sites[this.word(row, SITE)] as SpanSite
+  }
+
+  traceId(row: number): string {
+    const name = this.word(row, TRACE_NAME)
+    return name < 0 ? spellTrace(this.words, row * ROW_WORDS + TRACE) : (this.traceNames[name] ?? '')
+  }
+
+  /** Adds a row whose ids the caller must write, and gives its place in `words`. */
+  begin(site: SpanSite, endUs: number, durationUs: number): number {
+    const row = this.length++
+    this.reserve(this.length)
+    let number = this.siteNumbers.get(site)
+    if (number === undefined) {
+      number = this.sites.push(site) - 1
+      this.siteNumbers.set(site, number)
+    }
+    this.doubles[row * ROW_DOUBLES] = endUs
+    this.doubles[row * ROW_DOUBLES + 1] = durationUs
+    const at = row * ROW_WORDS
+    this.words[at + SITE] = number
+    this.words[at + TRACE_NAME] = -1
+    return at
+  }
+
+  add(span: SpanRecord): void {
+    const at = this.begin(siteOf(span), span.timeUs, span.durationUs)
+    const { words } = this
+    const isHex = writeId(span.traceId, words, at + TRACE, TRACE_WORDS)
+    if (!isHex) words[at + TRACE_NAME] = this.traceNames.push(span.traceId) - 1
+    writeId(span.spanId, words, at + SPAN, SPAN_WORDS)
+    writeId(span.parentSpanId, words, at + PARENT, SPAN_WORDS)
+  }
+
+  copy(from: SpanTable, row: number): void {
+    const at = this.begin(from.site(row), from.endUs(row), from.durationUs(row))
+    const { words } = this
+    for (let field = TRACE; field < SITE; field++) words[at + field] = from.word(row, field)
+    words[at + MESSAGE] = from.word(row, MESSAGE)
+    words[at + ITEM] = from.word(row, ITEM)
+    if (from.word(row, TRACE_NAME) >= 0) words[at + TRACE_NAME] = this.traceNames.push(from.traceId(row)) - 1
+  }
+
+  /** Marks the rows from `first` on as the spans of one message. */
+  attribute(first: number, message: number): void {
+    for (let row = first; row < this.length; row++) {
+      this.words[row * ROW_WORDS + MESSAGE] = message
+      this.words[row * ROW_WORDS + ITEM] = row - first
+    }
+  }
+
+  /** Empties the table, and keeps its room. */
+  clear(): void {
+    this.length = 0
+    this.sites = []
+    this.traceNames = []
+    this.siteNumbers.clear()
+  }
+
+  /** The rows themselves, not a copy. */
+  get bytes(): Buffer {
+    return Buffer.from(this.words.buffer, 0, this.length * ROW_BYTES)
+  }
+
+  /** Replaces the content. It throws if the rows are not those of a table with these sites and names. */
+  load(bytes: Uint8Array, sites: SpanSite[], traceNames: string[]): void {
+    if (bytes.length % ROW_BYTES) throw new Error('its last row is cut off')
+    this.clear()
+    this.length = bytes.length / ROW_BYTES
+    this.reserve(this.length)
+    this.bytes.set(bytes)
+    this.sites = sites
+    this.traceNames = traceNames
+    for (let row = 0; row < this.length; row++) {
+      const isSound =
+        isWhole(this.endUs(row) - 1) &&
+        isWhole(this.durationUs(row)) &&
+        this.word(row, SITE) >>> 0 < sites.length &&
+        this.word(row, TRACE_NAME) < traceNames.length
+      if (!isSound) throw new Error(`row ${row + 1} is damaged`)
+    }
+  }
+
+  private reserve(rows: number): void {
+    if (rows * ROW_WORDS <= this.words.length) return
+    const words = new Int32Array(Math.max(rows * ROW_WORDS, this.words.length * 2))
+    words.set(this.words)
+    this.words = words
+    this.doubles = new Float64Array(words.buffer)
+  }
+}
+
+const isWhole = (value: number): boolean => value >= 0 && value < 2 ** 53 && Math.floor(value) === value

@@ -1,0 +1,67 @@
+import { entry } from '../../analysis/collections.js'
+import { TRACE_WORDS, writeId } from '../spans/ids.js'
+import { ROW_WORDS, type SpanTable, TRACE } from '../spans/span-table.js'
+import { TraceIndex } from '../spans/trace-index.js'
+import type { TemplatedLog } from './log-rows.js'
+import { SpanNode, type TraceTree, traceTree } from './trace-tree.js'
+
+export interface Traced {
+  readonly spans: SpanTable
+  readonly logs: readonly TemplatedLog[]
+}
+
+export interface Bounds {
+  /** What ended before this completes no trace. */
+  linkFromUs: number
+  fromUs: number
+  untilUs: number
+}
+
+function earlierSpans(index: TraceIndex, earlier: readonly Traced[], { linkFromUs }: Bounds): Map<number, SpanNode[]> {
+  const byTrace = new Map<number, SpanNode[]>()
+  for (const { spans } of earlier) {
+    for (let row = 0; row < spans.length; row++) {
+      const trace = spans.endUs(row) >= linkFromUs ? index.find(spans.words, row * ROW_WORDS + TRACE) : -1
+      if (trace >= 0) entry(byTrace, trace, () => []).push(new SpanNode(spans, row))
+    }
+  }
+  return byTrace
+}
+
+function linesOf(index: TraceIndex, windows: readonly Traced[], bounds: Bounds): Map<number, TemplatedLog[]> {
+  const byTrace = new Map<number, TemplatedLog[]>()
+  const id = new Int32Array(TRACE_WORDS)
+  for (const { logs } of windows) {
+    for (const log of logs) {
+      if (!log.traceId || log.timeUs < bounds.linkFromUs || log.timeUs > bounds.untilUs) continue
+      writeId(log.traceId, id, 0, TRACE_WORDS)
+      const trace = index.find(id, 0)
+      if (trace >= 0) entry(byTrace, trace, () => []).push(log)
+    }
+  }
+  return byTrace
+}
+
+/** Each trace that has a span in the window, completed from the earlier ones. Only one is held as objects at a time. */
+export function* tracesOf(window: Traced, earlier: readonly Traced[], bounds: Bounds): Generator<TraceTree> {
+  const { spans } = window
+  const index = new TraceIndex(spans.length)
+  // The rows of each trace form a linked list.
+  const firstRows = new Int32Array(spans.length).fill(-1)
+  const nextRows = new Int32Array(spans.length)
+  for (let row = spans.length - 1; row >= 0; row--) {
+    if (spans.endUs(row) > bounds.untilUs) continue
+    const trace = index.add(spans.words, row * ROW_WORDS + TRACE)
+    nextRows[row] = firstRows[trace] ?? -1
+    firstRows[trace] = row
+  }
+  if (index.size === 0) return
+  const before = earlierSpans(index, earlier, bounds)
+  const lines = linesOf(index, [...earlier, window], bounds)
+  for (let trace = 0; trace < index.size; trace++) {
+    const firstRow = firstRows[trace] ?? -1
+    const nodes = before.get(trace) ?? []
+    for (let row = firstRow; row >= 0; row = nextRows[row] ?? -1) nodes.push(new SpanNode(spans, row))
+    yield traceTree(spans.traceId(firstRow), nodes, lines.get(trace))
+  }
+}
