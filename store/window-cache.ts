@@ -1,6 +1,6 @@
 import type { WindowSummary } from '../schemas/summary.js'
 
-/** Counted as stored; decoded windows take several times as much. */
+/** Counted as Avro; decoded windows take several times as much. */
 const CAPACITY_BYTES = 24 * 2 ** 20
 
 /**

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto'
+import { promisify } from 'node:util'
+import { deflateRawSync, inflateRaw } from 'node:zlib'
 import { EnvironmentError } from '../schemas/errors.js'
 import { summaryCodec, type WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
@@ -8,6 +10,8 @@ import type { WindowCache } from './window-cache.js'
 type Kind = Tables['windows']['kind']
 type Listing = Pick<Tables['windows'], 'environment' | 'kind' | 'end_ms' | 'digest'>
 
+const FORMAT = `${summaryCodec.format}+deflate`
+
 /** Windows come back oldest first, and are shared: do not change them. */
 export class Windows {
   constructor(
@@ -16,8 +20,9 @@ export class Windows {
   ) {}
 
   async put(summary: WindowSummary, kind: Kind = 'observed'): Promise<void> {
-    const bytes = summaryCodec.encode(summary)
-    const content = { format: summaryCodec.format, digest: createHash('sha256').update(bytes).digest('base64'), bytes }
+    const avro = summaryCodec.encode(summary)
+    const bytes = deflateRawSync(avro, { level: 1 })
+    const content = { format: FORMAT, digest: createHash('sha256').update(bytes).digest('base64'), bytes }
     await this.db
       .insertInto('windows')
       .values({ environment: summary.environment, kind, end_ms: summary.endMs, ...content })
@@ -29,7 +34,7 @@ export class Windows {
         })),
       )
       .execute()
-    this.cache.add(content.digest, summary, bytes.length)
+    this.cache.add(content.digest, summary, avro.length)
   }
 
   async latestEndMs(environment: string): Promise<number | undefined> {
@@ -37,16 +42,24 @@ export class Windows {
     return latest?.end_ms
   }
 
-  /** The last `count` windows that end at or before `throughMs`. */
+  /** The ends of the last `count` windows that end at or before `throughMs`. */
+  async latestEndsMs(environment: string, throughMs: number, count: number): Promise<number[]> {
+    return (await this.listLatest(environment, throughMs, count)).map(({ end_ms }) => end_ms)
+  }
+
   async latest(environment: string, throughMs: number, count: number): Promise<WindowSummary[]> {
-    const listed = this.list(environment, 'observed').where('end_ms', '<=', throughMs)
-    return this.load((await listed.orderBy('end_ms', 'desc').limit(count).execute()).reverse())
+    return this.load(await this.listLatest(environment, throughMs, count))
+  }
+
+  /** The last `count` windows that end by `atMs`, and then those that end by `throughMs`, one at a time. */
+  async *each(environment: string, atMs: number, count: number, throughMs = atMs): AsyncIterable<WindowSummary> {
+    const before = await this.listLatest(environment, atMs, count)
+    yield* this.read([...before, ...(await this.listBetween(environment, atMs, throughMs))])
   }
 
   /** The windows that end after `afterMs`, and at or before `throughMs`. */
   async between(environment: string, afterMs: number, throughMs: number): Promise<WindowSummary[]> {
-    const listed = this.list(environment, 'observed').where('end_ms', '>', afterMs).where('end_ms', '<=', throughMs)
-    return this.load(await listed.orderBy('end_ms').execute())
+    return this.load(await this.listBetween(environment, afterMs, throughMs))
   }
 
   /** A baseline that names no environment serves every environment that has none of its own. */
@@ -67,25 +80,41 @@ export class Windows {
       .where('kind', '=', kind)
   }
 
+  private async listLatest(environment: string, throughMs: number, count: number): Promise<Listing[]> {
+    const listed = this.list(environment, 'observed').where('end_ms', '<=', throughMs)
+    return (await listed.orderBy('end_ms', 'desc').limit(count).execute()).reverse()
+  }
+
+  private listBetween(environment: string, afterMs: number, throughMs: number): Promise<Listing[]> {
+    const listed = this.list(environment, 'observed').where('end_ms', '>', afterMs).where('end_ms', '<=', throughMs)
+    return listed.orderBy('end_ms').execute()
+  }
+
   private async load(listings: Listing[]): Promise<WindowSummary[]> {
+    const summaries: WindowSummary[] = []
+    for await (const summary of this.read(listings)) summaries.push(summary)
+    return summaries
+  }
+
+  private async *read(listings: Listing[]): AsyncIterable<WindowSummary> {
     // Everything cached is taken first, or decoding the rest could push it out.
     const cached = listings.map(({ digest }) => this.cache.get(digest))
-    const summaries: WindowSummary[] = []
     for (const [index, listing] of listings.entries()) {
       const summary = cached[index] ?? (await this.decode(listing))
-      if (summary) summaries.push(summary)
+      if (summary) yield summary
     }
-    return summaries
   }
 
   private async decode({ environment, kind, end_ms }: Listing): Promise<WindowSummary | undefined> {
     const [row] = await this.list(environment, kind).select(['format', 'bytes']).where('end_ms', '=', end_ms).execute()
     if (!row) return undefined
-    if (row.format !== summaryCodec.format) {
-      throw new EnvironmentError(`the store holds windows as ${row.format}; this release reads ${summaryCodec.format}`)
+    if (row.format !== FORMAT) {
+      throw new EnvironmentError(`the store holds windows as ${row.format}; this release reads ${FORMAT}`)
     }
-    const summary = summaryCodec.decode(Buffer.from(new Uint8Array(row.bytes)))
-    this.cache.add(row.digest, summary, row.bytes.byteLength)
+    // Not the synchronous one, so that heartbeats go out while a long history is read.
+    const avro = await promisify(inflateRaw)(new Uint8Array(row.bytes))
+    const summary = summaryCodec.decode(avro)
+    this.cache.add(row.digest, summary, avro.length)
     return summary
   }
 }

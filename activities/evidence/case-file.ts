@@ -3,10 +3,8 @@ import { groupBy } from '../../analysis/collections.js'
 import type { Deviation } from '../../analysis/deviations/deviation.js'
 import type { Call } from '../../analysis/ranking/call-graph.js'
 import type { Sign, Suspect } from '../../analysis/ranking/suspect.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import type { Timeline } from '../../analysis/series/timeline.js'
 import type { Candidate, CaseFile, Scope } from '../../schemas/case-file.js'
-import type { Config } from '../../schemas/config/config.js'
-import type { WindowSummary } from '../../schemas/summary.js'
 import { coverageSteps, degradations, missingData } from './coverage.js'
 import { Exhibits, type Holder } from './exhibits.js'
 import { severityOf, userImpact } from './impact.js'
@@ -25,10 +23,9 @@ const MIN_PATH_STRENGTH = 0.5
 
 export interface CaseInput {
   scope: Scope
-  /** The history before the scope and the windows within it, oldest first. */
-  windows: readonly WindowSummary[]
-  knownGood: readonly WindowSummary[]
-  config: Config
+  /** The history before the scope, and the windows within it. */
+  timeline: Timeline
+  knownGood: Timeline
 }
 
 /** The pod, when the trouble is in just one; else the service or node. */
@@ -93,9 +90,9 @@ function recentChanges({ scan }: Assessment): string[] {
 }
 
 /** Examines every signal of every component, and keeps what the agents need of it. */
-export function buildCaseFile({ scope, windows, knownGood, config }: CaseInput): CaseFile {
-  const timeline = new Timeline(config.metricRoles, windows)
-  const assessment = assess(timeline, new Timeline(config.metricRoles, knownGood), scope.fromMs)
+export function buildCaseFile({ scope, timeline, knownGood }: CaseInput): CaseFile {
+  const { windows } = timeline
+  const assessment = assess(timeline, knownGood, scope.fromMs)
   const exhibits = new Exhibits(timeline)
   const chosen = chooseSuspects(assessment.suspects)
   const candidates = chosen.map((suspect, place): Candidate => {
@@ -116,7 +113,7 @@ export function buildCaseFile({ scope, windows, knownGood, config }: CaseInput):
     return exhibits.cite(deviation, { component, service }, { chart: true })
   })
   const split = {
-    before: [...knownGood, ...windows.filter(({ endMs }) => endMs <= scope.fromMs)],
+    before: [...knownGood.windows, ...windows.filter(({ endMs }) => endMs <= scope.fromMs)],
     during: windows.filter(({ endMs }) => endMs > scope.fromMs),
   }
   return {

@@ -1,23 +1,21 @@
 import type { Assessment } from '../../analysis/assess.js'
 import { sumOf, unique } from '../../analysis/collections.js'
-import { carries } from '../../analysis/series/gaps.js'
+import type { Outline } from '../../analysis/series/outline.js'
 import type { Step } from '../../schemas/diagnosis.js'
-import type { WindowSummary } from '../../schemas/summary.js'
 
 const MODALITIES = ['metric', 'log', 'trace'] as const
 /** With fewer windows before the range than this, a baseline is little more than a guess. */
 const THIN_HISTORY_WINDOWS = 3
 
 export interface Windows {
-  before: readonly WindowSummary[]
-  during: readonly WindowSummary[]
+  before: readonly Outline[]
+  during: readonly Outline[]
 }
 
 /** The data that would have helped and was not there. */
 export function missingData({ before, during }: Windows, { graph }: Assessment): string[] {
   const missing = MODALITIES.flatMap((modality) => {
-    const count = (windows: readonly WindowSummary[]): number =>
-      windows.filter((window) => carries(window, modality)).length
+    const count = (windows: readonly Outline[]): number => windows.filter(({ carries }) => carries[modality]).length
     if (count(during) === 0) return `no ${modality}s in this range`
     if (count(before) === 0) return `no ${modality}s from before this range, so its start served as their baseline`
     if (count(before) < THIN_HISTORY_WINDOWS) return `few ${modality}s from before this range to compare with`

@@ -54,7 +54,7 @@ export class Exhibits {
   }
 
   private pointsOf({ signal, stretch }: Deviation): Evidence['points'] {
-    const readings = this.timeline.series.get(signal.key)?.readings ?? []
+    const readings = this.timeline.series.get(signal.key)?.readings.all() ?? []
     const onset = readings.findIndex((reading) => reading.startMs === stretch[0]?.startMs)
     const shown = readings.slice(Math.max(0, onset - Math.max(MIN_POINTS_BEFORE, readings.length - onset)))
     const stride = Math.ceil(shown.length / CHART_POINTS)

@@ -1,8 +1,7 @@
-import { carries } from '../../analysis/series/gaps.js'
+import type { Outline } from '../../analysis/series/outline.js'
 import type { Scope } from '../../schemas/case-file.js'
 import { Modality, type Step } from '../../schemas/diagnosis.js'
 import type { Experience } from '../../schemas/experience.js'
-import type { WindowSummary } from '../../schemas/summary.js'
 
 // The windows just before the range always stay: they tell a new fault from one that was already there.
 const JUST_BEFORE_WINDOWS = 3
@@ -13,9 +12,9 @@ const MIN_CALM_SHARE = 0.25
 const NAMED_INCIDENTS = 5
 
 /** Each kind of signal is counted apart, since spans and logs may have been kept only near the incidents. */
-function isTooThin(calm: readonly WindowSummary[], history: readonly WindowSummary[]): boolean {
+function isTooThin(calm: readonly Outline[], history: readonly Outline[]): boolean {
   const isScarce = (modality: Modality): boolean => {
-    const count = (windows: readonly WindowSummary[]): number => windows.filter((one) => carries(one, modality)).length
+    const count = (windows: readonly Outline[]): number => windows.filter(({ carries }) => carries[modality]).length
     return count(calm) < MIN_CALM_SHARE * count(history)
   }
   return calm.length < MIN_CALM_WINDOWS || Modality.exclude(['event']).options.some(isScarce)
@@ -23,11 +22,11 @@ function isTooThin(calm: readonly WindowSummary[], history: readonly WindowSumma
 
 /** The history without the confirmed incidents in it. A fault that keeps coming back would otherwise look normal. */
 export function calmHistory(
-  history: readonly WindowSummary[],
+  history: readonly Outline[],
   { environment, fromMs }: Scope,
   experience: readonly Experience[],
-): { windows: readonly WindowSummary[]; steps: Step[] } {
-  const spoils = ({ troubled }: Experience, { startMs, endMs }: WindowSummary): boolean =>
+): { windows: readonly Outline[]; steps: Step[] } {
+  const spoils = ({ troubled }: Experience, { startMs, endMs }: Outline): boolean =>
     startMs < troubled.toMs &&
     endMs > troubled.fromMs &&
     fromMs - endMs >= Math.max(JUST_BEFORE_MS, JUST_BEFORE_WINDOWS * (endMs - startMs))

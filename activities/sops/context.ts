@@ -6,7 +6,7 @@ import type { Store } from '../../store/store.js'
 import { RECALLED_ENTRIES } from '../knowledge/recall.js'
 import type { Ask } from '../model/ask.js'
 import { type Library, libraryOf } from './library.js'
-import { type CaseWindows, type Survey, survey, windowsOf } from './survey.js'
+import { type Survey, survey } from './survey.js'
 import type { Telemetry } from './tools.js'
 
 export interface SopDependencies {
@@ -17,10 +17,9 @@ export interface SopDependencies {
 
 /** What the turns of one activity read, each thing once and only if it is needed. */
 export class Context {
-  private readonly surveys = new Map<string, Survey>()
+  private readonly surveys = new Map<string, Promise<Survey | undefined>>()
   private readonly read: {
     library?: Promise<Library>
-    windows?: Promise<CaseWindows | undefined>
     experience?: Promise<Experience[]>
   } = {}
 
@@ -47,11 +46,9 @@ export class Context {
 
   async telemetry(flow: Flow, suspect: FlowSuspect): Promise<Telemetry> {
     const { store, config } = this.dependencies
-    this.read.windows ??= windowsOf(store, this.sopCase.scope)
-    const windows = await this.read.windows
     return {
       ...this.known(flow, suspect.name),
-      survey: windows && entry(this.surveys, suspect.name, () => survey(suspect, this.sopCase, windows, config)),
+      survey: await entry(this.surveys, suspect.name, () => survey(suspect, this.sopCase, store, config)),
     }
   }
 }

@@ -1,15 +1,14 @@
 import { entry, unique } from '../../analysis/collections.js'
 import { scan } from '../../analysis/deviations/scan.js'
-import { historyWindows } from '../../analysis/history.js'
 import { Layout } from '../../analysis/ranking/layout.js'
 import type { Signal } from '../../analysis/series/signal.js'
 import { Timeline } from '../../analysis/series/timeline.js'
-import type { Scope } from '../../schemas/case-file.js'
 import type { Config } from '../../schemas/config/config.js'
 import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import type { SopCase } from '../../schemas/sop-flow.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
+import { caseWindows } from '../case-windows.js'
 import { Exhibits, type Holder } from '../evidence/exhibits.js'
 
 /** The most signals of one suspect that are kept as having moved. */
@@ -29,19 +28,6 @@ export interface Survey {
   neighbours: string[]
 }
 
-export interface CaseWindows {
-  observed: WindowSummary[]
-  knownGood: WindowSummary[]
-}
-
-export async function windowsOf(store: Store, { environment, fromMs, toMs }: Scope): Promise<CaseWindows | undefined> {
-  const during = await store.windows.between(environment, fromMs, toMs)
-  const last = during.at(-1)
-  if (!last) return undefined
-  const history = await store.windows.latest(environment, fromMs, historyWindows(last.endMs - last.startMs))
-  return { observed: [...history, ...during], knownGood: await store.windows.knownGood(environment) }
-}
-
 // Successive revisions ask about the same suspect, and the analysis reuses its work on a window that it has seen.
 const slices = new WeakMap<WindowSummary, Map<string, WindowSummary>>()
 
@@ -54,7 +40,6 @@ function sliceOf(window: WindowSummary, name: string): WindowSummary {
     name,
     () => ({
       ...window,
-      placements: keep(window.placements),
       metrics: keep(window.metrics),
       operations: keep(window.operations),
       calls: keep(window.calls),
@@ -67,19 +52,34 @@ function sliceOf(window: WindowSummary, name: string): WindowSummary {
 }
 
 /** The last earlier window with metrics stays whole, because all the services' levels set what counts as small. */
-function timelineOf(windows: readonly WindowSummary[], name: string, fromMs: number, config: Config): Timeline {
-  const whole = windows.findLast(({ endMs, metrics }) => endMs <= fromMs && metrics.length > 0) ?? windows[0]
-  return new Timeline(
-    config.metricRoles,
-    windows.map((window) => (window === whole ? window : sliceOf(window, name))),
-  )
+async function narrowed(
+  windows: AsyncIterable<WindowSummary> | WindowSummary[],
+  name: string,
+  fromMs: number,
+): Promise<WindowSummary[]> {
+  const kept: WindowSummary[] = []
+  let whole: { window: WindowSummary; at: number } | undefined
+  for await (const window of windows) {
+    if (!whole || (window.endMs <= fromMs && window.metrics.length > 0)) whole = { window, at: kept.length }
+    kept.push(sliceOf(window, name))
+  }
+  return whole ? kept.with(whole.at, whole.window) : kept
 }
 
-export function survey(suspect: Holder, sopCase: SopCase, windows: CaseWindows, config: Config): Survey {
+/** Undefined if no window of the case is stored. */
+export async function survey(
+  suspect: Holder,
+  sopCase: SopCase,
+  store: Store,
+  config: Config,
+): Promise<Survey | undefined> {
   const name = blamed(suspect)
-  const { fromMs } = sopCase.scope
-  const timeline = timelineOf(windows.observed, name, fromMs, config)
-  const found = scan(timeline, timelineOf(windows.knownGood, name, Number.POSITIVE_INFINITY, config), fromMs)
+  const { environment, fromMs } = sopCase.scope
+  const observed = await narrowed((await caseWindows(store, sopCase.scope))(), name, fromMs)
+  if (!observed.some(({ endMs }) => endMs > fromMs)) return undefined
+  const knownGood = await narrowed(await store.windows.knownGood(environment), name, Number.POSITIVE_INFINITY)
+  const timeline = new Timeline(config.metricRoles, observed)
+  const found = scan(timeline, new Timeline(config.metricRoles, knownGood), fromMs)
   const concerns = ({ owner, caller }: Signal): boolean => owner === name || caller === name
   const holderOf = ({ owner }: Signal): Holder => {
     const known = owner === name ? suspect : sopCase.candidates.find((candidate) => blamed(candidate) === owner)
@@ -92,7 +92,7 @@ export function survey(suspect: Holder, sopCase: SopCase, windows: CaseWindows, 
   const exhibits = new Exhibits(timeline)
   for (const deviation of deviations) exhibits.cite(deviation, holderOf(deviation.signal))
 
-  const layout = new Layout(windows.observed, fromMs)
+  const layout = new Layout(timeline.windows, fromMs)
   const signs = deviations.map((deviation) => ({ deviation, trouble: deviation.strength, explained: 0 }))
   const podsWith = (shown: typeof signs): string[] =>
     layout.troubledPods({ name, isNode: false, score: 0, signs: shown }).filter((pod) => pod !== '')

@@ -1,5 +1,6 @@
-import type { EventRow, WindowSummary } from '../../schemas/summary.js'
+import type { EventRow } from '../../schemas/summary.js'
 import { entry, groupBy } from '../collections.js'
+import type { Outline } from '../series/outline.js'
 import type { Role } from '../series/signal.js'
 import { keyOf } from '../summaries/merge.js'
 import type { Deviation } from './deviation.js'
@@ -17,11 +18,11 @@ const ROLES: Record<EventRow['kind'], Role> = {
 
 interface Occurrence {
   event: EventRow
-  window: WindowSummary
+  window: Outline
 }
 
 /** A service that reports a version it never had before was deployed, whether or not anybody said so. */
-function newVersions(windows: readonly WindowSummary[]): Occurrence[] {
+function newVersions(windows: readonly Outline[]): Occurrence[] {
   const seen = new Map<string, string[]>()
   const found: Occurrence[] = []
   for (const window of windows) {
@@ -40,7 +41,7 @@ function newVersions(windows: readonly WindowSummary[]): Occurrence[] {
 }
 
 /** Events in the range, and changes shortly before it, as deviations from having none. */
-export function eventDeviations(windows: readonly WindowSummary[], fromMs: number): Deviation[] {
+export function eventDeviations(windows: readonly Outline[], fromMs: number): Deviation[] {
   const reported = windows.flatMap((window) => window.events.map((event) => ({ event, window })))
   const relevant = [...reported, ...newVersions(windows)]
     .filter(

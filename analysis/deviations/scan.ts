@@ -1,5 +1,6 @@
 import { collectedSince } from '../series/gaps.js'
-import type { Reading, Series, Signal } from '../series/signal.js'
+import type { Readings } from '../series/readings.js'
+import type { Series, Signal } from '../series/signal.js'
 import type { Timeline } from '../series/timeline.js'
 import { compareText } from '../summaries/merge.js'
 import { baselineOf } from './baseline.js'
@@ -32,33 +33,36 @@ export interface ScanOptions {
 }
 
 /** The time from one reading to the next: a window, or for a metric the time between scrapes if that is longer. */
-function intervalOf({ signal, readings }: Series): number {
-  const [third, second, last] = [readings.at(-3), readings.at(-2), readings.at(-1)]
-  if (!third || !second || !last) return (readings[0]?.endMs ?? 0) - (readings[0]?.startMs ?? 0)
+function intervalOf({ signal, readings: { times } }: Series): number {
+  const [third, second, last] = [times.at(-3), times.at(-2), times.at(-1)]
+  if (!third || !second || !last) return (times[0]?.endMs ?? 0) - (times[0]?.startMs ?? 0)
   if (signal.modality !== 'metric') return second.endMs - second.startMs
   return Math.min(last.startMs - second.startMs, second.startMs - third.startMs, MAX_SCRAPE_INTERVAL_MS)
 }
 
+const countThrough = ({ times }: Readings, untilMs: number): number =>
+  times.findLastIndex(({ endMs }) => endMs <= untilMs) + 1
+
 /** A signal with nothing before the range is held against the range's own first quarter, failing anything better. */
-function firstUnderTest(readings: readonly Reading[], fromMs: number, hasKnownGood: boolean): number {
-  const before = readings.findLastIndex((reading) => reading.endMs <= fromMs) + 1
+function firstUnderTest(readings: Readings, fromMs: number, hasKnownGood: boolean): number {
+  const before = countThrough(readings, fromMs)
   return before > 0 || hasKnownGood || readings.length < 2 ? before : Math.ceil(readings.length / 4)
 }
 
 /** A cheap test that most signals pass: half the history is nearly as extreme as the most extreme reading now. */
 function isOrdinary(
-  history: readonly Reading[],
+  history: readonly number[],
   length: number,
-  now: readonly Reading[],
+  now: readonly number[],
   ruler: Ruler,
   direction: Direction,
 ): boolean {
   const sign = direction === 'up' ? 1 : -1
   let extreme = Number.NEGATIVE_INFINITY
-  for (const { value } of now) extreme = Math.max(extreme, sign * value)
+  for (const value of now) extreme = Math.max(extreme, sign * value)
   const bar = Math.min(extreme, sign * ruler.valueAt(ruler.position(sign * extreme) - sign * ruler.material))
   let needed = length / 2
-  for (let index = 0; index < length && needed >= 0; index++) if (sign * (history[index]?.value ?? 0) >= bar) needed--
+  for (let index = 0; index < length && needed >= 0; index++) if (sign * (history[index] ?? 0) >= bar) needed--
   return needed < 0
 }
 
@@ -69,34 +73,35 @@ export function scan(
   fromMs: number,
   { minWeight = 0, minPoints = 0 }: ScanOptions = {},
 ): Scan {
-  const goodReadings = ({ key, group }: Signal): Reading[] =>
+  const goodReadings = ({ key, group }: Signal): Readings =>
     knownGood.series.get(key)?.readings ?? knownGood.zerosOf(group)
   const usualValue = ({ signal, readings }: Series): number | undefined =>
-    (readings.findLast((reading) => reading.endMs <= fromMs) ?? goodReadings(signal).at(-1) ?? readings[0])?.value
+    readings.values[countThrough(readings, fromMs) - 1] ?? goodReadings(signal).values.at(-1) ?? readings.values[0]
   const floorOf = floorsOf(timeline.series.values(), usualValue)
   const unbrokenSinceMs = collectedSince(timeline.windows, fromMs)
   const result: Scan = { deviations: eventDeviations(timeline.windows, fromMs), examined: [], unjudged: [] }
 
   for (const series of timeline.series.values()) {
-    const { signal, readings: all } = series
-    const latest = all.at(-1)
+    const { signal, readings: own } = series
+    const latest = own.times.at(-1)
     const intervalMs = intervalOf(series)
     const isSparse = minPoints > 0 && latest !== undefined && intervalMs > latest.endMs - latest.startMs
     const ownFromMs = isSparse ? Math.min(fromMs, latest.endMs - minPoints * intervalMs) : fromMs
     if (!latest || latest.endMs + (isSparse ? intervalMs : 0) <= fromMs) continue
     const good = goodReadings(signal)
-    const split = firstUnderTest(all, ownFromMs, good.length > 0)
-    const [history, length] = split >= Math.min(MIN_OWN_HISTORY, good.length) ? [all, split] : [good, good.length]
+    const split = firstUnderTest(own, ownFromMs, good.length > 0)
+    const [history, length] = split >= Math.min(MIN_OWN_HISTORY, good.length) ? [own, split] : [good, good.length]
     result[length > 0 ? 'examined' : 'unjudged'].push(signal)
     if (length === 0) continue
 
-    const readings = all.slice(split)
+    const now = own.values.slice(split)
     const ruler = rulerFor(signal, floorOf)
     const directions = DIRECTIONS.filter(
       (direction) =>
-        weightOf(signal, direction) > minWeight && !isOrdinary(history, length, readings, ruler, direction),
+        weightOf(signal, direction) > minWeight && !isOrdinary(history.values, length, now, ruler, direction),
     )
     if (directions.length === 0) continue
+    const all = own.all()
     const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(JUST_BEFORE_MS / intervalMs))
     const justBefore = all
       .slice(Math.max(0, split - recent), split)
@@ -104,8 +109,8 @@ export function scan(
     const comparison = {
       signal,
       ruler,
-      baseline: baselineOf(signal, history.slice(0, length), ruler),
-      readings,
+      baseline: baselineOf(signal, (history === own ? all : history.all()).slice(0, length), ruler),
+      readings: all.slice(split),
       justBefore,
       intervalMs,
     }

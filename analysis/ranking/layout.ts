@@ -1,5 +1,5 @@
-import type { WindowSummary } from '../../schemas/summary.js'
 import { entry } from '../collections.js'
+import type { Outline } from '../series/outline.js'
 import type { Suspect } from './suspect.js'
 
 /** Which pods each service had during the range, and the nodes that they ran on. */
@@ -7,7 +7,7 @@ export class Layout {
   /** By service, then by pod. A node that is not known is ''. */
   private readonly nodes = new Map<string, Map<string, string>>()
 
-  constructor(windows: readonly WindowSummary[], fromMs: number) {
+  constructor(windows: readonly Outline[], fromMs: number) {
     for (const { placements } of windows.filter(({ endMs }) => endMs > fromMs)) {
       for (const { service, instance, node } of placements.filter((row) => row.service !== '')) {
         const pods = entry(this.nodes, service, () => new Map<string, string>())

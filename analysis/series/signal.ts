@@ -1,5 +1,6 @@
 import type { Modality } from '../../schemas/diagnosis.js'
 import type { MetricRole } from '../../schemas/roles.js'
+import type { Readings } from './readings.js'
 
 export type Role =
   | Exclude<MetricRole, 'success' | 'ignore'>
@@ -74,6 +75,6 @@ export interface Observation {
 
 export interface Series {
   signal: Signal
-  /** Oldest first. A window with no data has no reading: a gap is never a zero. */
-  readings: Reading[]
+  /** A window with no data has no reading: a gap is never a zero. */
+  readings: Readings
 }

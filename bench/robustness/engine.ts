@@ -47,7 +47,11 @@ function explain(
   const windowMs = (windows[0]?.endMs ?? 0) - (windows[0]?.startMs ?? 0)
   const before = windows.filter(({ endMs }) => endMs <= scope.fromMs).slice(-(history ?? historyWindows(windowMs)))
   const during = windows.filter(({ endMs }) => endMs > scope.fromMs && endMs <= scope.toMs)
-  const caseFile = engine.buildCaseFile({ scope, windows: [...before, ...during, ...unclosed], knownGood, config })
+  const caseFile = engine.buildCaseFile({
+    scope,
+    timeline: new engine.Timeline(config.metricRoles, [...before, ...during, ...unclosed]),
+    knownGood: new engine.Timeline(config.metricRoles, knownGood),
+  })
   const verdict = engine.review(caseFile, {
     onset: engine.findOnset(caseFile),
     type: engine.findTypes(caseFile),
@@ -62,7 +66,13 @@ function explain(
 }
 
 function watch(engine: Engine, summaries: Summaries, environment: string): Attempt[] {
-  const sentinel = new engine.Watch({ environment, config, knownGood: summaries.knownGood, history: [], incidents: [] })
+  const sentinel = new engine.Watch({
+    environment,
+    config,
+    knownGood: summaries.knownGood,
+    history: new engine.Timeline(config.metricRoles),
+    incidents: [],
+  })
   const changes = [...summaries.windows.flatMap((window) => sentinel.observe(window)), ...sentinel.finish()]
   return [...new Map<string, Incident>(changes.map((incident) => [incident.id, incident])).values()].map((incident) => {
     const found = explain(engine, summaries, scopeOf(incident, incident.checkpointsMs.at(-1) ?? incident.detectedAtMs))

@@ -63,7 +63,8 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
   lifetime.defer(investigations.close)
   if (pipeline.mode === 'live') watchBlindness(context, publisher(context))
   startConsumer(context, 'sentinel', [pipeline.topics.summaries], async (assignment) => {
-    const sentinel = new Sentinel({ store, config: pipeline.config, investigate: investigations.investigate })
+    const { investigate } = investigations
+    const sentinel = new Sentinel({ store, config: pipeline.config, investigate, heartbeat: assignment.heartbeat })
     await sentinel.resume()
     return sentinelStage(pipeline, assignment, log, {
       observe: (...window) => sentinel.observe(...window).then(() => onlooker?.observe(...window)),

@@ -35,8 +35,8 @@ export class AlertInvestigations {
     if (open.length >= MAX_OPEN) return undefined
 
     // At least half of a short history is left to be the baseline.
-    const before = await windows.latest(environment, startsAtMs, 2 * Math.ceil(LOOK_BACK_MS / this.windowMs))
-    const startedAtMs = Math.max(startsAtMs - LOOK_BACK_MS, before[before.length >> 1]?.startMs ?? 0)
+    const endsMs = await windows.latestEndsMs(environment, startsAtMs, 2 * Math.ceil(LOOK_BACK_MS / this.windowMs))
+    const startedAtMs = Math.max(startsAtMs - LOOK_BACK_MS, (endsMs[endsMs.length >> 1] ?? 0) - this.windowMs)
     const throughMs = Math.min((await windows.latestEndMs(environment)) ?? 0, startsAtMs + LOOK_AHEAD_MS)
     const asOfMs = throughMs > startedAtMs ? throughMs : startsAtMs
     await alertIncidents.put({

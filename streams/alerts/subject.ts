@@ -1,4 +1,5 @@
 import type { ReceivedAlert } from '../../schemas/alert.js'
+import type { WindowSummary } from '../../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
@@ -93,8 +94,13 @@ export class Subjects {
       const { windows } = this.store
       const [fromMs, toMs] = [(step - 1) * TOPOLOGY_STEP_MS, (step + 1) * TOPOLOGY_STEP_MS]
       const hasAny = this.environments.some((known) => known.environment === environment)
-      const before = hasAny ? await windows.latest(environment, fromMs, TOPOLOGY_WINDOWS) : []
-      topology = new Topology([...before, ...(hasAny ? await windows.between(environment, fromMs, toMs) : [])])
+      const seen: Pick<WindowSummary, 'calls' | 'placements'>[] = []
+      for await (const { calls, placements } of hasAny
+        ? windows.each(environment, fromMs, TOPOLOGY_WINDOWS, toMs)
+        : []) {
+        seen.push({ calls, placements })
+      }
+      topology = new Topology(seen)
       this.topologies.set(key, topology)
     }
     return topology

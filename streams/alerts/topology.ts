@@ -9,11 +9,11 @@ export class Topology {
   private readonly serviceByInstance = new Map<string, string>()
   private readonly servicesByNode = new Map<string, Set<string>>()
 
-  constructor(windows: readonly WindowSummary[]) {
+  constructor(windows: readonly Pick<WindowSummary, 'calls' | 'placements'>[]) {
     const calls = windows.flatMap((window) => window.calls).map(({ service, callee }) => ({ caller: service, callee }))
     this.calls = new CallGraph(calls).calls
     for (const { caller, callee } of this.calls) this.services.add(caller).add(callee)
-    for (const { service, instance, node } of windows.flatMap((window) => [...window.placements, ...window.metrics])) {
+    for (const { service, instance, node } of windows.flatMap((window) => window.placements)) {
       const hosted = node ? entry(this.servicesByNode, node, () => new Set<string>()) : undefined
       if (!service) continue
       this.services.add(service)

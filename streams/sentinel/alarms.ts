@@ -88,8 +88,8 @@ export function isFailingOutright(
   { endMs }: WindowSummary,
 ): boolean {
   return [...series.values()].some(({ signal: { role, scale, owner }, readings }) => {
-    const latest = readings.at(-1)
+    const isCurrent = readings.times.at(-1)?.endMs === endMs
     const isFailureRate = scale === 'share' && (role === 'errors' || role === 'no-answer')
-    return isFailureRate && suspects.includes(owner) && latest?.endMs === endMs && latest.value >= OUTAGE_SHARE
+    return isFailureRate && suspects.includes(owner) && isCurrent && (readings.values.at(-1) ?? 0) >= OUTAGE_SHARE
   })
 }

@@ -9,6 +9,7 @@ function symptomOf({ role, step, name }: Signal): string | undefined {
 
 function episodesIn({ readings }: Series, { isDisturbed, stretch }: Deviation): number {
   const earlier = readings
+    .all()
     .filter(({ endMs }) => endMs < (stretch[0]?.startMs ?? 0))
     .map(({ value }) => isDisturbed(value))
   const calm = earlier.filter((disturbed) => !disturbed).length

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { historyWindows } from '../../analysis/history.js'
+import { Timeline } from '../../analysis/series/timeline.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
@@ -14,6 +15,8 @@ export interface SentinelOptions {
   config: Config
   /** Called at least once after each change that is worth a diagnosis; a repeat must be harmless. */
   investigate(incident: Incident): Promise<void>
+  /** Called while a history is read back, which takes minutes in a large system. */
+  heartbeat?(): Promise<void>
 }
 
 function needsInvestigation(before: Incident | undefined, after: Incident, warmingUntilMs: number): boolean {
@@ -87,9 +90,17 @@ export class Sentinel {
       environment,
       config: { ...config, sentinel: { ...config.sentinel, mutes } },
       knownGood: await store.windows.knownGood(environment),
-      history: await store.windows.latest(environment, storedThroughMs ?? 0, historyWindows(windowMs)),
+      history: await Timeline.of(config.metricRoles, this.history(environment, storedThroughMs ?? 0, windowMs)),
       incidents: await store.incidents.latest(environment, REMEMBERED_INCIDENTS),
     })
+  }
+
+  private async *history(environment: string, throughMs: number, windowMs: number): AsyncIterable<WindowSummary> {
+    const { store, heartbeat } = this.options
+    for await (const window of store.windows.each(environment, throughMs, historyWindows(windowMs))) {
+      await heartbeat?.()
+      yield window
+    }
   }
 
   private record(changed: Incident[], summary?: WindowSummary, warmingUntilMs = 0): Promise<void> {

@@ -19,8 +19,8 @@ export interface WatchOptions {
   environment: string
   config: Config
   knownGood: readonly WindowSummary[]
-  /** The latest stored windows, oldest first. */
-  history: readonly WindowSummary[]
+  /** Of the latest stored windows. The Watch goes on adding to it. */
+  history: Timeline
   incidents: readonly Incident[]
 }
 
@@ -35,7 +35,7 @@ export class Watch {
   private incidents: Incident[]
 
   constructor(private readonly options: WatchOptions) {
-    this.timeline = new Timeline(options.config.metricRoles, options.history)
+    this.timeline = options.history
     this.knownGood = new Timeline(options.config.metricRoles, options.knownGood)
     this.incidents = options.incidents.toSorted((a, b) => a.detectedAtMs - b.detectedAtMs)
   }
@@ -101,7 +101,7 @@ export class Watch {
     const { suspects, startedAtMs, lastSeenAtMs } = incident
     if (sinceMs >= lastSeenAtMs) {
       // After a calm, it is the same fault only if the same sign is soon back.
-      const readings = this.timeline.series.get(lead.signal.key)?.readings ?? []
+      const readings = this.timeline.series.get(lead.signal.key)?.readings.all() ?? []
       const showedBefore = readings.some(
         ({ startMs, value }) => startMs >= startedAtMs && startMs < lastSeenAtMs && lead.isDisturbed(value),
       )

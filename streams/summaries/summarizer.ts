@@ -60,6 +60,7 @@ export class Summarizer {
     }
     this.closedMs = throughMs
     for (const [startMs, environments] of this.windows) {
+      if (startMs < throughMs) for (const window of environments.values()) window.keepOnlyTraced()
       if (startMs + this.options.windowMs > this.retainedFromMs) continue
       for (const window of environments.values()) this.pendingRecords -= window.size
       this.windows.delete(startMs)

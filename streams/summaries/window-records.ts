@@ -25,6 +25,11 @@ export class WindowRecords {
     else this.dependencies.push(record)
   }
 
+  /** Once it is closed, only its spans and lines can still matter. */
+  keepOnlyTraced(): void {
+    this.metrics.length = 0
+  }
+
   /** The rows for the records up to `untilUs`, with `earlier` windows' spans and lines to complete its traces. */
   rows(earlier: readonly WindowRecords[], bounds: Bounds): SummaryRows {
     const current = <Item extends TelemetryRecord>(records: Item[]): Item[] =>

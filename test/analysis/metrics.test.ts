@@ -29,7 +29,8 @@ const points = (values: (number | undefined)[], more: Partial<MetricRecord> = {}
 const valuesOf = (records: MetricRecord[], role: string) =>
   [...new Timeline({}, summarize(records)).series.values()]
     .find(({ signal }) => signal.role === role)
-    ?.readings.map(({ value }) => value)
+    ?.readings.all()
+    .map(({ value }) => value)
 
 test.each([
   ['container_cpu_usage_seconds_total', 'cpu'],

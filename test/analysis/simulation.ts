@@ -5,6 +5,7 @@ import { findTypes } from '../../activities/agents/diagnoser.js'
 import { findOnset } from '../../activities/agents/onset.js'
 import { review } from '../../activities/agents/reviewer.js'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
+import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
@@ -180,6 +181,10 @@ export function summarize(records: TelemetryRecord[], windowMs = MINUTE): Window
 
 export function explain(windows: WindowSummary[], fromMinute: number, config = defaults) {
   const scope = { environment: 'prod', fromMs: minute(fromMinute), toMs: windows.at(-1)?.endMs ?? 0 }
-  const caseFile = buildCaseFile({ scope, windows, knownGood: [], config })
+  const caseFile = buildCaseFile({
+    scope,
+    timeline: new Timeline(config.metricRoles, windows),
+    knownGood: new Timeline({}),
+  })
   return review(caseFile, { onset: findOnset(caseFile), type: findTypes(caseFile), root: findRoots(caseFile) })
 }

@@ -3,6 +3,7 @@ import { createActivities } from '../../activities/activities.js'
 import { gather } from '../../activities/gather.js'
 import { calmHistory } from '../../activities/knowledge/calm-history.js'
 import { distil } from '../../activities/knowledge/distil.js'
+import { outlineOf } from '../../analysis/series/outline.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { reflect } from '../../workflows/reflect.js'
 import { config, diagnosis, incident, minute, testStore, windows } from '../workflows/scenario.js'
@@ -55,7 +56,7 @@ test('a history is kept whole if too little of it would remain', () => {
       startedAtMs: minute(fromMinute + 2),
     })
     const scope = { environment: 'default', fromMs: minute(60), toMs: minute(65) }
-    return calmHistory(history, scope, past ? [past] : []).windows.length
+    return calmHistory(history.map(outlineOf), scope, past ? [past] : []).windows.length
   }
   // The three windows just before the range stay, and those that showed signs before the stated start go.
   expect([keptOf(20), keptOf(8)]).toEqual([23, 60])

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
+import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
@@ -31,7 +32,10 @@ function summarize(limits: object, ...inputs: (TelemetryRecord[] | number)[]) {
     .map((message) => readAvro(arriving(message, 0), 'partial', 'progress'))
     .flatMap((read) => (read.kind === 'partial' ? [read.value.summary] : []))
   const scope = { environment: 'default', fromMs: START_MS + WINDOW_MS, toMs: START_MS + 2 * WINDOW_MS }
-  return { windows, degraded: buildCaseFile({ scope, windows, knownGood: [], config }).degraded }
+  return {
+    windows,
+    degraded: buildCaseFile({ scope, timeline: new Timeline({}, windows), knownGood: new Timeline({}) }).degraded,
+  }
 }
 
 const explosion = Array.from({ length: 500 }, (_, user) => ({

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { historyWindows } from '../../analysis/history.js'
+import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
@@ -13,7 +14,13 @@ function watch(windows: WindowSummary[], { config = defaults, restartEvery = Inf
   const incidents = new Map<string, Incident>()
   const build = (seen: number) => {
     const history = windows.slice(0, seen).slice(-historyWindows(MINUTE))
-    return new Watch({ environment: 'prod', config, knownGood: [], history, incidents: [...incidents.values()] })
+    return new Watch({
+      environment: 'prod',
+      config,
+      knownGood: [],
+      history: new Timeline(config.metricRoles, history),
+      incidents: [...incidents.values()],
+    })
   }
   let current = build(0)
   for (const [index, window] of windows.entries()) {

@@ -1,0 +1,53 @@
+// Usage: npm run bench [-- PART...]. docs/speed.md gives the method.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { keepLocal, withLifetime } from '../../cli/cluster/lifetime.js'
+import { startLocalKafka } from '../../cli/local/kafka.js'
+import { startLocalTemporal } from '../../cli/local/temporal.js'
+import { measureFiles } from './files.js'
+import { measureLatency, measureShop, type Services } from './latency.js'
+import type { Bench } from './program.js'
+import { measureRanking, measureSeries } from './scale.js'
+import { measureKeyedTopic, measureLongTopic, measureMixedTopic } from './topics.js'
+
+type Figures = Record<string, number | undefined>
+
+const kafka = ({ lifetime, folder }: Bench): Promise<string> =>
+  keepLocal(lifetime, 'Kafka', startLocalKafka(join(folder, 'kafka')))
+
+const services = async (bench: Bench): Promise<Services> => ({
+  broker: await kafka(bench),
+  temporal: await keepLocal(bench.lifetime, 'Temporal', startLocalTemporal(join(bench.folder, 'temporal'))),
+})
+
+const PARTS: Record<string, (bench: Bench) => Promise<Figures>> = {
+  collector: async (bench) => measureMixedTopic(bench, await kafka(bench)),
+  decode: async (bench) => measureKeyedTopic(bench, await kafka(bench)),
+  memory: async (bench) => measureLongTopic(bench, await kafka(bench)),
+  replay: measureFiles,
+  series: measureSeries,
+  ranking: measureRanking,
+  latency: async (bench) => measureLatency(bench, await services(bench)),
+  shop: async (bench) => measureShop(bench, await services(bench)),
+}
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
+const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name))
+if (unknown !== undefined)
+  throw new Error(`there is no part "${unknown}"; choose from ${Object.keys(PARTS).join(', ')}`)
+
+const figures: Figures = {}
+for (const [name, measure] of Object.entries(PARTS).filter(([part]) => chosen.includes(part))) {
+  console.error(`Measuring: ${name}`)
+  const found = await withLifetime((lifetime) => {
+    const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
+    lifetime.defer(() => rmSync(folder, { recursive: true }))
+    return measure({ lifetime, folder })
+  }, console.error)
+  for (const [figure, value] of Object.entries(found)) console.error(`  ${figure}: ${value}`)
+  Object.assign(figures, found)
+}
+const { summarizerMemoryAt10x, replayMemoryAt10x } = figures
+const memoryAt10x = summarizerMemoryAt10x && replayMemoryAt10x && Math.max(summarizerMemoryAt10x, replayMemoryAt10x)
+console.log(JSON.stringify({ ...figures, memoryAt10x }))

@@ -1,0 +1,193 @@
+// The summarizer on a real topic: its CPU against a Collector's and a bare consumer's, and its memory.
+import { execFileSync } from 'node:child_process'
+import kafkajs, { type Admin, type Producer } from 'kafkajs'
+import { sumOf } from '../../analysis/collections.js'
+import { countOf } from '../../analysis/summaries/sketch.js'
+import { freePort } from '../../cli/local/service.js'
+import { DEFAULT_LIVE_WINDOW_MS } from '../../schemas/config/analysis.js'
+import { CLOCK_HEADER, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { type Bench, check, FAULTLINE, median, Program, rounded, script, until } from './program.js'
+import { batches, LAP_MS, type Message, SPANS_PER_LAP, TRACES_PER_LAP, traces } from './workload.js'
+
+const PARTITIONS = 4
+const ROUNDS = 3
+const RACE_LAPS = 3
+const REQUEST_BYTES = 500_000
+
+interface Rig extends Bench {
+  broker: string
+  kafka: kafkajs.Kafka
+  admin: Admin
+  producer: Producer
+}
+
+interface Stream {
+  topics: { traces: string; metrics: string; logs: string }
+  laps: number
+  endMs: number
+}
+
+interface Usage {
+  spansPerCpuSecond: number
+  megabytes: number
+}
+
+let groups = 0
+
+/** Fills a topic as if the spans had arrived as they ended, up to a few minutes ago. */
+async function fill({ admin, producer }: Rig, name: string, laps: number, make: typeof batches): Promise<Stream> {
+  const topics = { traces: `${name}-spans`, metrics: `${name}-metrics`, logs: `${name}-logs` }
+  await admin.createTopics({ topics: Object.values(topics).map((topic) => ({ topic, numPartitions: PARTITIONS })) })
+  const endMs = Date.now() - 3 * DEFAULT_LIVE_WINDOW_MS
+  let [held, heldBytes, turn] = [[] as Message[], 0, 0]
+  async function flush(): Promise<void> {
+    const messages = held.map(({ value, key, timeMs }) => {
+      return { value, key, timestamp: String(timeMs), partition: key ? undefined : turn++ % PARTITIONS }
+    })
+    ;[held, heldBytes] = [[], 0]
+    await producer.send({ topic: topics.traces, messages })
+  }
+  for (const message of make(laps, endMs - laps * LAP_MS)) {
+    held.push(message)
+    heldBytes += message.value.length
+    if (heldBytes > REQUEST_BYTES) await flush()
+  }
+  await flush()
+  // Without these marks, the last windows would wait for the partitions to be found idle.
+  const mark = { value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(Date.now()) } }
+  const messages = Array.from({ length: PARTITIONS }, (_, partition) => ({ ...mark, partition }))
+  for (const topic of Object.values(topics)) await producer.send({ topic, messages })
+  return { topics, laps, endMs }
+}
+
+/** Counts from when the program has joined its group, so that loading its code is left out. */
+async function time(rig: Rig, program: Program, group: string, stream: Stream, isDone: () => Promise<boolean>) {
+  await until(rig, `${group} to join`, async () => {
+    const described = await rig.admin.describeGroups([group]).catch(() => undefined)
+    return Boolean(described?.groups[0]?.members.length)
+  })
+  const before = program.cpuSeconds
+  await until(rig, `${group} to finish`, isDone)
+  const spansPerCpuSecond = (stream.laps * SPANS_PER_LAP) / (program.cpuSeconds - before)
+  const usage: Usage = { spansPerCpuSecond, megabytes: program.peakMegabytes }
+  await program.stop()
+  return usage
+}
+
+async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
+  const prefix = `faultline-${groups++}`
+  const topic = `${prefix}.summaries`
+  await rig.admin.createTopics({ topics: [{ topic }] })
+  const finished = new Set<number>()
+  let roots = 0
+  const reader = rig.kafka.consumer({ groupId: `${prefix}.bench`, maxWaitTimeInMs: 500 })
+  await reader.subscribe({ topic, fromBeginning: true })
+  await reader.run({
+    async eachMessage({ message: { headers, value } }) {
+      if (String(headers?.[FORMAT_HEADER]) === topicCodecs.progress.format) {
+        const { partition, closedThroughMs } = topicCodecs.progress.decode(value as Buffer)
+        if (closedThroughMs >= stream.endMs) finished.add(partition)
+      } else {
+        const { operations } = topicCodecs.partial.decode(value as Buffer).summary
+        roots += sumOf(operations, ({ root, duration }) => (root ? countOf(duration) : 0))
+      }
+    },
+  })
+  const program = new Program(rig, [...FAULTLINE, 'run', '--roles=summarizer', `--port=${await freePort()}`], {
+    kafka: { brokers: [rig.broker], prefix, topics: stream.topics },
+    temporal: { address: 'unused:0' },
+  })
+  const usage = await time(rig, program, `${prefix}.router`, stream, async () => finished.size === PARTITIONS).finally(
+    () => reader.disconnect(),
+  )
+  check('traces summarized', roots, stream.laps * TRACES_PER_LAP)
+  return usage
+}
+
+function collector(rig: Rig, stream: Stream, connectors: string[]): Promise<Usage> {
+  const path = String(execFileSync('examples/collector/build.sh', { stdio: ['ignore', 'pipe', 'inherit'] })).trim()
+  const [group, topic] = [`collector-${groups++}`, stream.topics.traces]
+  const receiver = { brokers: [rig.broker], group_id: group, initial_offset: 'earliest', traces: { topics: [topic] } }
+  const pipelines = {
+    traces: { receivers: ['kafka'], exporters: connectors },
+    metrics: { receivers: connectors, exporters: ['nop'] },
+  }
+  const program = new Program(rig, [path], {
+    receivers: { kafka: { ...receiver, message_marking: { after: true } } },
+    connectors: Object.fromEntries(connectors.map((name) => [name, {}])),
+    exporters: { nop: {} },
+    service: { pipelines, telemetry: { metrics: { level: 'none' } } },
+  })
+  return time(rig, program, group, stream, async () => {
+    const [commits] = await rig.admin.fetchOffsets({ groupId: group, topics: [topic] })
+    const written = sumOf(await rig.admin.fetchTopicOffsets(topic), ({ high }) => Number(high))
+    return sumOf(commits?.partitions ?? [], ({ offset }) => Number(offset)) === written
+  })
+}
+
+function decodeOnly(rig: Rig, stream: Stream): Promise<Usage> {
+  const group = `decode-${groups++}`
+  const spans = String(stream.laps * SPANS_PER_LAP)
+  const program = new Program(rig, [...script('decode-only'), rig.broker, stream.topics.traces, group, spans])
+  return time(rig, program, group, stream, async () => program.output.includes('decoded'))
+}
+
+/** Takes turns, so that a busy spell of the machine falls on all alike. Gives each one's median. */
+async function race(...contestants: (() => Promise<Usage>)[]): Promise<number[]> {
+  const rates = contestants.map((): number[] => [])
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, run] of contestants.entries()) rates[index]?.push((await run()).spansPerCpuSecond)
+  }
+  return rates.map(median)
+}
+
+async function rigUp(bench: Bench, broker: string): Promise<Rig> {
+  const kafka = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING })
+  const admin = kafka.admin()
+  const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
+  for (const client of [admin, producer]) {
+    await client.connect()
+    bench.lifetime.defer(() => client.disconnect())
+  }
+  return { ...bench, broker, kafka, admin, producer }
+}
+
+export async function measureMixedTopic(bench: Bench, broker: string) {
+  const rig = await rigUp(bench, broker)
+  const stream = await fill(rig, 'mixed', RACE_LAPS, batches)
+  const [own = 0, both = 0, spanmetrics = 0] = await race(
+    () => faultline(rig, stream),
+    () => collector(rig, stream, ['spanmetrics', 'servicegraph']),
+    () => collector(rig, stream, ['spanmetrics']),
+  )
+  return {
+    vsCollector: rounded(own / both),
+    vsSpanmetricsAlone: rounded(own / spanmetrics),
+    spansPerCpuSecond: rounded(own),
+    collectorSpansPerCpuSecond: rounded(both),
+  }
+}
+
+export async function measureKeyedTopic(bench: Bench, broker: string) {
+  const rig = await rigUp(bench, broker)
+  const stream = await fill(rig, 'keyed', RACE_LAPS, traces)
+  const [own = 0, bare = 0] = await race(
+    () => faultline(rig, stream),
+    () => decodeOnly(rig, stream),
+  )
+  return {
+    vsDecodeOnly: rounded(own / bare),
+    keyedSpansPerCpuSecond: rounded(own),
+    decodeOnlySpansPerCpuSecond: rounded(bare),
+  }
+}
+
+export async function measureLongTopic(bench: Bench, broker: string) {
+  const rig = await rigUp(bench, broker)
+  const short = await faultline(rig, await fill(rig, 'short', 1, batches))
+  const long = await faultline(rig, await fill(rig, 'long', 10, batches))
+  return {
+    summarizerMegabytes: rounded(short.megabytes),
+    summarizerMemoryAt10x: rounded(long.megabytes / short.megabytes),
+  }
+}
