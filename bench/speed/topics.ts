@@ -157,8 +157,8 @@ export async function measureMixedTopic(bench: Bench, broker: string) {
   const stream = await fill(rig, 'mixed', RACE_LAPS, batches)
   const [own = 0, both = 0, spanmetrics = 0] = await race(
     () => faultline(rig, stream),
-    () => collector(rig, stream, ['spanmetrics', 'servicegraph']),
-    () => collector(rig, stream, ['spanmetrics']),
+    () => collector(rig, stream, ['span_metrics', 'service_graph']),
+    () => collector(rig, stream, ['span_metrics']),
   )
   return {
     vsCollector: rounded(own / both),
