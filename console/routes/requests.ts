@@ -66,6 +66,10 @@ export async function acceptFeedback(context: ConsoleContext, id: string, body: 
 
 export async function startSilence({ store, config, now }: ConsoleContext, body: unknown): Promise<Silence> {
   const { environment, component, duration, reason } = checked(SilenceRequest, body)
+  // A mistyped name would silence nothing, and look as if it had.
+  const known = (await store.environments()).map((extent) => extent.environment)
+  if (known.length && !known.includes(environment))
+    throw new InputError(`environment: expected one that has telemetry: ${known.slice(0, 20).join(', ')}`)
   const fromMs = now()
   const silence: Silence = {
     schemaVersion: 1,

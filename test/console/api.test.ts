@@ -55,6 +55,14 @@ it('keeps a silence until it ends or is lifted', async () => {
   expect([await lift(), await lift(), await isSilenced('production')]).toEqual([204, 404, false])
 })
 
+it('refuses a silence in an environment that sends nothing', async () => {
+  const { store, post } = await serveConsole()
+  await store.windows.put(windows({ environment: 'production' })[0])
+  const mistyped = await post('/api/silences', { ...SILENCE, environment: 'prod' })
+  expect([mistyped.statusCode, mistyped.json().message]).toEqual([400, expect.stringContaining('production')])
+  expect((await post('/api/silences', SILENCE)).statusCode).toBe(201)
+})
+
 it('says why there may be no incidents: no telemetry, a cold baseline, or telemetry that has stopped', async () => {
   const { store, clock, get } = await serveConsole()
   const sentinel = new Sentinel({ store, config, investigate: async () => {} })
