@@ -3,7 +3,7 @@ import { InputError, messageOf } from '../schemas/errors.js'
 import { readText } from '../streams/sources/files/encoding.js'
 
 function describe(error: unknown): string {
-  if (error instanceof SyntaxError) return `not valid JSON: ${error.message}`
+  if (error instanceof SyntaxError) return `not valid JSON: ${error.message.replace(/\s+/g, ' ')}`
   if (!(error instanceof ZodError)) return messageOf(error)
   return error.issues.map(({ path, message }) => (path.length ? `"${path.join('.')}": ${message}` : message)).join('; ')
 }

@@ -103,6 +103,7 @@ test("a user's mistake exits 2 with one message that names it", async () => {
   writeFileSync(join(home, 'q.jsonl'), `{"id":"a","from":"${at(1)}","to":"${at(2)}"}\n{"id":"b"}\n`)
   writeFileSync(join(home, 'empty.jsonl'), '')
   writeFileSync(join(home, 'list.json'), '[\n]')
+  writeFileSync(join(home, 'k.json'), '{\n"format": NaN\n}')
   mkdirSync(join(home, 'folder'))
   const store = await testStore(join(home, 'faultline.db'))
   await store.diagnoses.put(diagnosis({ incidentId: 'abc1' }))
@@ -116,6 +117,7 @@ test("a user's mistake exits 2 with one message that names it", async () => {
     'diagnose m.csv --queries empty.jsonl': 'holds no queries',
     'diagnose m.csv --queries list.json': 'one JSON object a line',
     'diagnose m.csv --from 2024-03-01 --to 2024-03-02 --environment prod': 'which has default',
+    'knowledge import k.json': 'k.json: not valid JSON',
     'replay nowhere.csv': 'nowhere.csv',
     'replay m.csv --window 60': 'with its unit',
     'replay m.csv --keep': '--cluster',
