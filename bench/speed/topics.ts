@@ -11,8 +11,10 @@ import { batches, LAP_MS, type Message, SPANS_PER_LAP, TRACES_PER_LAP, traces } 
 
 const PARTITIONS = 4
 const ROUNDS = 3
-const RACE_LAPS = 3
+const RACE_LAPS = 8
 const REQUEST_BYTES = 500_000
+/** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
+const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }
 
 interface Rig extends Bench {
   broker: string
@@ -104,7 +106,7 @@ async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
   return usage
 }
 
-function collector(rig: Rig, stream: Stream, connectors: string[]): Promise<Usage> {
+function collector(rig: Rig, stream: Stream, connectors: (keyof typeof CONNECTORS)[]): Promise<Usage> {
   const path = String(execFileSync('examples/collector/build.sh', { stdio: ['ignore', 'pipe', 'inherit'] })).trim()
   const [group, topic] = [`collector-${groups++}`, stream.topics.traces]
   const receiver = { brokers: [rig.broker], group_id: group, initial_offset: 'earliest', traces: { topics: [topic] } }
@@ -114,7 +116,7 @@ function collector(rig: Rig, stream: Stream, connectors: string[]): Promise<Usag
   }
   const program = new Program(rig, [path], {
     receivers: { kafka: { ...receiver, message_marking: { after: true } } },
-    connectors: Object.fromEntries(connectors.map((name) => [name, {}])),
+    connectors: Object.fromEntries(connectors.map((name) => [name, CONNECTORS[name]])),
     exporters: { nop: {} },
     service: { pipelines, telemetry: { metrics: { level: 'none' } } },
   })

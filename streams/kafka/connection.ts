@@ -14,6 +14,7 @@ import { type Pipeline, type TopicSpec, topicSpecs } from '../pipeline/pipeline.
 import { type Outgoing, type Position, partitionName } from '../pipeline/stage.js'
 import './batches.js'
 import { readTls } from '../tls.js'
+import './lazy-encoder.js'
 import './quiet-timer.js'
 
 /** Few, because callers start over from their last commit, or tell their own client to try again. */

@@ -7,7 +7,7 @@ import { Membership } from './membership.js'
 const SHORT_POLL_MS = 500
 const MAX_LONG_POLL_MS = 3000
 const MAX_HEARTBEAT_MS = 3000
-const FETCH = { maxBytesPerPartition: 2 ** 20, maxBytes: 2 ** 26 }
+const FETCH = { maxBytesPerPartition: 2 ** 22, maxBytes: 2 ** 26 }
 const TICKS_PER_IDLE_TIMEOUT = 5
 const MAX_TICK_MS = 2000
 const MAX_RESTART_PAUSE_MS = 15_000

@@ -4,6 +4,24 @@ import { microseconds } from './wire.js'
 /** Thrown for whatever the ordinary reader must handle. It is no `Error`, whose stack trace would be wasted. */
 export const UNUSUAL = Symbol('unusual')
 
+export const GLANCES = 4096
+
+/** A hash of 64 bits, in two halves. */
+export class Digest {
+  key = 1
+  check = 2
+
+  set(key = 1, check = 2): this {
+    this.key = key
+    this.check = check
+    return this
+  }
+
+  add(key: number, check: number): void {
+    this.set(mix(this.key, key), mix(this.check, check))
+  }
+}
+
 /** Steps through protobuf as the usual encoders write it. It explains nothing: see `Wire` for a reader that does. */
 export class Cursor {
   at = 0
@@ -70,13 +88,24 @@ export class Cursor {
     for (let word = 0; word < count; word++) words[to + word] = from && this.view.getInt32(from + word * 4)
   }
 
-  hash(from: number, to: number, seed: number): number {
+  /** A number under `GLANCES` that tells most keys apart, by the length and the last bytes of one that ends here. */
+  glance(end: number): number {
+    return end - this.at < 4 ? 0 : mix(end - this.at, this.view.getInt32(end - 4)) & (GLANCES - 1)
+  }
+
+  /** Adds a run of bytes to the digest. */
+  digest(from: number, to: number, into: Digest): Digest {
     const { view } = this
-    let hash = mix(seed, to - from)
+    let key = mix(into.key, to - from)
+    let { check } = into
     let at = from
-    for (; at + 4 <= to; at += 4) hash = mix(hash, view.getInt32(at, true))
+    for (; at + 4 <= to; at += 4) {
+      const word = view.getInt32(at, true)
+      key = mix(key, word)
+      check = mix(check, word)
+    }
     let tail = 0
     for (; at < to; at++) tail = (tail << 8) | view.getUint8(at)
-    return mix(hash, tail)
+    return into.set(mix(key, tail), mix(check, tail))
   }
 }

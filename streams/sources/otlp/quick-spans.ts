@@ -1,10 +1,9 @@
 import type { SpanSite, TelemetryRecord } from '../../../schemas/telemetry.js'
-import { mix } from '../../spans/ids.js'
 import { siteOf } from '../../spans/site.js'
 import { PARENT, SPAN, type SpanTable, TRACE } from '../../spans/span-table.js'
 import { FALLBACK_PEERS, isCaller, PEERS, SPAN_KINDS, STATUS_CODES } from '../meaning/spans.js'
 import { RecordCollector } from './collector.js'
-import { Cursor, UNUSUAL } from './cursor.js'
+import { Cursor, Digest, GLANCES, UNUSUAL } from './cursor.js'
 import { OWN } from './items.js'
 import { readResourceAt, readSpanAt } from './read-protobuf.js'
 import { fixed64, nested, varint } from './wire.js'
@@ -13,16 +12,16 @@ const MAX_KNOWN_SITES = 20_000
 /** A field's tag and length, and then those of the text in it. */
 const EMPTY_VALUE_BYTES = 4
 
-function hashOfKey(key: string): number {
-  const bytes = Buffer.from(key)
-  return new Cursor(bytes).hash(0, bytes.length, 0)
+const KEYS = { status: STATUS_CODES, peer: PEERS, fallback: FALLBACK_PEERS, own: Object.values(OWN) }
+const ROLES = new Map<number, string>()
+const MAY_MATTER = new Uint8Array(GLANCES)
+for (const [role, keys] of Object.entries(KEYS)) {
+  for (const key of keys) {
+    const cursor = new Cursor(Buffer.from(key))
+    ROLES.set(cursor.digest(0, key.length, new Digest()).key, role)
+    MAY_MATTER[cursor.glance(key.length)] = 1
+  }
 }
-
-const ROLES = new Map(
-  Object.entries({ status: STATUS_CODES, peer: PEERS, fallback: FALLBACK_PEERS, own: Object.values(OWN) }).flatMap(
-    ([role, keys]) => keys.map((key) => [hashOfKey(key), role] as const),
-  ),
-)
 
 const [TRACE_ID, SPAN_ID, PARENT_ID, NAME, KIND] = [nested(1), nested(2), nested(4), nested(5), varint(6)]
 const [START, END, ATTRIBUTE, STATUS] = [fixed64(7), fixed64(8), nested(9), nested(15)]
@@ -35,9 +34,10 @@ export class QuickSpans {
   private readonly known = new Map<number, { check: number; site: SpanSite }>()
   private cursor = new Cursor(Buffer.alloc(0))
   private latestUs = 0
-  /** Two hashes make 64 bits. */
-  private resourceKey = 0
-  private resourceCheck = 0
+  private readonly ofResource = new Digest()
+  private readonly ofSite = new Digest()
+  private readonly ofFallbacks = new Digest()
+  private readonly ofKey = new Digest()
   private resourceAt = 0
   private collector: RecordCollector | undefined
 
@@ -63,8 +63,7 @@ export class QuickSpans {
     this.collector = undefined
     this.resourceAt = cursor.at + 1
     const resourceEnd = cursor.expect(nested(1), end)
-    this.resourceKey = cursor.hash(cursor.at, resourceEnd, 1)
-    this.resourceCheck = cursor.hash(cursor.at, resourceEnd, 2)
+    cursor.digest(cursor.at, resourceEnd, this.ofResource.set())
     cursor.at = resourceEnd
     while (cursor.at < end) {
       const tag = cursor.number()
@@ -87,67 +86,62 @@ export class QuickSpans {
     const { cursor } = this
     const spanAt = cursor.at
     const end = cursor.end(limit)
-    let key = this.resourceKey
-    let check = this.resourceCheck
-    let fallbackKey = 0
-    let fallbackCheck = 0
+    const ofSite = this.ofSite.set(this.ofResource.key, this.ofResource.check)
+    const ofFallbacks = this.ofFallbacks.set()
     let hasPeer = false
     let traceAt = 0
     let idAt = 0
     let parentAt = 0
     let kind = 0
+    let status = 0
     let startUs = 0
     let endUs = 0
     while (cursor.at < end) {
       const fieldAt = cursor.at
       const tag = cursor.number()
-      if (tag === ATTRIBUTE) {
-        const attributeEnd = cursor.end(end)
-        const keyEnd = cursor.expect(nested(1), attributeEnd)
-        const role = ROLES.get(cursor.hash(cursor.at, keyEnd, 0))
-        cursor.at = attributeEnd
-        if (role === undefined) continue
-        if (role === 'own') throw UNUSUAL
-        if (role === 'peer' && attributeEnd - keyEnd > EMPTY_VALUE_BYTES) hasPeer = true
-        if (role === 'fallback') {
-          fallbackKey = cursor.hash(fieldAt, attributeEnd, fallbackKey)
-          fallbackCheck = cursor.hash(fieldAt, attributeEnd, ~fallbackCheck)
-          continue
-        }
-      } else if (tag === KIND) kind = cursor.number()
-      else if (tag === NAME) cursor.skip(tag, end)
+      if (tag === ATTRIBUTE) hasPeer = this.readAttribute(cursor.end(end)) || hasPeer
+      else if (tag === TRACE_ID) traceAt = cursor.id(16, end)
+      else if (tag === SPAN_ID) idAt = cursor.id(8, end)
+      else if (tag === PARENT_ID) parentAt = cursor.id(8, end)
+      else if (tag === START) startUs = cursor.timeUs()
+      else if (tag === END) endUs = cursor.timeUs()
+      else if (tag === KIND) kind = cursor.number()
+      else if (tag === STATUS) status = this.readStatus(cursor.end(end), status)
       else {
-        if (tag === TRACE_ID) traceAt = cursor.id(16, end)
-        else if (tag === SPAN_ID) idAt = cursor.id(8, end)
-        else if (tag === PARENT_ID) parentAt = cursor.id(8, end)
-        else if (tag === START) startUs = cursor.timeUs()
-        else if (tag === END) endUs = cursor.timeUs()
-        else if (tag === STATUS) {
-          const code = this.readStatus(cursor.end(end))
-          key = mix(key, code)
-          check = mix(check, code)
-        } else cursor.skip(tag, end)
-        continue
+        cursor.skip(tag, end)
+        if (tag === NAME) cursor.digest(fieldAt, cursor.at, ofSite)
       }
-      key = cursor.hash(fieldAt, cursor.at, key)
-      check = cursor.hash(fieldAt, cursor.at, check)
     }
     if (cursor.at > end || !traceAt || !idAt || !startUs || endUs < startUs || endUs > this.latestUs) throw UNUSUAL
     // A URL differs from span to span, so it counts only where nothing else names the peer.
-    if (!hasPeer && isCaller(SPAN_KINDS[kind] ?? 'unknown')) {
-      key = mix(key, fallbackKey)
-      check = mix(check, fallbackCheck)
-    }
-    const known = this.known.get(key)
-    const at = into.begin(known?.check === check ? known.site : this.learn(spanAt, key, check), endUs, endUs - startUs)
+    if (!hasPeer && isCaller(SPAN_KINDS[kind] ?? 'unknown')) ofSite.add(ofFallbacks.key, ofFallbacks.check)
+    ofSite.add(kind, status)
+    ofSite.add(status, kind)
+    const known = this.known.get(ofSite.key)
+    const at = into.begin(known?.check === ofSite.check ? known.site : this.learn(spanAt), endUs, endUs - startUs)
     cursor.copyId(traceAt, into.words, at + TRACE, 4)
     cursor.copyId(idAt, into.words, at + SPAN, 2)
     cursor.copyId(parentAt, into.words, at + PARENT, 2)
   }
 
-  private readStatus(end: number): number {
+  /** Gives whether it names the peer. */
+  private readAttribute(end: number): boolean {
     const { cursor } = this
-    let code = 0
+    const keyEnd = cursor.expect(nested(1), end)
+    const keyAt = cursor.at
+    const mayMatter = MAY_MATTER[cursor.glance(keyEnd)]
+    const role = mayMatter ? ROLES.get(cursor.digest(keyAt, keyEnd, this.ofKey.set()).key) : undefined
+    cursor.at = end
+    if (role === undefined) return false
+    if (role === 'own') throw UNUSUAL
+    const into = role === 'fallback' ? this.ofFallbacks : this.ofSite
+    cursor.digest(keyEnd, end, into).add(this.ofKey.key, this.ofKey.check)
+    return role === 'peer' && end - keyEnd > EMPTY_VALUE_BYTES
+  }
+
+  private readStatus(end: number, before: number): number {
+    const { cursor } = this
+    let code = before
     while (cursor.at < end) {
       const tag = cursor.number()
       if (tag === varint(3)) code = cursor.number()
@@ -157,7 +151,7 @@ export class QuickSpans {
     return code
   }
 
-  private learn(spanAt: number, key: number, check: number): SpanSite {
+  private learn(spanAt: number): SpanSite {
     const { bytes } = this.cursor
     if (!this.collector) {
       this.collector = new RecordCollector()
@@ -169,7 +163,7 @@ export class QuickSpans {
     if (span?.signal !== 'span') throw UNUSUAL
     const site = siteOf(span)
     if (this.known.size >= MAX_KNOWN_SITES) this.known.clear()
-    this.known.set(key, { check, site })
+    this.known.set(this.ofSite.key, { check: this.ofSite.check, site })
     return site
   }
 }
