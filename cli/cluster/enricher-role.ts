@@ -10,7 +10,6 @@ import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/
 import { otlpSender } from '../../streams/pipeline/sender.js'
 import { redactor } from '../../streams/summaries/redact.js'
 import { LOOPBACK } from '../local/service.js'
-import { connectTemporal } from '../temporal/client.js'
 import { confirmedInTime } from './probes.js'
 import { type Role, type RoleContext, startConsumer } from './roles.js'
 
@@ -41,6 +40,7 @@ export function enricherRole(port: number): Role {
     const routes = createRoutes(config.sinks, process.env)
     const names = alertNames(config.kafka.prefix)
     await kafka.ensureTopics(alertTopicSpecs(config))
+    const { connectTemporal } = await import('../temporal/client.js')
     const investigations = await connectTemporal(temporal)
     lifetime.defer(investigations.close)
     const sender = await otlpSender(kafka, pipeline)
