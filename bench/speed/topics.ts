@@ -11,7 +11,9 @@ import { batches, LAP_MS, type Message, SPANS_PER_LAP, TRACES_PER_LAP, traces } 
 
 const PARTITIONS = 4
 const ROUNDS = 3
-const RACE_LAPS = 8
+/** Enough that compiling the hot code, which a service does once, counts for little. */
+const MIXED_LAPS = 8
+const KEYED_LAPS = 5
 const REQUEST_BYTES = 500_000
 /** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
 const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }
@@ -156,7 +158,7 @@ async function rigUp(bench: Bench, broker: string): Promise<Rig> {
 
 export async function measureMixedTopic(bench: Bench, broker: string) {
   const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'mixed', RACE_LAPS, batches)
+  const stream = await fill(rig, 'mixed', MIXED_LAPS, batches)
   const [own = 0, both = 0, spanmetrics = 0] = await race(
     () => faultline(rig, stream),
     () => collector(rig, stream, ['span_metrics', 'service_graph']),
@@ -172,7 +174,7 @@ export async function measureMixedTopic(bench: Bench, broker: string) {
 
 export async function measureKeyedTopic(bench: Bench, broker: string) {
   const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'keyed', RACE_LAPS, traces)
+  const stream = await fill(rig, 'keyed', KEYED_LAPS, traces)
   const [own = 0, bare = 0] = await race(
     () => faultline(rig, stream),
     () => decodeOnly(rig, stream),
