@@ -124,3 +124,24 @@ test('never reads damaged bytes differently from the ordinary reader', () => {
   fc.assert(property, { seed: 3, numRuns: 2000 })
   expect(compared).toBeGreaterThan(200)
 })
+
+test('rows that were damaged in a topic are refused, or name only what came with them', () => {
+  const sent = new SpanTable()
+  reader.read(recorded[0], sent, Number.POSITIVE_INFINITY)
+  const outcomes = new Set<string>()
+  const property = fc.property(fc.nat(sent.bytes.length - 1), fc.nat(255), (at, byte) => {
+    const received = new SpanTable()
+    try {
+      received.load(Buffer.from(sent.bytes).fill(byte, at, at + 1), sent.sites, sent.traceNames)
+    } catch (error) {
+      expect(String(error)).toContain(`row ${(at >> 6) + 1} is damaged`)
+      outcomes.add('refused')
+      return
+    }
+    const { operation, times, ids } = rowsOf(received)[at >> 6]
+    expect([typeof operation, times.every(Number.isSafeInteger), ids[0].length]).toEqual(['string', true, 32])
+    outcomes.add('read')
+  })
+  fc.assert(property, { seed: 4, numRuns: 300 })
+  expect(outcomes.size).toBe(2)
+})
