@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { setFlagsFromString } from 'node:v8'
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino'
 import { DEFAULT_LIVE_WINDOW_MS, WindowLength } from '../../schemas/config/analysis.js'
 import type { Config } from '../../schemas/config/config.js'
@@ -75,6 +76,8 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   const { config } = options
   const windowMs = chooseWindowMs(options)
   const roles = chooseRoles(options, log)
+  // By itself V8 collects a small heap in full after every few megabytes fetched, which takes a sixth of the CPU.
+  if (roles.has('summarizer')) setFlagsFromString('--heap-growing-percent=200')
   if (options.local) refuseSecondLocalRun()
   await checkListening(options)
   const local = options.local ? await startLocalServices(lifetime, log) : findLocalRun()

@@ -16,6 +16,7 @@ import './batches.js'
 import { readTls } from '../tls.js'
 import './lazy-encoder.js'
 import './quiet-timer.js'
+import { socketFactory } from './socket.js'
 
 /** Few, because callers start over from their last commit, or tell their own client to try again. */
 const RETRY = { retries: 3, initialRetryTime: 100, maxRetryTime: 1000 }
@@ -64,6 +65,7 @@ export class KafkaConnection {
     this.kafka = new kafkajs.Kafka({
       ...CLIENT,
       brokers,
+      socketFactory,
       ssl: tls && readTls(tls, 'kafka.tls'),
       sasl: sasl as SASLOptions | undefined,
     })
