@@ -3,15 +3,23 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig(({ mode }) => ({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/cluster/**'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/cluster/**'],
+          testTimeout: 60_000,
+          maxWorkers: '100%',
+        },
+      },
       {
         test: {
           name: 'cluster',
           include: [mode === 'record' ? 'test/cluster/record-histories.ts' : 'test/cluster/**/*.test.ts'],
           exclude: ['test/cluster/faults/**'],
           globalSetup: 'test/cluster/start-services.ts',
-          // One file at a time, after the unit tests: each shares one broker and starts processes of its own.
-          fileParallelism: false,
+          // Two files at a time, after the unit tests: they share one broker, and each starts processes of its own.
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
           hookTimeout: 180_000,
