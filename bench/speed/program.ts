@@ -102,5 +102,4 @@ export function check(what: string, found: number, expected: number): void {
   if (found !== expected) throw new Error(`${what}: ${found}, where ${expected} were expected`)
 }
 
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 export const rounded = (value: number): number => Number(value.toPrecision(3))

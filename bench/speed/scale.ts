@@ -1,10 +1,12 @@
 // Large systems: the memory of very many series, and the time to rank very many services.
+
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
 import { Timeline } from '../../analysis/series/timeline.js'
+import { median } from '../../analysis/statistics.js'
 import { Config } from '../../schemas/config/config.js'
 import { Summarizer } from '../../streams/summaries/summarizer.js'
 import { CULPRIT, FROM_MS, scrape, WINDOW_MS } from './fleet.js'
-import { type Bench, median, Program, rounded, script } from './program.js'
+import { type Bench, Program, rounded, script } from './program.js'
 
 /** Node.js lets garbage pile up as far as it is allowed to. This leaves room for all else in 1 GB. */
 const HEAP_LIMIT = '--max-old-space-size=700'

@@ -2,11 +2,12 @@
 import { execFileSync } from 'node:child_process'
 import kafkajs, { type Admin, type Producer } from 'kafkajs'
 import { sumOf } from '../../analysis/collections.js'
+import { median } from '../../analysis/statistics.js'
 import { countOf } from '../../analysis/summaries/sketch.js'
 import { freePort } from '../../cli/local/service.js'
 import { DEFAULT_LIVE_WINDOW_MS } from '../../schemas/config/analysis.js'
 import { CLOCK_HEADER, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
-import { type Bench, check, FAULTLINE, median, Program, rounded, script, until } from './program.js'
+import { type Bench, check, FAULTLINE, Program, rounded, script, until } from './program.js'
 import { batches, LAP_MS, type Message, SPANS_PER_LAP, TRACES_PER_LAP, traces } from './workload.js'
 
 const PARTITIONS = 4
