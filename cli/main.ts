@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
+import { terminalProgress } from '../io/progress.js'
+import { plain } from '../io/terminal.js'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
 import { register as adapters } from './commands/adapters.js'
 import { register as demo } from './commands/demo.js'
@@ -17,8 +19,6 @@ import { register as score } from './commands/score.js'
 import { register as send } from './commands/send.js'
 import { register as sop } from './commands/sop.js'
 import { register as train } from './commands/train.js'
-import { terminalProgress } from './progress.js'
-import { plain } from './render/terminal.js'
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
 const program = new Command('faultline').description(description).version(version).exitOverride()

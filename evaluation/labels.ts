@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { parseRange, parseTime, type TimeRange } from '../activities/intent/exact-time.js'
+import { readJsonLines } from '../io/json-file.js'
 import { ChainLink, Family, Modality } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
-import { readJsonLines } from './files.js'
+import { parseRange, parseTime, type TimeRange } from '../schemas/exact-time.js'
 
 const name = z.string().min(1)
 const textOrNumber = z.union([name, z.number()], 'expected text or a number')

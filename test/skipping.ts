@@ -1,4 +1,4 @@
-import { NotInstalledError } from '../cli/local/install.js'
+import { NotInstalledError } from '../io/install.js'
 
 /** A service that is not installed skips its tests, loudly. In CI it fails them. */
 export function skipOrFail(error: unknown): undefined {

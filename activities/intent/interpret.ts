@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon'
 import type { Config } from '../../schemas/config/config.js'
-import type { TimeRange } from './exact-time.js'
+import type { TimeRange } from '../../schemas/exact-time.js'
 import { takeFailureCount } from './failures.js'
 import { inOneUnit } from './lengths.js'
 import { type Pieces, takePieces } from './pieces.js'

@@ -1,6 +1,6 @@
 import type { DateTime } from 'luxon'
+import type { TimeRange } from '../../schemas/exact-time.js'
 import { momentOn } from './clocks.js'
-import type { TimeRange } from './exact-time.js'
 import type { Moment, Pieces } from './pieces.js'
 import { unclear } from './question.js'
 

@@ -1,6 +1,7 @@
 // A made-up system of any size, since no recording is large enough.
+
+import { resourceOf } from '../../schemas/resource.js'
 import type { MetricRecord, TelemetryRecord } from '../../schemas/telemetry.js'
-import { resourceOf } from '../../streams/sources/resource.js'
 
 export const WINDOW_MS = 60_000
 export const FROM_MS = Date.UTC(2026, 0, 1)

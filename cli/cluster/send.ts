@@ -1,3 +1,5 @@
+import { counted, warn } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { Config } from '../../schemas/config/config.js'
 import { SummarizerCheckpoint } from '../../schemas/topics.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
@@ -6,8 +8,6 @@ import { otlpSender, sendInOrder } from '../../streams/pipeline/sender.js'
 import { MAX_SKEW_MS } from '../../streams/pipeline/source-clock.js'
 import { readCheckpoint } from '../../streams/pipeline/stage.js'
 import { withRecording } from '../offline/recording.js'
-import { counted, warn } from '../render/terminal.js'
-import { clockTime } from '../render/time.js'
 import { findKafka } from './addresses.js'
 
 /** How far the service has closed its windows, as of its last commit; 0 if it has never run. */

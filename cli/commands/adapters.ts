@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { Argument, type Command } from 'commander'
+import { jsonLine, plain } from '../../io/terminal.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import { Expert } from '../../schemas/team.js'
 import { renderAdapters } from '../render/adapters.js'
-import { jsonLine, plain } from '../render/terminal.js'
 import { parsePort } from './run.js'
 
 const DEFAULT_PORT = 8080

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander'
-import type { TimeRange } from '../../activities/intent/exact-time.js'
 import type { Ask } from '../../activities/model/ask.js'
+import { warn } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
+import type { TimeRange } from '../../schemas/exact-time.js'
 import { configFor, type RecordingFlags, takeRecording } from '../offline/options.js'
 import { present } from '../offline/present.js'
 import type { Query } from '../offline/queries.js'
-import { warn } from '../render/terminal.js'
 
 interface Flags extends RecordingFlags {
   from?: string
@@ -40,7 +40,7 @@ async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: TimeRa
       'give the time range with --from and --to, --ask or --queries; "replay" finds incidents by itself',
     )
   }
-  const range = (await import('../../activities/intent/exact-time.js')).parseRange(from, to, input.timezone)
+  const range = (await import('../../schemas/exact-time.js')).parseRange(from, to, input.timezone)
   return () => [range]
 }
 

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander'
 import type { Outcome } from '../../evaluation/cases.js'
+import { jsonLine, plain } from '../../io/terminal.js'
 import { Duration } from '../../schemas/config/duration.js'
 import { InputError } from '../../schemas/errors.js'
 import type { EvaluationFlags } from '../offline/evaluate.js'
@@ -7,7 +8,6 @@ import { configFor, parseWith, takeAnalysisOptions } from '../offline/options.js
 import type { BenchmarkFlags } from '../offline/sit-benchmark.js'
 import { renderBenchmark } from '../render/benchmark.js'
 import { renderEvaluation } from '../render/evaluation.js'
-import { jsonLine, plain } from '../render/terminal.js'
 
 interface Flags extends EvaluationFlags, BenchmarkFlags {
   misses?: boolean

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import { loadConfig } from '../../io/config.js'
+import { plain, warn } from '../../io/terminal.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { Feedback } from '../../schemas/feedback.js'
 import type { Store } from '../../store/store.js'
-import { loadConfig } from '../config.js'
 import { findDiagnosis } from '../incident-id.js'
 import { printDiagnosis } from '../render/diagnosis.js'
 import { describeJudgement, type ListedIncident, renderIncidents } from '../render/incidents.js'
-import { plain, warn } from '../render/terminal.js'
 
 interface Flags {
   limit: number
@@ -51,7 +51,7 @@ export function register(program: Command): void {
     .option('--config <file>', 'the configuration file')
     .action(async (id: string | undefined, flags: Flags) => {
       const config = loadConfig(flags.config)
-      const { storeLocation, openExistingStore } = await import('../store.js')
+      const { storeLocation, openExistingStore } = await import('../../store/open.js')
       const store = await openExistingStore(flags.store ?? storeLocation(config))
       try {
         await (id === undefined ? list(store, flags) : show(store, id, flags))

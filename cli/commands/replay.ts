@@ -1,12 +1,12 @@
 import type { Command } from 'commander'
+import { counted, warn } from '../../io/terminal.js'
+import { clockTime, lasting } from '../../io/time-text.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
 import { spanMs } from '../../streams/sentinel/spans.js'
 import type { Analysis } from '../offline/analyse.js'
 import { type RecordingFlags, takeRecording } from '../offline/options.js'
 import { present } from '../offline/present.js'
-import { counted, warn } from '../render/terminal.js'
-import { clockTime, lasting } from '../render/time.js'
 
 interface Flags extends RecordingFlags {
   cluster?: boolean

@@ -32,7 +32,7 @@ export function register(program: Command): void {
     .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')
     .option('--config <file>', 'the configuration file')
     .action(async ({ local = false, config, ...flags }: Flags) => {
-      const { loadConfig } = await import('../config.js')
+      const { loadConfig } = await import('../../io/config.js')
       const options = { config: loadConfig(config), local, ...flags }
       await (await import('../cluster/run.js')).run(options)
     })

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
+import { jsonLine } from '../../io/terminal.js'
 import { missLines, scoreTable } from '../render/benchmark.js'
-import { jsonLine } from '../render/terminal.js'
 
 interface Flags {
   queries: string

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander'
 import { z } from 'zod'
+import { loadConfig } from '../../io/config.js'
+import { jsonLine } from '../../io/terminal.js'
 import { InputError } from '../../schemas/errors.js'
 import { Expert } from '../../schemas/team.js'
-import { loadConfig } from '../config.js'
 import { parseWith } from '../offline/options.js'
 import { renderTrained } from '../render/adapters.js'
-import { jsonLine } from '../render/terminal.js'
 import type { Plan } from '../training/train.js'
 
 const DEFAULT_STEPS = 100

@@ -6,11 +6,11 @@ import { incidentPath, titleOf } from '../../console/pages/parts.js'
 import type { Status } from '../../console/status.js'
 import type { FaultName, ServiceName } from '../../examples/shop/names.js'
 import { startShop } from '../../examples/shop/shop.js'
+import { plain, warn } from '../../io/terminal.js'
 import type { EnrichedAlert } from '../../schemas/alert.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
 import { Interrupted, type Lifetime, withLifetime } from '../cluster/lifetime.js'
-import { plain, warn } from '../render/terminal.js'
 import { startInstallation } from './installation.js'
 
 const POLL_MS = 500

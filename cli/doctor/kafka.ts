@@ -1,10 +1,10 @@
+import { counted } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { Config } from '../../schemas/config/config.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { readProgress } from '../../streams/kafka/progress.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { findKafka } from '../cluster/addresses.js'
-import { counted } from '../render/terminal.js'
-import { clockTime } from '../render/time.js'
 import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
 
 export const KAFKA_REMEDIES: Remedies = [

@@ -1,10 +1,10 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { counted } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { describeLocation, isPostgres } from '../../store/location.js'
-import { counted } from '../render/terminal.js'
-import { openExistingStore, storeLocation } from '../store.js'
+import { openExistingStore, storeLocation } from '../../store/open.js'
 import { type Finding, type Remedies, reachRemedies } from './finding.js'
 
 export const STORE_REMEDIES: Remedies = [

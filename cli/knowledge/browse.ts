@@ -1,11 +1,11 @@
 import { type Entry, entriesOf } from '../../activities/knowledge/entries.js'
 import { RECALLED_ENTRIES } from '../../activities/knowledge/recall.js'
 import { unique } from '../../analysis/collections.js'
+import { jsonLine, plain, warn } from '../../io/terminal.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Experience } from '../../schemas/experience.js'
 import { Expert } from '../../schemas/team.js'
 import { listed, renderEntries, renderExperience } from '../render/knowledge.js'
-import { jsonLine, plain, warn } from '../render/terminal.js'
 import { type StoreFlags, withKnowledgeStore } from '../sops/store.js'
 
 const SHOWN_MATCHES = 5

@@ -1,7 +1,8 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { z } from 'zod'
-import { redactNote } from '../../console/redact-note.js'
-import { readJson } from '../../evaluation/files.js'
+import { redactNote } from '../../analysis/redaction/note.js'
+import { readJson } from '../../io/json-file.js'
+import { counted, jsonLine, plain } from '../../io/terminal.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import {
   type Experience,
@@ -9,7 +10,6 @@ import {
   MAX_ADVICE_CHARACTERS,
   MAX_MESSAGE_CHARACTERS,
 } from '../../schemas/experience.js'
-import { counted, jsonLine, plain } from '../render/terminal.js'
 import { withKnowledgeStore } from '../sops/store.js'
 import type { KnowledgeFlags } from './browse.js'
 

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { findOnPath, installOnce, NotInstalledError, runProgram } from '../../io/install.js'
 import { messageOf } from '../../schemas/errors.js'
-import { findOnPath, installOnce, NotInstalledError, runProgram } from './install.js'
 
 const KAFKA_VERSION = '4.1.1'
 const OLDEST_JAVA = 17

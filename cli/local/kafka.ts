@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { runProgram } from './install.js'
+import { runProgram } from '../../io/install.js'
 import { installKafka, JVM_HEAP, JVM_TUNING } from './kafka-install.js'
 import { freePort, LOOPBACK, type LocalService, startService } from './service.js'
 

@@ -3,8 +3,8 @@ import { once } from 'node:events'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { type AddressInfo, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { lastLines } from '../../io/install.js'
 import { EnvironmentError } from '../../schemas/errors.js'
-import { lastLines } from './install.js'
 
 export const LOOPBACK = '127.0.0.1'
 

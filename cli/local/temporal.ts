@@ -1,7 +1,7 @@
 import { mkdir, readdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
+import { findOnPath, installOnce, NotInstalledError, runProgram } from '../../io/install.js'
 import { messageOf } from '../../schemas/errors.js'
-import { findOnPath, installOnce, NotInstalledError, runProgram } from './install.js'
 import { freePort, LOOPBACK, type LocalService, startService } from './service.js'
 
 const HOW_TO_INSTALL =

@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { withRecordingStore } from '../../store/open.js'
 import type { Store } from '../../store/store.js'
-import { withRecordingStore } from '../store.js'
 import { loadKnownGood } from './known-good.js'
 import { configFor, type RecordingFlags } from './options.js'
 import { withRecording } from './recording.js'

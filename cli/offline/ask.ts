@@ -1,14 +1,14 @@
 import { DateTime } from 'luxon'
-import type { TimeRange } from '../../activities/intent/exact-time.js'
 import { type Intent, interpret, type Setting } from '../../activities/intent/interpret.js'
 import { rephrase } from '../../activities/intent/rephrase.js'
 import { type Ask, createAsk, modelFor } from '../../activities/model/ask.js'
 import { ModelError } from '../../activities/model/error.js'
 import { withRetries } from '../../activities/model/limits.js'
-import { redactNote } from '../../console/redact-note.js'
+import { redactNote } from '../../analysis/redaction/note.js'
+import { warn } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
-import { warn } from '../render/terminal.js'
+import type { TimeRange } from '../../schemas/exact-time.js'
 import type { Query } from './queries.js'
 
 function describe({ fromMs, toMs, zone, failures }: Intent): string {

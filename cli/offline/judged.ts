@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { openExistingStore } from '../../store/open.js'
 import type { Store } from '../../store/store.js'
-import { openExistingStore } from '../store.js'
 
 /**
  * If a person has marked an earlier run's answer as wrong, carries that run's diagnoses over from `--store` and gives the

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { basename, join, relative, resolve, sep } from 'node:path'
 import { findFolders } from '../../evaluation/folders.js'
 import { type Label, type QuietRange, readLabels, readQuietRanges } from '../../evaluation/labels.js'
+import { counted, warn } from '../../io/terminal.js'
 import { InputError } from '../../schemas/errors.js'
-import { counted, warn } from '../render/terminal.js'
 import { type Query, readQueries } from './queries.js'
 
 /** All that a diagnosis may see of a labelled recording. */

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { z } from 'zod'
+import { loadConfig } from '../../io/config.js'
 import { WindowLength } from '../../schemas/config/analysis.js'
 import type { Config } from '../../schemas/config/config.js'
 import { DateOrder, TimeZone } from '../../schemas/config/input.js'
-import { loadConfig } from '../config.js'
 
 export interface RecordingFlags {
   baseline?: string

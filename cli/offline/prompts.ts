@@ -1,10 +1,10 @@
 import type { z } from 'zod'
 import { type Ask, modelFor } from '../../activities/model/ask.js'
 import { jsonSchemaOf, messagesOf, promptTokensOf } from '../../activities/model/request.js'
+import { terminalProgress } from '../../io/progress.js'
+import { jsonLine, plain } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { Expert } from '../../schemas/team.js'
-import { terminalProgress } from '../progress.js'
-import { jsonLine, plain } from '../render/terminal.js'
 
 /** So that the prompts can be seen before a model is chosen, and no embeddings are asked for. */
 export function withSomeModel(config: Config): Config {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { parseRange, type TimeRange } from '../../activities/intent/exact-time.js'
-import { readJsonLines } from '../../evaluation/files.js'
+import { readJsonLines } from '../../io/json-file.js'
 import { InputError } from '../../schemas/errors.js'
+import { parseRange, type TimeRange } from '../../schemas/exact-time.js'
 
 export interface Query extends TimeRange {
   id?: string

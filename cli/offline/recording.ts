@@ -1,6 +1,6 @@
+import { type Progress, terminalProgress } from '../../io/progress.js'
 import type { Config } from '../../schemas/config/config.js'
 import { openRecording, type Recording } from '../../streams/sources/recording.js'
-import { type Progress, terminalProgress } from '../progress.js'
 import { warnOfReading } from '../render/inspection.js'
 
 /** Opens a recording for the length of the work, with progress on a terminal and its skipped rows on stderr. */

@@ -1,6 +1,6 @@
+import { aligned, decimal } from '../../io/number-text.js'
+import { counted, plain } from '../../io/terminal.js'
 import type { Adapter, Figures } from '../../schemas/training.js'
-import { aligned, decimal } from './figures.js'
-import { counted, plain } from './terminal.js'
 
 const row = (name: string, { reward, accuracy, reasoning, rankedAccuracy }: Figures): string[] => [
   name,

@@ -1,9 +1,9 @@
 import { percent } from '../../activities/knowledge/wording.js'
+import { terminalProgress } from '../../io/progress.js'
+import { counted, jsonLine, type Paint, painter, plain, wrap } from '../../io/terminal.js'
+import { clockTime, timeNear } from '../../io/time-text.js'
 import { blamed, type Cause, type Diagnosis, type Evidence, SURE } from '../../schemas/diagnosis.js'
 import { RULES, tokensOf } from '../../schemas/model.js'
-import { terminalProgress } from '../progress.js'
-import { counted, jsonLine, type Paint, painter, plain, wrap } from './terminal.js'
-import { clockTime, timeNear } from './time.js'
 
 const LABEL_COLUMNS = 12
 const MAX_COLUMNS = 120

@@ -1,7 +1,7 @@
 import type { Accuracy, Figures } from '../../evaluation/figures.js'
 import type { Miss, Report } from '../../evaluation/report.js'
-import { aligned, decimal, describeCost } from './figures.js'
-import { counted, plain } from './terminal.js'
+import { aligned, decimal, describeCost } from '../../io/number-text.js'
+import { counted, plain } from '../../io/terminal.js'
 
 const UNLABELLED = 'not labelled'
 

@@ -1,9 +1,9 @@
 import { percent } from '../../activities/knowledge/wording.js'
+import { painter, plain } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
 import { firstBlamed } from '../../workflows/diagnosis.js'
-import { painter, plain } from './terminal.js'
-import { clockTime } from './time.js'
 
 export interface ListedIncident extends Diagnosis {
   feedback?: Feedback

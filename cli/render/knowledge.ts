@@ -1,10 +1,10 @@
 import type { Entry } from '../../activities/knowledge/entries.js'
 import { ownSigns } from '../../activities/knowledge/symptoms.js'
 import { describeEntry, lessonOf } from '../../activities/knowledge/wording.js'
+import { aligned, decimal } from '../../io/number-text.js'
+import { counted, plain } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { Experience, Symptoms } from '../../schemas/experience.js'
-import { aligned, decimal } from './figures.js'
-import { counted, plain } from './terminal.js'
-import { clockTime } from './time.js'
 
 const ABOUT = { detective: 'component', diagnoser: 'type', onset: 'onset' }
 

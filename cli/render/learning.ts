@@ -1,6 +1,6 @@
 import { ARMS, type Arm, type LearningReport, type Tally } from '../../evaluation/learning.js'
-import { aligned, decimal } from './figures.js'
-import { counted, plain } from './terminal.js'
+import { aligned, decimal } from '../../io/number-text.js'
+import { counted, plain } from '../../io/terminal.js'
 
 const TITLES: Record<Arm, string> = {
   learning: 'learning',

@@ -3,10 +3,10 @@ import type { Gaps } from '../../activities/sops/authoring/coverage.js'
 import type { Tally, TransitionReport } from '../../activities/sops/authoring/transitions.js'
 import { compileByRule, ROLES } from '../../activities/sops/plan.js'
 import { describeCheck } from '../../activities/sops/tools.js'
+import { aligned } from '../../io/number-text.js'
+import { counted, plain } from '../../io/terminal.js'
 import { Family } from '../../schemas/diagnosis.js'
 import type { Sop, SopTrial } from '../../schemas/sop.js'
-import { aligned } from './figures.js'
-import { counted, plain } from './terminal.js'
 
 const MAX_LISTED = 20
 const SUSPECT = 'the suspect'

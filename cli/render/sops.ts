@@ -1,10 +1,10 @@
 import { Document, visit } from 'yaml'
 import type { Entry, Library } from '../../activities/sops/library.js'
+import { aligned } from '../../io/number-text.js'
+import { counted, painter, plain } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { SopVersion } from '../../schemas/sop.js'
-import { aligned } from './figures.js'
 import { describePlan, describeTrial } from './sop-reports.js'
-import { counted, painter, plain } from './terminal.js'
-import { clockTime } from './time.js'
 
 const MAX_LISTED_COMPONENTS = 2
 

@@ -4,10 +4,10 @@ import { reportTransitions } from '../../activities/sops/authoring/transitions.j
 import { trySop } from '../../activities/sops/authoring/trial.js'
 import { type Entry, latestOf, libraryOf, shipped } from '../../activities/sops/library.js'
 import { Timeline } from '../../analysis/series/timeline.js'
+import { jsonLine } from '../../io/terminal.js'
 import { InputError } from '../../schemas/errors.js'
 import { describeUse, renderGaps, renderRules } from '../render/sop-reports.js'
 import { renderLibrary, renderSop } from '../render/sops.js'
-import { jsonLine } from '../render/terminal.js'
 import { type FileFlags, readSopFiles } from './files.js'
 import { recentWindows, type StoreFlags, withKnowledgeStore } from './store.js'
 

@@ -5,13 +5,13 @@ import type { z } from 'zod'
 import { sopOfRunbook } from '../../activities/sops/authoring/runbook.js'
 import { faultsOfSop, unknownPlaceholders } from '../../activities/sops/authoring/validate.js'
 import type { Library } from '../../activities/sops/library.js'
-import { redactNote } from '../../console/redact-note.js'
+import { redactNote } from '../../analysis/redaction/note.js'
+import { warn } from '../../io/terminal.js'
+import { readText } from '../../io/text-file.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { MAX_SOP_TEXT_CHARACTERS, Sop } from '../../schemas/sop.js'
-import { readText } from '../../streams/sources/files/encoding.js'
-import { warn } from '../render/terminal.js'
 
 const MAX_FILE_BYTES = 100_000
 const MARKDOWN = ['.md', '.markdown']

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
+import { loadConfig } from '../../io/config.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { isPostgres } from '../../store/location.js'
+import { openExistingStore, openLiveStore, storeLocation } from '../../store/open.js'
 import { openStore, type Store } from '../../store/store.js'
-import { loadConfig } from '../config.js'
-import { openExistingStore, openLiveStore, storeLocation } from '../store.js'
 
 /** Enough to see the calls and the metrics of a live system. */
 const RECENT_WINDOWS = 60

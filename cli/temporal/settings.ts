@@ -1,7 +1,7 @@
 import type { TLSConfig } from '@temporalio/client'
+import { readTls } from '../../io/tls.js'
 import type { Tls } from '../../schemas/config/tls.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
-import { readTls } from '../../streams/tls.js'
 
 export interface TemporalSettings {
   address: string

@@ -1,7 +1,7 @@
+import { terminalProgress } from '../../io/progress.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Expert } from '../../schemas/team.js'
 import type { Figures, SolvedIncident } from '../../schemas/training.js'
-import { terminalProgress } from '../progress.js'
 import { meanOf } from './gate.js'
 import { type Grade, grade, type Judge } from './reward.js'
 import { rankedTask, shuffledTask, type Task } from './tasks.js'

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { z } from 'zod'
-import { readJson } from '../../evaluation/files.js'
+import { readJson } from '../../io/json-file.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 
 const Later = z.object({ schemaVersion: z.int().min(2) })

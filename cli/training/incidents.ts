@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs'
+import { plain } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis, Family } from '../../schemas/diagnosis.js'
 import { Agent, RULES } from '../../schemas/model.js'
 import { type SolvedIncident, TaskFile } from '../../schemas/training.js'
+import { openExistingStore, storeLocation } from '../../store/open.js'
 import type { Store } from '../../store/store.js'
 import { analyse } from '../offline/analyse.js'
 import { diagnoseQueries } from '../offline/diagnose.js'
 import { loadLabelled } from '../offline/labelled.js'
-import { plain } from '../render/terminal.js'
-import { openExistingStore, storeLocation } from '../store.js'
 import { readVersioned, writeWhole } from './files.js'
 
 export interface Source {

@@ -1,9 +1,9 @@
 import { createAsk } from '../../activities/model/ask.js'
 import { ModelError } from '../../activities/model/error.js'
 import { withRetries } from '../../activities/model/limits.js'
+import { warn } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { EnvironmentError } from '../../schemas/errors.js'
-import { warn } from '../render/terminal.js'
 import { byReviewer, type Judge, Scores, TOP_SCORE } from './reward.js'
 
 const RUBRIC =

@@ -1,5 +1,5 @@
+import { decimal } from '../../io/number-text.js'
 import type { SolvedIncident } from '../../schemas/training.js'
-import { decimal } from '../render/figures.js'
 import type { Course } from './examine.js'
 import { meanOf } from './gate.js'
 import { shuffled } from './random.js'

@@ -4,8 +4,8 @@ import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { findOnPath, installOnce, NotInstalledError, runProgram } from '../local/install.js'
-import { warn } from '../render/terminal.js'
+import { findOnPath, installOnce, NotInstalledError, runProgram } from '../../io/install.js'
+import { warn } from '../../io/terminal.js'
 
 /** What the pinned PyTorch needs. */
 const MIN_MINOR_VERSION = 11

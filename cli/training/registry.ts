@@ -1,9 +1,9 @@
 import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { faultlineHome } from '../../io/config.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Expert } from '../../schemas/team.js'
 import { type Adapter, RegistryFile } from '../../schemas/training.js'
-import { faultlineHome } from '../config.js'
 import { readVersioned, writeWhole } from './files.js'
 
 /** Every adapter that was trained, and which are in use. It is read afresh each time, as other processes change it. */

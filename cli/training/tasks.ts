@@ -1,11 +1,11 @@
 import { claimRequest } from '../../activities/agents/prompts.js'
 import { jsonSchemaOf, type ModelRequest } from '../../activities/model/request.js'
+import { counted } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { blamed, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Brief, Claim, Expert } from '../../schemas/team.js'
 import type { SolvedIncident } from '../../schemas/training.js'
-import { counted } from '../render/terminal.js'
 import { briefOf } from './brief.js'
 import { draw, shuffled } from './random.js'
 

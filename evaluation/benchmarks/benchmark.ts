@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon'
-import type { TimeRange } from '../../activities/intent/exact-time.js'
 import { groupBy, sumOf, unique } from '../../analysis/collections.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { TimeRange } from '../../schemas/exact-time.js'
 import { type Figure, ratio } from '../figures.js'
 
 export interface Task extends TimeRange {

@@ -1,7 +1,7 @@
 import type { ReceivedAlert } from '../../schemas/alert.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { EventRecord } from '../../schemas/telemetry.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { resourceOf } from '../sources/resource.js'
 import { JOIN_SLACK_MS } from './join.js'
 import type { Subject } from './subject.js'
 

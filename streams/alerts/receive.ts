@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { Alert, OWN_ALERT_LABEL, type ReceivedAlert } from '../../schemas/alert.js'
 import { InputError } from '../../schemas/errors.js'
+import { spellLabels } from '../../schemas/labels.js'
 import type { Alerts } from '../../store/alerts.js'
-import { spellLabels } from '../sources/labels.js'
 import { isObject } from '../sources/meaning/attributes.js'
 
 /** Leaves room for the enrichment in one Kafka message. */

@@ -1,10 +1,10 @@
 import type { ReceivedAlert } from '../../schemas/alert.js'
+import { serviceOfPod } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
 import { ownerByLabels } from '../sources/meaning/prometheus.js'
-import { serviceOfPod } from '../sources/resource.js'
 import { Topology } from './topology.js'
 
 /** The most telling first. With a pod in the labels, the later ones often name the scraper. */

@@ -1,5 +1,6 @@
 import { splitSummary, TABLE_NAMES } from '../../analysis/summaries/merge.js'
 import { messageOf } from '../../schemas/errors.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import {
   type ClockMark,
@@ -8,7 +9,6 @@ import {
   SummarizerCheckpoint,
   topicCodecs,
 } from '../../schemas/topics.js'
-import { resourceOf } from '../sources/resource.js'
 import { siteOf } from '../spans/site.js'
 import { ITEM, MESSAGE, SpanTable } from '../spans/span-table.js'
 import { Summarizer } from '../summaries/summarizer.js'

@@ -1,6 +1,6 @@
+import { redactor } from '../../analysis/redaction/redact.js'
 import { type ClockMark, topicCodecs } from '../../schemas/topics.js'
 import type { OtlpSignal } from '../sources/otlp/decode.js'
-import { redactor } from '../summaries/redact.js'
 import { avroMessage, deadLetterTo } from './messages.js'
 import type { Pipeline } from './pipeline.js'
 import { Source } from './source.js'

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, expect, test, vi } from 'vitest'
-import { loadConfig } from '../../cli/config.js'
+import { loadConfig } from '../../io/config.js'
+import { readTls } from '../../io/tls.js'
 import { InputError } from '../../schemas/errors.js'
-import { readTls } from '../../streams/tls.js'
 import { temporaryFolder } from '../workflows/scenario.js'
 
 afterEach(() => vi.unstubAllEnvs())

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { parseRange } from '../../activities/intent/exact-time.js'
 import { diagnoseQueries } from '../../cli/offline/diagnose.js'
 import type { Query } from '../../cli/offline/queries.js'
+import { parseRange } from '../../schemas/exact-time.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import type { Recording } from '../../streams/sources/recording.js'
 import { config, metrics, minute, testStore, WINDOW_MS } from '../workflows/scenario.js'

@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { renderDiagnosis } from '../../cli/render/diagnosis.js'
 import { renderIncidents } from '../../cli/render/incidents.js'
-import { jsonLine } from '../../cli/render/terminal.js'
+import { jsonLine } from '../../io/terminal.js'
 import { diagnosis } from '../workflows/scenario.js'
 
 afterEach(() => void vi.unstubAllEnvs())

@@ -1,6 +1,6 @@
 import { chromium } from 'playwright-core'
 import { describe, onTestFinished } from 'vitest'
-import { findOnPath } from '../../cli/local/install.js'
+import { findOnPath } from '../../io/install.js'
 
 const executablePath = findOnPath('chromium', 'chromium-browser', 'google-chrome')
 if (!executablePath) {

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { redactor } from '../../analysis/redaction/redact.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
@@ -13,7 +14,6 @@ import { type Incoming, type Outgoing, partitionsOf } from '../../streams/pipeli
 import { WindowMerger } from '../../streams/pipeline/window-merger.js'
 import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
 import { encodeOtlp } from '../../streams/sources/otlp/encode.js'
-import { redactor } from '../../streams/summaries/redact.js'
 import { routeAll } from './routed.js'
 import { counts, exactCounts, gaugeAt, logAt, START_MS, traffic, WINDOW_MS } from './telemetry.js'
 

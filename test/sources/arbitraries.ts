@@ -1,6 +1,6 @@
 import fc from 'fast-check'
+import { spellLabels } from '../../schemas/labels.js'
 import { EventKind, MetricKind, SpanRecord, type TelemetryRecord } from '../../schemas/telemetry.js'
-import { spellLabels } from '../../streams/sources/labels.js'
 
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('', 'unknown_service', 'cart-579f59597d-wc2lz'))
 const name = text.filter(Boolean)

@@ -1,11 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { InputError } from '../../schemas/errors.js'
+import { resourceOf } from '../../schemas/resource.js'
 import { TelemetryRecord } from '../../schemas/telemetry.js'
 import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
 import { encodeOtlp } from '../../streams/sources/otlp/encode.js'
 import { signalOfProtobuf } from '../../streams/sources/otlp/read-protobuf.js'
-import { resourceOf } from '../../streams/sources/resource.js'
 import { anyRecord } from './arbitraries.js'
 
 const roundTrip = (records: TelemetryRecord[]) =>

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { MAX_TEXT_CHARS, redactor } from '../../analysis/redaction/redact.js'
 import { Config } from '../../schemas/config/config.js'
-import { resourceOf } from '../../streams/sources/resource.js'
-import { MAX_TEXT_CHARS, redactor } from '../../streams/summaries/redact.js'
+import { resourceOf } from '../../schemas/resource.js'
 
 const origin = { timeUs: 1, resource: resourceOf({ service: 'orders@db.example.com' }) }
 const through =

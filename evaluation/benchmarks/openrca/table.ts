@@ -1,10 +1,10 @@
+import { readAt } from '../../../io/json-file.js'
+import { readText } from '../../../io/text-file.js'
 import { InputError } from '../../../schemas/errors.js'
-import { readText } from '../../../streams/sources/files/encoding.js'
 import { quoted } from '../../../streams/sources/intake.js'
 import { cellsOf, DELIMITERS, MAX_TITLE_LINES } from '../../../streams/sources/tables/header.js'
 import { keyOf } from '../../../streams/sources/tables/roles.js'
 import { RowSplitter } from '../../../streams/sources/tables/row-splitter.js'
-import { readAt } from '../../files.js'
 
 /** The first line that names these columns, below any title. */
 function findColumns(path: string, lines: string[], names: string[]) {

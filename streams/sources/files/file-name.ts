@@ -1,8 +1,8 @@
 import { basename, dirname, resolve } from 'node:path'
+import { deploymentOf, resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { Resource } from '../../../schemas/telemetry.js'
 import type { Intake } from '../intake.js'
 import { UNKNOWN_SERVICE } from '../meaning/attributes.js'
-import { deploymentOf, resourceOf, serviceOfPod } from '../resource.js'
 
 const EXTENSIONS = /(\.(gz|zst|csv|tsv|txt|log|out|jsonl?|ndjson|parquet|\d+))+$/i
 /** A date, and whatever follows it; Grafana writes "-data" before it. */

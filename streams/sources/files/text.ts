@@ -1,8 +1,8 @@
 import { StringDecoder } from 'node:string_decoder'
+import { encodingOf } from '../../../io/text-file.js'
 import { InputError } from '../../../schemas/errors.js'
 import type { Intake } from '../intake.js'
 import { type Content, MAX_PIECE_BYTES } from './content.js'
-import { encodingOf } from './encoding.js'
 
 export interface Text {
   /** The first lines; the last of them may be incomplete. */

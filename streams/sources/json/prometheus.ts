@@ -1,7 +1,7 @@
 import { z } from 'zod'
+import { spellLabels } from '../../../schemas/labels.js'
 import { ownerOfFile, stemOf } from '../files/file-name.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
-import { spellLabels } from '../labels.js'
 import { isObject } from '../meaning/attributes.js'
 import { kindByName, labelsBeside, ownerByLabels } from '../meaning/prometheus.js'
 import { serviceGraphEdge } from '../meaning/service-graph.js'

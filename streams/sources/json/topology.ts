@@ -1,6 +1,6 @@
 import { z } from 'zod'
+import { resourceOf } from '../../../schemas/resource.js'
 import type { Intake } from '../intake.js'
-import { resourceOf } from '../resource.js'
 
 const Topology = z.object({
   entities: z.array(z.object({ id: z.string(), name: z.string(), type: z.string().nullish() })).optional(),

@@ -1,5 +1,5 @@
+import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { Resource } from '../../../schemas/telemetry.js'
-import { resourceOf, serviceOfPod } from '../resource.js'
 
 /** Attributes, tags or labels, with the values that JSON can hold. */
 export type Attributes = ReadonlyMap<string, unknown>

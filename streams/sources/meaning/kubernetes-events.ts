@@ -1,5 +1,5 @@
+import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { EventRecord, LogRecord, Resource } from '../../../schemas/telemetry.js'
-import { resourceOf, serviceOfPod } from '../resource.js'
 import { isObject, textOf } from './attributes.js'
 
 export interface KubernetesEvent {

@@ -1,6 +1,6 @@
+import { spellLabels } from '../../../schemas/labels.js'
+import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { MetricRecord, Resource } from '../../../schemas/telemetry.js'
-import { spellLabels } from '../labels.js'
-import { resourceOf, serviceOfPod } from '../resource.js'
 import { type Attributes, firstText, textOf } from './attributes.js'
 
 const POD = ['pod', 'pod_name', 'k8s_pod_name', 'kubernetes_pod_name']

@@ -1,5 +1,5 @@
+import { resourceOf } from '../../../schemas/resource.js'
 import type { DependencyRecord } from '../../../schemas/telemetry.js'
-import { resourceOf } from '../resource.js'
 import { type Attributes, textOf } from './attributes.js'
 
 const REQUESTS = /^traces[._]service[._]graph[._]request([._]total)?$/

@@ -1,9 +1,9 @@
+import { spellLabels } from '../../../schemas/labels.js'
+import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { Resource, TelemetryRecord } from '../../../schemas/telemetry.js'
-import { spellLabels } from '../labels.js'
 import { type Attributes, firstText, NO_ATTRIBUTES, resourceFrom, textOf } from '../meaning/attributes.js'
 import { serviceGraphEdge } from '../meaning/service-graph.js'
 import { failedByCode, peerOf, SPAN_KINDS } from '../meaning/spans.js'
-import { resourceOf, serviceOfPod } from '../resource.js'
 import {
   type ItemSink,
   type LogItem,

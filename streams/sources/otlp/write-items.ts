@@ -1,4 +1,5 @@
 import type protobuf from 'protobufjs/minimal.js'
+import { parseLabels, spellLabels } from '../../../schemas/labels.js'
 import type {
   DependencyRecord,
   EventRecord,
@@ -7,7 +8,6 @@ import type {
   SpanRecord,
   TelemetryRecord,
 } from '../../../schemas/telemetry.js'
-import { parseLabels, spellLabels } from '../labels.js'
 import { SPAN_KINDS } from '../meaning/spans.js'
 import { CUMULATIVE, DELTA, OWN, STATUS_ERROR } from './items.js'
 import { fixed64, nested, varint } from './wire.js'

@@ -1,10 +1,10 @@
+import { resourceOf } from '../../../schemas/resource.js'
 import type { MetricRecord, TelemetryRecord } from '../../../schemas/telemetry.js'
 import { moreThan } from '../../compression/bound.js'
 import { UNKNOWN_SERVICE } from '../meaning/attributes.js'
 import { labelsBeside, ownerByLabels } from '../meaning/prometheus.js'
 import { serviceGraphEdge } from '../meaning/service-graph.js'
 import type { Decoded } from '../otlp/decode.js'
-import { resourceOf } from '../resource.js'
 import { Families, type SeriesMeaning } from './families.js'
 import { readWriteRequest, type Sample, type TimeSeries } from './write-request.js'
 

@@ -1,5 +1,5 @@
+import { spellLabels } from '../../../schemas/labels.js'
 import type { Resource } from '../../../schemas/telemetry.js'
-import { spellLabels } from '../labels.js'
 import { type Columns, cellAt, nameAt } from './columns.js'
 
 /** Row numbers and remarks, which say nothing about a series. */

@@ -1,7 +1,7 @@
+import { deploymentOf, resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { Resource } from '../../../schemas/telemetry.js'
 import { ownerOfFile } from '../files/file-name.js'
 import { BrokenRow } from '../intake.js'
-import { deploymentOf, resourceOf, serviceOfPod } from '../resource.js'
 import { type Columns, nameAt } from './columns.js'
 
 const ROLES = ['service', 'pod', 'instance', 'entityType', 'node', 'environment', 'version'] as const

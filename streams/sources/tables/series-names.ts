@@ -1,9 +1,9 @@
+import { parseLabels } from '../../../schemas/labels.js'
+import { deploymentOf, resourceOf } from '../../../schemas/resource.js'
 import type { Resource } from '../../../schemas/telemetry.js'
 import { ownerOfFile, stemOf } from '../files/file-name.js'
 import type { Intake } from '../intake.js'
-import { parseLabels } from '../labels.js'
 import { labelsBeside, ownerByLabels } from '../meaning/prometheus.js'
-import { deploymentOf, resourceOf } from '../resource.js'
 import { most } from './columns.js'
 
 const METRIC_WORD =

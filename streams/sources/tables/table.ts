@@ -1,6 +1,6 @@
+import { resourceOf } from '../../../schemas/resource.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { logColumns } from '../logs/log-columns.js'
-import { resourceOf } from '../resource.js'
 import { orderShownBy } from '../values/clock.js'
 import { parseWritten } from '../values/spellings.js'
 import { Columns, cellAt, type RowReader } from './columns.js'

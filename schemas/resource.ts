@@ -1,4 +1,4 @@
-import { DEFAULT_ENVIRONMENT, type Resource } from '../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type Resource } from './telemetry.js'
 
 const MAX_INTERNED = 100_000
 const interned = new Map<string, Resource>()

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync } from 'node:fs'
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { delimiter, join, resolve } from 'node:path'
-import { EnvironmentError } from '../../schemas/errors.js'
+import { EnvironmentError } from '../schemas/errors.js'
 
 const PROGRAM_TIMEOUT_MS = 600_000
 

@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, statSync } from 'node:fs'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { faultlineHome } from '../io/config.js'
 import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
-import { isPostgres } from '../store/location.js'
-import { openStore, type Store } from '../store/store.js'
-import { faultlineHome } from './config.js'
+import { isPostgres } from './location.js'
+import { openStore, type Store } from './store.js'
 
 /** A file's absolute path, or PostgreSQL's URL, which may hold a password. `flag` is the value of --store. */
 export function storeLocation(config: Config, flag?: string): string {

@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon'
-import { InputError } from '../../schemas/errors.js'
+import { InputError } from './errors.js'
 
 export interface TimeRange {
   fromMs: number

@@ -1,4 +1,4 @@
-import { terminalProgress } from '../progress.js'
+import { terminalProgress } from './progress.js'
 
 /** What moves the cursor, starts an escape sequence, breaks a line or turns the direction of text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu

@@ -1,6 +1,6 @@
 import { ZodError } from 'zod'
 import { InputError, messageOf } from '../schemas/errors.js'
-import { readText } from '../streams/sources/files/encoding.js'
+import { readText } from './text-file.js'
 
 function describe(error: unknown): string {
   if (error instanceof SyntaxError) return `not valid JSON: ${error.message.replace(/\s+/g, ' ')}`

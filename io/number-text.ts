@@ -1,4 +1,4 @@
-import type { Cost, Figure } from '../../evaluation/figures.js'
+import type { Cost, Figure } from '../evaluation/figures.js'
 import { plain } from './terminal.js'
 
 export const decimal = (figure: Figure | undefined, absent = '-'): string => figure?.toFixed(2) ?? absent

@@ -5,9 +5,9 @@ import { parse } from 'yaml'
 import type { z } from 'zod'
 import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
-import { readText } from '../streams/sources/files/encoding.js'
 import { isObject } from '../streams/sources/meaning/attributes.js'
 import { applyOverride, findOverrides, type Override } from './config-overrides.js'
+import { readText } from './text-file.js'
 
 /** Where `run` keeps its store and the data of its local services. */
 export function faultlineHome(): string {

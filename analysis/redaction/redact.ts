@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { Config } from '../../schemas/config/config.js'
+import { parseLabels, spellLabels } from '../../schemas/labels.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
-import { parseLabels, spellLabels } from '../sources/labels.js'
 import { ADDRESS_RULES, PLACEHOLDER, type Rule, SECRET_KEY, SECRET_RULES } from './secrets.js'
 
 export const MAX_TEXT_CHARS = 4000

@@ -1,5 +1,5 @@
-import type { Config } from '../schemas/config/config.js'
-import { redactor } from '../streams/summaries/redact.js'
+import type { Config } from '../../schemas/config/config.js'
+import { redactor } from './redact.js'
 
 /** A note is kept and quoted later, so it is redacted as a log line is. */
 export function redactNote(text: string | undefined, config: Config): string | undefined {
