@@ -8,13 +8,13 @@ import { clockTime } from '../io/time-text.js'
 import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { EnvironmentError } from '../schemas/errors.js'
+import { findLocalRun, findTemporal } from '../service/addresses.js'
+import type { TemporalSettings } from '../service/temporal/settings.js'
 import { openExistingStore, storeLocation } from '../store/open.js'
 import type { Store } from '../store/store.js'
 import { reflect } from '../workflows/reflect.js'
-import { findLocalRun, findTemporal } from './cluster/addresses.js'
 import { findDiagnosis } from './incident-id.js'
 import { describeJudgement } from './render/incidents.js'
-import type { TemporalSettings } from './temporal/settings.js'
 
 const REFLECTION_WAIT_MS = 10_000
 const POLL_MS = 100
@@ -38,7 +38,7 @@ export async function startReflection(
   incidentId: string,
 ): Promise<'workflow' | 'here'> {
   if (temporal) {
-    const { connectTemporal } = await import('./temporal/client.js')
+    const { connectTemporal } = await import('../service/temporal/client.js')
     try {
       const investigations = await connectTemporal(temporal)
       await investigations.giveFeedback(incidentId).finally(investigations.close)

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import type { Query } from '../../cli/offline/queries.js'
-import { connectTemporal } from '../../cli/temporal/client.js'
-import { startWorker } from '../../cli/temporal/worker.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { connectTemporal } from '../../service/temporal/client.js'
+import { startWorker } from '../../service/temporal/worker.js'
 import type { Store } from '../../store/store.js'
 
 export interface Investigated {

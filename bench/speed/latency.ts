@@ -1,11 +1,11 @@
 // A whole `faultline run` on real Kafka and Temporal: how long a diagnosis takes to come out.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { entry, groupBy } from '../../analysis/collections.js'
-import { freePort, LOOPBACK } from '../../cli/local/service.js'
 import { startShop } from '../../examples/shop/shop.js'
 import { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { freePort, LOOPBACK } from '../../service/local/service.js'
 import { subscribe } from '../../streams/alerts/subscribe.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'

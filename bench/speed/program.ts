@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { mkdtempSync, openSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Lifetime } from '../../cli/cluster/lifetime.js'
+import type { Lifetime } from '../../service/lifetime.js'
 
 const PATIENCE_MS = 600_000
 const POLL_MS = 50

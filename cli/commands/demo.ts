@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { FAULTS, SERVICES } from '../../examples/shop/names.js'
-import type { DemoOptions } from '../demo/demo.js'
+import type { DemoOptions } from '../../service/demo/demo.js'
 
 export function register(program: Command): void {
   program
@@ -9,6 +9,6 @@ export function register(program: Command): void {
     .addOption(new Option('--fault <fault>', 'what goes wrong').choices(FAULTS).default('errors'))
     .addOption(new Option('--service <service>', 'where it goes wrong').choices(SERVICES).default('payments'))
     .action(async (options: DemoOptions) => {
-      await (await import('../demo/demo.js')).demo(options)
+      await (await import('../../service/demo/demo.js')).demo(options)
     })
 }

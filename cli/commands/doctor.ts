@@ -7,7 +7,7 @@ export function register(program: Command): void {
     .option('--json', 'print each finding as one line of JSON')
     .option('--config <file>', 'the configuration file')
     .action(async (flags: { json?: boolean; config?: string }) => {
-      const healthy = await (await import('../doctor/doctor.js')).doctor(flags)
+      const healthy = await (await import('../doctor.js')).doctor(flags)
       if (!healthy) process.exitCode = 1
     })
 }

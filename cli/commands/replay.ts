@@ -23,7 +23,7 @@ async function analyseInput(paths: string[], flags: Flags, engine: Engine): Prom
   if (topics) {
     if (paths.length > 0) throw new InputError('--topics reads from Kafka, so it takes no paths')
     if (from === undefined || to === undefined) throw new InputError('--topics needs --from and --to')
-    return (await import('../cluster/replay-topics.js')).analyseTopics({ ...flags, from, to }, engine)
+    return (await import('../../service/replay-topics.js')).analyseTopics({ ...flags, from, to }, engine)
   }
   if (from !== undefined || to !== undefined) {
     throw new InputError('--from and --to need --topics; to explain a range of files, use "diagnose"')
@@ -34,7 +34,7 @@ async function analyseInput(paths: string[], flags: Flags, engine: Engine): Prom
 
 async function replay(analysis: Required<Analysis>, { cluster, keep = false }: Flags): Promise<Diagnosis[]> {
   if (!cluster) return (await import('../offline/replay.js')).replayOffline(analysis)
-  return (await import('../cluster/replay.js')).replayOnCluster({ ...analysis, keep })
+  return (await import('../../service/replay-on-cluster.js')).replayOnCluster({ ...analysis, keep })
 }
 
 function describeReading({ recording: { records, fromMs, toMs }, windowMs }: Analysis): string {

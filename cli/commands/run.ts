@@ -34,6 +34,6 @@ export function register(program: Command): void {
     .action(async ({ local = false, config, ...flags }: Flags) => {
       const { loadConfig } = await import('../../io/config.js')
       const options = { config: loadConfig(config), local, ...flags }
-      await (await import('../cluster/run.js')).run(options)
+      await (await import('../../service/run.js')).run(options)
     })
 }

@@ -11,7 +11,7 @@ export function register(program: Command): void {
     .option('--date-order <order>', 'day-first or month-first, for dates such as 03/04/2025', parseWith(DateOrder))
     .option('--config <file>', 'the configuration file')
     .action(async (paths: string[], flags: Pick<RecordingFlags, 'tz' | 'dateOrder' | 'config'>) => {
-      const { send } = await import('../cluster/send.js')
+      const { send } = await import('../../service/send.js')
       await send(paths, configFor(flags))
     })
 }

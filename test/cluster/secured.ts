@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { connect, createSecureServer } from 'node:http2'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { startLocalKafka } from '../../cli/local/kafka.js'
-import { freePort, LOOPBACK } from '../../cli/local/service.js'
 import { runProgram } from '../../io/install.js'
+import { startLocalKafka } from '../../service/local/kafka.js'
+import { freePort, LOOPBACK } from '../../service/local/service.js'
 
 export const SECRET = 'hunter2'
 

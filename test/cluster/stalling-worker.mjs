@@ -1,6 +1,7 @@
 // A real worker on the built code whose first save never returns, so that a test can kill it in mid-investigation.
-import { startWorker } from '../../dist/cli/temporal/worker.js'
+
 import { Config } from '../../dist/schemas/config/config.js'
+import { startWorker } from '../../dist/service/temporal/worker.js'
 import { openStore } from '../../dist/store/store.js'
 
 const [location, settings] = process.argv.slice(2)

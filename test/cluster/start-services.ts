@@ -2,8 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
-import { startLocalKafka } from '../../cli/local/kafka.js'
-import { startLocalTemporal } from '../../cli/local/temporal.js'
+import { startLocalKafka } from '../../service/local/kafka.js'
+import { startLocalTemporal } from '../../service/local/temporal.js'
 import { skipOrFail } from '../skipping.js'
 
 declare module 'vitest' {

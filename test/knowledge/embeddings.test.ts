@@ -3,9 +3,9 @@ import { createServer, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { checkModels } from '../../cli/doctor/model.js'
 import { Config } from '../../schemas/config/config.js'
 import { Experience } from '../../schemas/experience.js'
+import { checkModels } from '../../service/doctor/model.js'
 import { caseOf, installation } from './installation.js'
 
 type Reply = (input: string[], response: ServerResponse) => void

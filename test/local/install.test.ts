@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
-import { installKafka } from '../../cli/local/kafka-install.js'
 import { installOnce, NotInstalledError } from '../../io/install.js'
+import { installKafka } from '../../service/local/kafka-install.js'
 
 let cache: string
 beforeEach(() => {

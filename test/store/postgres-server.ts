@@ -12,8 +12,8 @@ import {
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import pg from 'pg'
-import { freePort, LOOPBACK, startService } from '../../cli/local/service.js'
 import { findOnPath, NotInstalledError, runProgram } from '../../io/install.js'
+import { freePort, LOOPBACK, startService } from '../../service/local/service.js'
 
 export const PASSWORD = 'hunter2'
 const DEBIAN_FOLDER = '/usr/lib/postgresql'

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker'
 import { expect, test } from 'vitest'
-import { WORKFLOW_BUNDLE_PATH } from '../../cli/temporal/bundle.js'
+import { WORKFLOW_BUNDLE_PATH } from '../../service/temporal/bundle.js'
 
 const FOLDER = new URL('histories/', import.meta.url)
 const read = (file: string): string => gunzipSync(readFileSync(new URL(file, FOLDER))).toString()

@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { startLocalKafka } from '../../../cli/local/kafka.js'
-import { freePort, type LocalService } from '../../../cli/local/service.js'
-import { startLocalTemporal } from '../../../cli/local/temporal.js'
+import { startLocalKafka } from '../../../service/local/kafka.js'
+import { freePort, type LocalService } from '../../../service/local/service.js'
+import { startLocalTemporal } from '../../../service/local/temporal.js'
 import { startPostgres } from '../../store/postgres-server.js'
 
 /** After SIGKILL, a broker may not register again until its old session has run out. */

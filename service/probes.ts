@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { EnvironmentError, messageOf } from '../../schemas/errors.js'
-import type { RoleContext } from './roles.js'
+import { EnvironmentError, messageOf } from '../schemas/errors.js'
+import type { RoleContext } from './roles/roles.js'
 
 const PROBE_EVERY_MS = 10_000
 const PROBE_TIMEOUT_MS = 10_000
@@ -42,7 +42,7 @@ export function unreadyParts(readiness: RoleContext['readiness']): string[] {
 }
 
 export async function probeTemporal(context: RoleContext): Promise<void> {
-  const { connect } = await import('../temporal/client.js')
+  const { connect } = await import('./temporal/client.js')
   const connection = await connect(context.temporal)
   context.lifetime.defer(() => connection.close())
   probe(context, 'temporal', () => connection.workflowService.getSystemInfo({}))

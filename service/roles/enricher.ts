@@ -10,7 +10,7 @@ import { createRoutes } from '../../streams/alerts/sinks/routes.js'
 import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/alerts/topics.js'
 import { otlpSender } from '../../streams/pipeline/sender.js'
 import { LOOPBACK } from '../local/service.js'
-import { confirmedInTime } from './probes.js'
+import { confirmedInTime } from '../probes.js'
 import { type Role, type RoleContext, startConsumer } from './roles.js'
 
 /** Where this process serves the console of a pipeline. With `--port 0` that is known only once it listens. */

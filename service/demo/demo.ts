@@ -10,7 +10,7 @@ import { plain, warn } from '../../io/terminal.js'
 import type { EnrichedAlert } from '../../schemas/alert.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
-import { Interrupted, type Lifetime, withLifetime } from '../cluster/lifetime.js'
+import { Interrupted, type Lifetime, withLifetime } from '../lifetime.js'
 import { startInstallation } from './installation.js'
 
 const POLL_MS = 500

@@ -1,6 +1,6 @@
 // The part of `npm run build` that follows the compiler.
 import { chmodSync } from 'node:fs'
-import { buildWorkflowBundle } from './temporal/bundle.js'
+import { buildWorkflowBundle } from '../service/temporal/bundle.js'
 
 chmodSync(new URL('main.js', import.meta.url), 0o755)
 await buildWorkflowBundle()

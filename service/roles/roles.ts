@@ -9,9 +9,9 @@ import { sentinelStage, type WindowObserver } from '../../streams/pipeline/senti
 import type { Log } from '../../streams/pipeline/stage.js'
 import { summarizerStage } from '../../streams/pipeline/summarizer-stage.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
+import type { Lifetime } from '../lifetime.js'
 import type { TemporalSettings } from '../temporal/settings.js'
-import type { Lifetime } from './lifetime.js'
-import { watchBlindness } from './watch-blindness.js'
+import { watchBlindness } from '../watch-blindness.js'
 
 /** Live consumers try again for ever. Someone is waiting for a replay, so it gives up. */
 const MAX_REPLAY_FAILURES = 4

@@ -1,10 +1,10 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
-import type { MetricsSource } from '../../console/health.js'
-import type { Figures } from '../../store/figures.js'
-import { type Progress, readProgress } from '../../streams/kafka/progress.js'
-import type { WindowObserver } from '../../streams/pipeline/sentinel-stage.js'
+import type { MetricsSource } from '../console/health.js'
+import type { Figures } from '../store/figures.js'
+import { type Progress, readProgress } from '../streams/kafka/progress.js'
+import type { WindowObserver } from '../streams/pipeline/sentinel-stage.js'
 import { answerWithin } from './probes.js'
-import type { RoleContext } from './roles.js'
+import type { RoleContext } from './roles/roles.js'
 
 /** Under Prometheus's default scrape timeout, so that an outage costs only the figures that it hides. */
 const SOURCE_TIMEOUT_MS = 5000

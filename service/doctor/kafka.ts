@@ -4,7 +4,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { readProgress } from '../../streams/kafka/progress.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
-import { findKafka } from '../cluster/addresses.js'
+import { findKafka } from '../addresses.js'
 import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
 
 export const KAFKA_REMEDIES: Remedies = [

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino'
 import { healthRoutes } from '../../console/health.js'
 import { createConsole } from '../../console/server.js'
-import { type Listening, token } from './console-role.js'
-import { metricsOf } from './metrics.js'
-import { unreadyParts } from './probes.js'
+import { metricsOf } from '../metrics.js'
+import { unreadyParts } from '../probes.js'
+import { type Listening, token } from './console.js'
 import type { Role } from './roles.js'
 
 /** What a process without the console serves in its place: /healthz, /readyz and /metrics. */

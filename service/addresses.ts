@@ -1,11 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { faultlineHome } from '../../io/config.js'
-import type { Config } from '../../schemas/config/config.js'
-import { InputError } from '../../schemas/errors.js'
-import type { KafkaSettings } from '../../streams/kafka/connection.js'
-import type { TemporalSettings } from '../temporal/settings.js'
+import { faultlineHome } from '../io/config.js'
+import type { Config } from '../schemas/config/config.js'
+import { InputError } from '../schemas/errors.js'
+import type { KafkaSettings } from '../streams/kafka/connection.js'
+import type { TemporalSettings } from './temporal/settings.js'
 
 const LocalRun = z.object({ version: z.literal(1), pid: z.int().positive(), kafka: z.string(), temporal: z.string() })
 type LocalRun = z.infer<typeof LocalRun>

@@ -1,5 +1,5 @@
-import { EnvironmentError } from '../../schemas/errors.js'
-import type { LocalService } from '../local/service.js'
+import { EnvironmentError } from '../schemas/errors.js'
+import type { LocalService } from './local/service.js'
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** Under npx, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */

@@ -1,12 +1,12 @@
-import { configFile, loadConfig } from '../../io/config.js'
-import { findOverrides } from '../../io/config-overrides.js'
-import { jsonLine, plain } from '../../io/terminal.js'
-import { collect, type Finding } from './finding.js'
-import { checkKafka, KAFKA_REMEDIES } from './kafka.js'
-import { checkModels } from './model.js'
-import { checkSinks } from './sinks.js'
-import { checkStore, STORE_REMEDIES } from './store.js'
-import { checkTemporal, TEMPORAL_REMEDIES } from './temporal.js'
+import { configFile, loadConfig } from '../io/config.js'
+import { findOverrides } from '../io/config-overrides.js'
+import { jsonLine, plain } from '../io/terminal.js'
+import { collect, type Finding } from '../service/doctor/finding.js'
+import { checkKafka, KAFKA_REMEDIES } from '../service/doctor/kafka.js'
+import { checkModels } from '../service/doctor/model.js'
+import { checkSinks } from '../service/doctor/sinks.js'
+import { checkStore, STORE_REMEDIES } from '../service/doctor/store.js'
+import { checkTemporal, TEMPORAL_REMEDIES } from '../service/doctor/temporal.js'
 
 function print(check: string, { status, text, fix }: Finding): void {
   const margin = `${status === 'fail' ? 'FAIL' : status}`.padEnd(6) + check.padEnd(10)

@@ -1,7 +1,7 @@
 import { Connection } from '@temporalio/client'
 import { counted } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
-import { findTemporal } from '../cluster/addresses.js'
+import { findTemporal } from '../addresses.js'
 import { connectionOptions, unreachable } from '../temporal/settings.js'
 import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
 
