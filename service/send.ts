@@ -1,6 +1,6 @@
-import { withRecording } from '../cli/offline/recording.js'
 import { counted, warn } from '../io/terminal.js'
 import { clockTime } from '../io/time-text.js'
+import { withRecording } from '../offline/recording.js'
 import type { Config } from '../schemas/config/config.js'
 import { SummarizerCheckpoint } from '../schemas/topics.js'
 import { KafkaConnection } from '../streams/kafka/connection.js'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Query } from '../../cli/offline/queries.js'
+import type { Query } from '../../offline/queries.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { connectTemporal } from '../../service/temporal/client.js'

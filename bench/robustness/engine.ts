@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { historyWindows, scopeOf } from '../../analysis/history.js'
-import type { LabelledRecording } from '../../cli/offline/labelled.js'
 import type { Attempt, Outcome } from '../../evaluation/cases.js'
+import type { LabelledRecording } from '../../evaluation/labelled.js'
 import { matchIncidents } from '../../evaluation/match-incidents.js'
 import type { Scope } from '../../schemas/case-file.js'
 import type { Incident } from '../../schemas/incident.js'

@@ -1,7 +1,8 @@
 // Shows how far the accuracy depends on the exact data and the exact constants: npm run bench:robustness -- DIR
-import { loadLabelled } from '../../cli/offline/labelled.js'
+
 import type { Outcome } from '../../evaluation/cases.js'
 import { figuresOf } from '../../evaluation/figures.js'
+import { loadLabelled } from '../../evaluation/labelled.js'
 import { attempt, type Engine, loadEngine } from './engine.js'
 import { type Disturbance, disturbances, summarizeEach } from './telemetry.js'
 

@@ -1,6 +1,6 @@
 // Summarizes, watches, stores and diagnoses 100,000 series, for longer than a baseline reaches.
 import { historyWindows } from '../../analysis/history.js'
-import { replayOffline } from '../../cli/offline/replay.js'
+import { replayOffline } from '../../offline/replay.js'
 import { Config } from '../../schemas/config/config.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { openThrowawayStore } from '../../store/open.js'

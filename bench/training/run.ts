@@ -7,12 +7,12 @@ import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { Command } from 'commander'
 import { renderTrained } from '../../cli/render/adapters.js'
-import { Registry } from '../../cli/training/registry.js'
 import { plain } from '../../io/terminal.js'
 import { Diagnosis } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
 import { Expert } from '../../schemas/team.js'
 import { Adapter } from '../../schemas/training.js'
+import { Registry } from '../../training/registry.js'
 
 const inCheckout = (path: string): string => fileURLToPath(new URL(`../../../${path}`, import.meta.url))
 const CONFIG = ['--config', inCheckout('bench/model/small.yaml')]

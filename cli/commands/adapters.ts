@@ -8,7 +8,7 @@ import { parsePort } from './run.js'
 
 const DEFAULT_PORT = 8080
 
-const openRegistry = async () => new (await import('../training/registry.js')).Registry()
+const openRegistry = async () => new (await import('../../training/registry.js')).Registry()
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const registry = await openRegistry()
@@ -28,8 +28,8 @@ async function rollBack(expert: Expert): Promise<void> {
 }
 
 async function serve({ port }: { port: number }): Promise<void> {
-  const { adapterServer } = await import('../training/serve.js')
-  const { startWorker } = await import('../training/worker.js')
+  const { adapterServer } = await import('../../training/serve.js')
+  const { startWorker } = await import('../../training/worker.js')
   const server = await adapterServer(await openRegistry(), startWorker)
   try {
     const address = await server.listen({ host: '127.0.0.1', port }).catch((error: unknown) => {

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander'
 import type { Ask } from '../../activities/model/ask.js'
 import { warn } from '../../io/terminal.js'
+import { configFor, type RecordingFlags, takeRecording } from '../../offline/options.js'
+import type { Query } from '../../offline/queries.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
 import type { TimeRange } from '../../schemas/exact-time.js'
-import { configFor, type RecordingFlags, takeRecording } from '../offline/options.js'
-import { present } from '../offline/present.js'
-import type { Query } from '../offline/queries.js'
+import { present } from '../present.js'
 
 interface Flags extends RecordingFlags {
   from?: string
@@ -21,7 +21,7 @@ interface Flags extends RecordingFlags {
 type DryRun = { config: Config; ask: Ask }
 
 async function dryRun(flags: Flags): Promise<DryRun> {
-  const { showPrompts, withSomeModel } = await import('../offline/prompts.js')
+  const { showPrompts, withSomeModel } = await import('../show-prompts.js')
   const config = withSomeModel(configFor(flags))
   return { config, ask: showPrompts(config, flags.json) }
 }
@@ -30,9 +30,9 @@ async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: TimeRa
   const { from, to, ask, queries } = flags
   const config = dry?.config ?? configFor(flags)
   const { input } = config
-  if (ask !== undefined) return (await import('../offline/ask.js')).ask(ask, config, dry?.ask)
+  if (ask !== undefined) return (await import('../../offline/ask.js')).ask(ask, config, dry?.ask)
   if (queries !== undefined) {
-    const listed = (await import('../offline/queries.js')).readQueries(queries, input.timezone)
+    const listed = (await import('../../offline/queries.js')).readQueries(queries, input.timezone)
     return () => listed
   }
   if (from === undefined || to === undefined) {
@@ -58,8 +58,8 @@ export function register(program: Command): void {
   takeRecording(command).action(async (paths: string[], flags: Flags) => {
     const dry = flags.showPrompts ? await dryRun(flags) : undefined
     const queriesFor = await queriesOf(flags, dry)
-    const { analyse } = await import('../offline/analyse.js')
-    const { diagnoseQueries } = await import('../offline/diagnose.js')
+    const { analyse } = await import('../../offline/analyse.js')
+    const { diagnoseQueries } = await import('../../offline/diagnose.js')
     const diagnoses = await analyse(paths, flags, async (analysis) => {
       const explaining = { ...analysis, ...dry, keptPath: flags.store }
       const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)

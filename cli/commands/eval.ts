@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander'
 import type { Outcome } from '../../evaluation/cases.js'
+import type { EvaluationFlags } from '../../evaluation/evaluate.js'
+import type { BenchmarkFlags } from '../../evaluation/run-benchmark.js'
 import { jsonLine, plain } from '../../io/terminal.js'
+import { configFor, parseWith, takeAnalysisOptions } from '../../offline/options.js'
 import { Duration } from '../../schemas/config/duration.js'
 import { InputError } from '../../schemas/errors.js'
-import type { EvaluationFlags } from '../offline/evaluate.js'
-import { configFor, parseWith, takeAnalysisOptions } from '../offline/options.js'
-import type { BenchmarkFlags } from '../offline/sit-benchmark.js'
 import { renderBenchmark } from '../render/benchmark.js'
 import { renderEvaluation } from '../render/evaluation.js'
 
@@ -17,11 +17,11 @@ interface Flags extends EvaluationFlags, BenchmarkFlags {
 }
 
 async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
-  const { loadLabelled } = await import('../offline/labelled.js')
-  const { evaluateRecording } = await import('../offline/evaluate.js')
+  const { loadLabelled } = await import('../../evaluation/labelled.js')
+  const { evaluateRecording } = await import('../../evaluation/evaluate.js')
   const { reportOn } = await import('../../evaluation/report.js')
   const recordings = loadLabelled(root, flags.stream ?? false, configFor(flags).input.timezone)
-  if (flags.learn) return (await import('../offline/learn.js')).evaluateLearning(recordings, flags)
+  if (flags.learn) return (await import('../../evaluation/walk-cases.js')).evaluateLearning(recordings, flags)
   const outcomes: Outcome[] = []
   for (const recording of recordings) {
     if (recordings.length > 1) console.error(plain(`${outcomes.length + 1}/${recordings.length} ${recording.folder}`))
@@ -33,7 +33,7 @@ async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
 
 async function evaluate(root: string, flags: Flags): Promise<void> {
   const { findBenchmarks } = await import('../../evaluation/benchmarks/find.js')
-  const { findLabelled } = await import('../offline/labelled.js')
+  const { findLabelled } = await import('../../evaluation/labelled.js')
   const benchmarks = findBenchmarks(root)
   const isLabelled = findLabelled(root).length > 0
   if (!isLabelled && !benchmarks.length) {
@@ -47,7 +47,7 @@ async function evaluate(root: string, flags: Flags): Promise<void> {
     throw new InputError('--answers is for a public benchmark; to keep diagnoses, use --store FILE')
   if (isLabelled) await evaluateLabelled(root, flags)
   if (!benchmarks.length) return
-  const reports = await (await import('../offline/sit-benchmark.js')).sitBenchmarks(root, benchmarks, flags)
+  const reports = await (await import('../../evaluation/run-benchmark.js')).sitBenchmarks(root, benchmarks, flags)
   for (const report of reports) console.log(flags.json ? jsonLine(report) : renderBenchmark(report, flags))
 }
 

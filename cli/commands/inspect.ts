@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { terminalProgress } from '../../io/progress.js'
+import { configFor, parseWith, type RecordingFlags } from '../../offline/options.js'
 import { DateOrder, TimeZone } from '../../schemas/config/input.js'
-import { configFor, parseWith, type RecordingFlags } from '../offline/options.js'
 
 interface Flags extends Pick<RecordingFlags, 'tz' | 'dateOrder' | 'json' | 'config'> {
   records?: boolean

@@ -1,12 +1,12 @@
 import type { Command } from 'commander'
 import { counted, warn } from '../../io/terminal.js'
 import { clockTime, lasting } from '../../io/time-text.js'
+import type { Analysis } from '../../offline/analyse.js'
+import { type RecordingFlags, takeRecording } from '../../offline/options.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
 import { spanMs } from '../../streams/sentinel/spans.js'
-import type { Analysis } from '../offline/analyse.js'
-import { type RecordingFlags, takeRecording } from '../offline/options.js'
-import { present } from '../offline/present.js'
+import { present } from '../present.js'
 
 interface Flags extends RecordingFlags {
   cluster?: boolean
@@ -29,11 +29,11 @@ async function analyseInput(paths: string[], flags: Flags, engine: Engine): Prom
     throw new InputError('--from and --to need --topics; to explain a range of files, use "diagnose"')
   }
   if (paths.length === 0) throw new InputError('give the path of a recording, or --topics with --from and --to')
-  return (await import('../offline/analyse.js')).analyse(paths, flags, engine)
+  return (await import('../../offline/analyse.js')).analyse(paths, flags, engine)
 }
 
 async function replay(analysis: Required<Analysis>, { cluster, keep = false }: Flags): Promise<Diagnosis[]> {
-  if (!cluster) return (await import('../offline/replay.js')).replayOffline(analysis)
+  if (!cluster) return (await import('../../offline/replay.js')).replayOffline(analysis)
   return (await import('../../service/replay-on-cluster.js')).replayOnCluster({ ...analysis, keep })
 }
 

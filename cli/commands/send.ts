@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
+import { configFor, parseWith, type RecordingFlags } from '../../offline/options.js'
 import { DateOrder, TimeZone } from '../../schemas/config/input.js'
-import { configFor, parseWith, type RecordingFlags } from '../offline/options.js'
 
 export function register(program: Command): void {
   program

@@ -2,11 +2,11 @@ import { type Command, Option } from 'commander'
 import { z } from 'zod'
 import { loadConfig } from '../../io/config.js'
 import { jsonLine } from '../../io/terminal.js'
+import { parseWith } from '../../offline/options.js'
 import { InputError } from '../../schemas/errors.js'
 import { Expert } from '../../schemas/team.js'
-import { parseWith } from '../offline/options.js'
+import type { Plan } from '../../training/train.js'
 import { renderTrained } from '../render/adapters.js'
-import type { Plan } from '../training/train.js'
 
 const DEFAULT_STEPS = 100
 
@@ -24,9 +24,9 @@ const Experts = z
 async function run(path: string | undefined, { json, ...flags }: Plan & { json?: boolean }): Promise<void> {
   if (path !== undefined && flags.store !== undefined) throw new InputError('give either a source or --store, not both')
   const config = loadConfig(flags.config)
-  const { train } = await import('../training/train.js')
-  const { Registry } = await import('../training/registry.js')
-  const { startWorker } = await import('../training/worker.js')
+  const { train } = await import('../../training/train.js')
+  const { Registry } = await import('../../training/registry.js')
+  const { startWorker } = await import('../../training/worker.js')
   for await (const adapter of train({ ...flags, path }, { config, registry: new Registry(), startWorker }))
     console.log(json ? jsonLine(adapter) : renderTrained(adapter))
 }

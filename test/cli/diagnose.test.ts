@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { diagnoseQueries } from '../../cli/offline/diagnose.js'
-import type { Query } from '../../cli/offline/queries.js'
+import { diagnoseQueries } from '../../offline/diagnose.js'
+import type { Query } from '../../offline/queries.js'
 import { parseRange } from '../../schemas/exact-time.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import type { Recording } from '../../streams/sources/recording.js'

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { loadLabelled } from '../../cli/offline/labelled.js'
+import { loadLabelled } from '../../evaluation/labelled.js'
 import { faultline } from '../cli/faultline.js'
 import { temporaryFolder } from '../workflows/scenario.js'
 import { at, jsonLines, writeFiles, writeRecording } from './recordings.js'

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { withFailures } from '../../activities/intent/failures.js'
-import { interpret, type Setting } from '../../activities/intent/interpret.js'
+import { withFailures } from '../../offline/intent/failures.js'
+import { interpret, type Setting } from '../../offline/intent/interpret.js'
 import { InputError } from '../../schemas/errors.js'
 import { faultline } from '../cli/faultline.js'
 import { writeRecording } from '../evaluation/recordings.js'

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { ask } from '../../cli/offline/ask.js'
+import { ask } from '../../offline/ask.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { faultline } from '../cli/faultline.js'
 import { minute, temporaryFolder } from '../workflows/scenario.js'

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, expect, test, vi } from 'vitest'
-import { writeTasks } from '../../cli/training/incidents.js'
+import { writeTasks } from '../../training/incidents.js'
 import { faultline } from '../cli/faultline.js'
 import { many, scratchFolder } from './incidents.js'
 

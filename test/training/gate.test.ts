@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { gate } from '../../cli/training/gate.js'
+import { gate } from '../../training/gate.js'
 
 const sat = (rewards: number[], accuracy = 0.5, rankedAccuracy = 0.5) =>
   rewards.map((reward) => ({ reward, accuracy, reasoning: 0, rankedAccuracy }))

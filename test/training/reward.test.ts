@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { modelJudge } from '../../cli/training/judge.js'
-import { byReviewer, grade, type Judge } from '../../cli/training/reward.js'
-import { rankedTask } from '../../cli/training/tasks.js'
 import type { Expert } from '../../schemas/team.js'
+import { modelJudge } from '../../training/judge.js'
+import { byReviewer, grade, type Judge } from '../../training/reward.js'
+import { rankedTask } from '../../training/tasks.js'
 import { scriptedServer } from '../model/scripted-server.js'
 import { config, solved } from './incidents.js'
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Prompt, Reply, StartWorker } from '../../cli/training/worker.js'
+import type { Prompt, Reply, StartWorker } from '../../training/worker.js'
 
 /** 0 blames a bystander, 1 blames the cause and gives no reasons, and 2 gives them too. */
 export type Skill = 0 | 1 | 2

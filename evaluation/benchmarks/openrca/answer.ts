@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon'
-import { onsetOf } from '../../../activities/intent/failures.js'
+import { onsetOf } from '../../../offline/intent/failures.js'
 import type { Diagnosis } from '../../../schemas/diagnosis.js'
 import { BENCHMARK_ZONE } from '../benchmark.js'
 import { closestTerm } from '../vocabulary.js'

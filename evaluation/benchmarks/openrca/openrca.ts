@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
-import { interpret } from '../../../activities/intent/interpret.js'
+import { interpret } from '../../../offline/intent/interpret.js'
 import { share } from '../../figures.js'
 import { BENCHMARK_ZONE, type Benchmark, type Exam, meanOf, sittingsByDay } from '../benchmark.js'
 import { predictionOf } from './answer.js'

@@ -1,0 +1,48 @@
+import { createActivities } from '../activities/activities.js'
+import { gather } from '../activities/gather.js'
+import type { Analysis } from '../offline/analyse.js'
+import type { Explained } from '../offline/diagnose.js'
+import type { Diagnosis } from '../schemas/diagnosis.js'
+import { blamed } from '../schemas/diagnosis.js'
+import type { Feedback } from '../schemas/feedback.js'
+import type { Store } from '../store/store.js'
+import { deliberate } from '../workflows/deliberate.js'
+import { nextDiagnosis } from '../workflows/diagnosis.js'
+import { reflect } from '../workflows/reflect.js'
+import type { Answer } from './learning.js'
+
+/** One installation that is given feedback on every case. It reads a recording's windows, and keeps its own experience. */
+export class LearningArm {
+  private cases = 0
+
+  constructor(private readonly kept: Store) {}
+
+  /** Diagnoses the case, and only then takes what it is told as feedback and reflects on it. */
+  async sit(
+    { store: recorded, config }: Analysis,
+    { query: { fromMs, toMs }, diagnosis: unaided, unclosed }: Explained,
+    told: Answer,
+  ): Promise<Diagnosis> {
+    const store = { ...this.kept, windows: recorded.windows }
+    const activities = createActivities({ store, config, publish: async () => {} })
+    const { environment, asOf } = unaided
+    const incidentId = String(++this.cases)
+    const own = unclosed.filter((window) => window.environment === environment)
+    const verdict = await deliberate(activities, await gather(store, config, { environment, fromMs, toMs }, own))
+    const recollection = await activities.recallPrecedents(incidentId, verdict)
+    const diagnosis = nextDiagnosis(null, { incidentId, environment, asOf }, verdict, recollection)
+    await activities.saveDiagnosis(diagnosis)
+
+    const { component, family, startMs } = told
+    const [first] = diagnosis.causes
+    const name = blamed(diagnosis.evidence.find((item) => item.component === component) ?? { component })
+    const confirmed = first && blamed(first) === name && (!family || first.family === family)
+    const judged: Pick<Feedback, 'judgement' | 'cause'> = confirmed
+      ? { judgement: 'confirmed', cause: { name, family: first.family } }
+      : { judgement: 'corrected', cause: { name, family: family ?? 'unknown' } }
+    const given = { incidentId, sequence: diagnosis.sequence, givenAtMs: toMs + this.cases, startedAtMs: startMs }
+    await store.knowledge.putFeedback({ schemaVersion: 1, ...given, ...judged })
+    await reflect(activities, incidentId)
+    return diagnosis
+  }
+}

@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto'
+import { dismissedOf } from '../activities/agents/dismissed.js'
+import type { Ask } from '../activities/model/ask.js'
+import { teamOf } from '../activities/model/team.js'
+import { plain, warn } from '../io/terminal.js'
+import type { Activities } from '../schemas/activities.js'
+import type { CaseFile } from '../schemas/case-file.js'
+import { type Diagnosis, Severity, type Verdict } from '../schemas/diagnosis.js'
+import { formOpinion } from '../workflows/consult.js'
+import { deliberate } from '../workflows/deliberate.js'
+import { firstBlamed, isoTime, nextDiagnosis } from '../workflows/diagnosis.js'
+import type { Analysis } from './analyse.js'
+import { withFailures } from './intent/failures.js'
+import { resumeJudged } from './judged.js'
+import type { Query } from './queries.js'
+
+export interface Explaining extends Analysis {
+  /** The store that `--store` names. */
+  keptPath?: string
+  /** Stands in for the configured models. */
+  ask?: Ask
+}
+
+/** What the rules make of one environment. */
+export interface Answer {
+  environment: string
+  verdict: Verdict
+  /** Absent if the range has no data. */
+  caseFile?: CaseFile
+}
+
+export function worstFirst({ verdict: a }: Answer, { verdict: b }: Answer): number {
+  return (
+    Number(b.status === 'diagnosed') - Number(a.status === 'diagnosed') ||
+    Severity.options.indexOf(b.severity) - Severity.options.indexOf(a.severity) ||
+    (b.causes[0]?.confidence ?? 0) - (a.causes[0]?.confidence ?? 0)
+  )
+}
+
+/** A query has one answer, with a word on each other environment. The rules' is saved first, and then the model's. */
+export async function conclude(
+  analysis: Explaining,
+  activities: Activities,
+  query: Query,
+  { environment, verdict: byRule, caseFile }: Answer,
+  others: Answer[],
+): Promise<Diagnosis> {
+  const identity = JSON.stringify([environment, query.fromMs, query.toMs, firstBlamed(byRule)])
+  const incidentId = createHash('sha256').update(identity).digest('hex').slice(0, 12)
+  const subject = { incidentId, queryId: query.id, environment, asOf: isoTime(query.toMs) }
+  const notes = others.map(
+    (other) => `The environment ${other.environment} was diagnosed apart: ${other.verdict.summary}`,
+  )
+
+  async function save(previous: Diagnosis | null, found: Verdict): Promise<Diagnosis> {
+    const verdict = withFailures({ ...found, missing: [...found.missing, ...notes] }, query.failures ?? 1)
+    const diagnosis = nextDiagnosis(previous, subject, verdict, await activities.recallPrecedents(incidentId, verdict))
+    await activities.saveDiagnosis(diagnosis)
+    return diagnosis
+  }
+
+  if (!caseFile) return save(null, byRule)
+  const judged = await resumeJudged(analysis.store, incidentId, analysis.keptPath)
+  const dismissed = await dismissedOf(analysis.store, judged)
+  const latest = await save(
+    judged,
+    dismissed.length ? await deliberate(activities, caseFile, { dismissed, opinion: null }) : byRule,
+  )
+  const team = teamOf(analysis.config)
+  if (!team || latest.causes.length === 0) return latest
+  if (query.id !== undefined) analysis.progress?.show(plain(`Asking the model about ${query.id}`))
+  else if (!analysis.ask) warn(`asking the model. By rule: ${latest.summary}`)
+  const opinion = await formOpinion(activities, caseFile, {
+    team,
+    latest,
+    earlier: null,
+    tokens: team.tokensPerIncident,
+  })
+  return save(latest, await deliberate(activities, caseFile, { dismissed, opinion }))
+}
