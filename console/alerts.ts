@@ -2,7 +2,7 @@ import type { FastifyPluginAsync } from 'fastify'
 import type { Alert } from '../schemas/alert.js'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
 import type { Store } from '../store/store.js'
-import { readAlerts } from '../streams/alerts/receive.js'
+import { readAlerts } from '../streams/enricher/receive.js'
 import { statusCodeOf } from './routes/requests.js'
 
 const MAX_BODY_BYTES = 8 * 2 ** 20

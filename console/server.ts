@@ -1,7 +1,7 @@
 import { type FastifyBaseLogger, type FastifyInstance, type FastifyPluginAsync, fastify } from 'fastify'
 import type { TelemetryRecord } from '../schemas/telemetry.js'
+import { ingestRoutes } from '../streams/ingest/http/routes.js'
 import { type Access, accessGuard } from './access.js'
-import { ingestRoutes } from './ingest.js'
 import { contentPolicy } from './pages/document.js'
 import { LIVE_SCRIPT } from './pages/script.js'
 

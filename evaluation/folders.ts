@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { unreadable } from '../streams/sources/files/list.js'
+import { unreadable } from '../importers/files/list.js'
 
 function subfolders(folder: string): string[] {
   try {

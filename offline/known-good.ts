@@ -1,6 +1,6 @@
+import type { Recording } from '../importers/recording.js'
 import { warn } from '../io/terminal.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
-import type { Recording } from '../streams/sources/recording.js'
 import type { Analysis } from './analyse.js'
 import { withRecording } from './recording.js'
 import { readWindows } from './windows.js'

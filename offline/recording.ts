@@ -1,7 +1,7 @@
 import { warnOfReading } from '../cli/render/inspection.js'
+import { openRecording, type Recording } from '../importers/recording.js'
 import { type Progress, terminalProgress } from '../io/progress.js'
 import type { Config } from '../schemas/config/config.js'
-import { openRecording, type Recording } from '../streams/sources/recording.js'
 
 /** Opens a recording for the length of the work, with progress on a terminal and its skipped rows on stderr. */
 export async function withRecording<Result>(

@@ -1,9 +1,9 @@
+import type { Recording } from '../importers/recording.js'
 import type { Progress } from '../io/progress.js'
 import { clockTime } from '../io/time-text.js'
 import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
-import type { Recording } from '../streams/sources/recording.js'
-import { Summarizer } from '../streams/summaries/summarizer.js'
+import { Summarizer } from '../streams/summarizer/summarizer.js'
 
 export interface Reading {
   recording: Recording

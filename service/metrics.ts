@@ -2,7 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
 import type { MetricsSource } from '../console/health.js'
 import type { Figures } from '../store/figures.js'
 import { type Progress, readProgress } from '../streams/kafka/progress.js'
-import type { WindowObserver } from '../streams/pipeline/sentinel-stage.js'
+import type { WindowObserver } from '../streams/sentinel/sentinel-stage.js'
 import { answerWithin } from './probes.js'
 import type { RoleContext } from './roles/roles.js'
 

@@ -3,11 +3,11 @@ import { clockTime } from '../io/time-text.js'
 import { withRecording } from '../offline/recording.js'
 import type { Config } from '../schemas/config/config.js'
 import { SummarizerCheckpoint } from '../schemas/topics.js'
+import { otlpSender, sendInOrder } from '../streams/ingest/sender.js'
 import { KafkaConnection } from '../streams/kafka/connection.js'
 import { otlpTopicSpecs, type PipelineNames, pipelineNames } from '../streams/pipeline/pipeline.js'
-import { otlpSender, sendInOrder } from '../streams/pipeline/sender.js'
-import { MAX_SKEW_MS } from '../streams/pipeline/source-clock.js'
 import { readCheckpoint } from '../streams/pipeline/stage.js'
+import { MAX_SKEW_MS } from '../streams/router/source-clock.js'
 import { findKafka } from './addresses.js'
 
 /** How far the service has closed its windows, as of its last commit; 0 if it has never run. */

@@ -1,12 +1,12 @@
 import { entry } from '../../analysis/collections.js'
 import { metricRole } from '../../analysis/series/metric-roles.js'
 import type { Exercise } from '../../evaluation/labelled.js'
+import type { Recording } from '../../importers/recording.js'
 import { withRecording } from '../../offline/recording.js'
 import { readWindows } from '../../offline/windows.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
-import type { Recording } from '../../streams/sources/recording.js'
 import { drawFor } from './random.js'
 
 export const config = Config.parse({})

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { median } from '../../analysis/statistics.js'
-import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
+import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 import { type Bench, check, FAULTLINE, Program, rounded, script } from './program.js'
 import { batches, SPANS_PER_LAP } from './workload.js'
 

@@ -4,7 +4,7 @@ import { buildCaseFile } from '../../activities/evidence/case-file.js'
 import { Timeline } from '../../analysis/series/timeline.js'
 import { median } from '../../analysis/statistics.js'
 import { Config } from '../../schemas/config/config.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { CULPRIT, FROM_MS, scrape, WINDOW_MS } from './fleet.js'
 import { type Bench, Program, rounded, script } from './program.js'
 

@@ -1,10 +1,10 @@
 // Summarizes, watches, stores and diagnoses 100,000 series, for longer than a baseline reaches.
 import { historyWindows } from '../../analysis/history.js'
+import type { Recording } from '../../importers/recording.js'
 import { replayOffline } from '../../offline/replay.js'
 import { Config } from '../../schemas/config/config.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { openThrowawayStore } from '../../store/open.js'
-import type { Recording } from '../../streams/sources/recording.js'
 import { CULPRIT, scrape, WINDOW_MS } from './fleet.js'
 
 const faultFrom = historyWindows(WINDOW_MS) + 2

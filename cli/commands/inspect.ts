@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .option('--config <file>', 'the configuration file')
     .action(async (paths: string[], flags: Flags) => {
       const config = configFor(flags)
-      const { openRecording } = await import('../../streams/sources/recording.js')
+      const { openRecording } = await import('../../importers/recording.js')
       const { printInspection, printRecords } = await import('../render/inspection.js')
       const progress = terminalProgress()
       const recording = await openRecording(paths, { config, onProgress: progress.show })

@@ -1,6 +1,6 @@
+import type { Recording } from '../../importers/recording.js'
+import { type FileReport, mergeReports } from '../../importers/report.js'
 import { counted, jsonLine, type Paint, painter, plain, warn, wrap } from '../../io/terminal.js'
-import type { Recording } from '../../streams/sources/recording.js'
-import { type FileReport, mergeReports } from '../../streams/sources/report.js'
 
 const MAX_NAMES = 20
 const MAX_FILES_APART = 3

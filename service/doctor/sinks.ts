@@ -1,5 +1,5 @@
 import type { Config } from '../../schemas/config/config.js'
-import { createRoutes } from '../../streams/alerts/sinks/routes.js'
+import { createRoutes } from '../../streams/notify/sinks/routes.js'
 import type { Finding } from './finding.js'
 
 /** It sends nothing, which might page somebody. */

@@ -1,7 +1,7 @@
 import type { AvroCodec } from '../../schemas/avro.js'
 import { EnvironmentError, InputError, messageOf } from '../../schemas/errors.js'
 import { FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
-import { type Decoded, decodeOtlp, type OtlpSignal } from '../sources/otlp/decode.js'
+import { type Decoded, decodeOtlp, type OtlpSignal } from '../ingest/otlp/decode.js'
 import { type Incoming, type Log, type Outgoing, partitionName, type TopicPartition } from './stage.js'
 
 /** Kafka refuses a batch over 1 MiB by default. */

@@ -1,5 +1,5 @@
 import type { Config } from '../../schemas/config/config.js'
-import type { OtlpSignal } from '../sources/otlp/decode.js'
+import type { OtlpSignal } from '../ingest/otlp/decode.js'
 
 const HOUR_MS = 3_600_000
 

@@ -1,8 +1,8 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
-import { Courier } from '../../streams/alerts/courier.js'
-import { notify } from '../../streams/alerts/notifier.js'
-import { createRoutes } from '../../streams/alerts/sinks/routes.js'
+import { notify } from '../../streams/notify/notifier.js'
+import { Courier } from '../../streams/notify/outbox-sender.js'
+import { createRoutes } from '../../streams/notify/sinks/routes.js'
 import { fullDiagnosis } from '../console/diagnosis.js'
 import { at, atMs, world } from './world.js'
 

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
-import { createRoutes } from '../../streams/alerts/sinks/routes.js'
+import { createRoutes } from '../../streams/notify/sinks/routes.js'
 import { notifying, OVER, resolution, revision, webhook } from './notifying.js'
 import { pagerDuty, ROUTING_KEY, receiver, slack } from './receivers.js'
 import { firing } from './world.js'

@@ -6,9 +6,9 @@ import type { Incident } from '../../schemas/incident.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { EventRecord } from '../../schemas/telemetry.js'
 import { openStore } from '../../store/store.js'
-import { Enricher } from '../../streams/alerts/enricher.js'
-import { receive } from '../../streams/alerts/receive.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { Enricher } from '../../streams/enricher/enricher.js'
+import { receive } from '../../streams/enricher/receive.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { fullDiagnosis, ONSET_MS } from '../console/diagnosis.js'
 
 export const atMs = (seconds: number) => ONSET_MS + seconds * 1000

@@ -9,7 +9,7 @@ import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 
 export const MINUTE = 60_000
 export const minute = (n: number) => Date.UTC(2024, 2, 1) + n * MINUTE

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
+import type { Recording } from '../../importers/recording.js'
 import { diagnoseQueries } from '../../offline/diagnose.js'
 import type { Query } from '../../offline/queries.js'
 import { parseRange } from '../../schemas/exact-time.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
-import type { Recording } from '../../streams/sources/recording.js'
 import { config, metrics, minute, testStore, WINDOW_MS } from '../workflows/scenario.js'
 
 const query = (id: string, from: number, to: number): Query => ({ id, fromMs: minute(from), toMs: minute(to) })

@@ -1,10 +1,10 @@
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { eventRoutes } from '../../console/ingest/events.js'
 import { createConsole } from '../../console/server.js'
 import { Config } from '../../schemas/config/config.js'
 import { EnvironmentError } from '../../schemas/errors.js'
 import { openStore } from '../../store/store.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { eventRoutes } from '../../streams/ingest/http/events.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { logAt, START_MS } from '../pipeline/telemetry.js'
 
 async function serve(...environments: string[]) {

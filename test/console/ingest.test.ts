@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib'
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { MAX_BODY_BYTES } from '../../console/ingest/request.js'
 import { createConsole } from '../../console/server.js'
 import { EnvironmentError } from '../../schemas/errors.js'
 import { openStore } from '../../store/store.js'
-import { encodeOtlp } from '../../streams/sources/otlp/encode.js'
+import { MAX_BODY_BYTES } from '../../streams/ingest/http/request.js'
+import { encodeOtlp } from '../../streams/ingest/otlp/encode.js'
 import { logAt, START_MS } from '../pipeline/telemetry.js'
 
 const PROTOBUF = { 'content-type': 'application/x-protobuf' }

@@ -7,7 +7,7 @@ import { markPrediction, parseScoringPoints, scorePredictions } from '../../eval
 import { SYSTEMS } from '../../evaluation/benchmarks/openrca/systems.js'
 import { readColumns } from '../../evaluation/benchmarks/openrca/table.js'
 import * as rca100 from '../../evaluation/benchmarks/rca100/score.js'
-import { folderOf } from '../sources/read.js'
+import { folderOf } from '../importers/read.js'
 import { diagnosis, fact, temporaryFolder } from '../workflows/scenario.js'
 import { writeFiles } from './recordings.js'
 

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { type Receiver, SIGNALS, startReceiver } from '../../dist/examples/shop/recorder/receiver.js'
 import { record } from '../../dist/examples/shop/recorder/record.js'
 import { type Shop, startShop } from '../../dist/examples/shop/shop.js'
-import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
+import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 
 const MAIN = 'dist/examples/shop/main.js'
 const INSTRUMENTED = ['cart', 'catalog', 'checkout', 'payments', 'storefront']

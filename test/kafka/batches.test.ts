@@ -11,9 +11,9 @@ import { gzip } from '../../streams/compression/gzip.js'
 import { lz4 } from '../../streams/compression/lz4.js'
 import { snappy } from '../../streams/compression/snappy.js'
 import { zstd } from '../../streams/compression/zstd.js'
+import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 import { MAX_BATCH_BYTES } from '../../streams/kafka/batches.js'
 import { UNREADABLE_HEADER } from '../../streams/pipeline/messages.js'
-import { decodeOtlp } from '../../streams/sources/otlp/decode.js'
 
 const HEADER_BYTES = 61
 const MIB = 2 ** 20

@@ -1,7 +1,7 @@
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import type { SourcePosition } from '../../schemas/topics.js'
-import { route, routeSpans } from '../../streams/pipeline/route.js'
 import type { TopicPartition } from '../../streams/pipeline/stage.js'
+import { route, routeSpans } from '../../streams/router/route.js'
 import { SpanTable } from '../../streams/spans/span-table.js'
 
 /** What a router writes for two messages: the spans, just before `source`, and then the other records. */

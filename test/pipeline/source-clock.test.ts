@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { afterRecords, type ClockState } from '../../streams/pipeline/source-clock.js'
+import { afterRecords, type ClockState } from '../../streams/router/source-clock.js'
 import { START_MS } from './telemetry.js'
 
 const DAY = 24 * 60

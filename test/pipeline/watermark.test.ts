@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import { partitionsOf } from '../../streams/pipeline/stage.js'
-import { Watermark } from '../../streams/pipeline/watermark.js'
+import { Watermark } from '../../streams/summarizer/watermark.js'
 
 /** Two sources, with all times in seconds. */
 function watermark() {

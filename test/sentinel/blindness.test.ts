@@ -5,7 +5,7 @@ import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { openStore } from '../../store/store.js'
 import { Blindness } from '../../streams/sentinel/blindness.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { logAt, START_MS, WINDOW_MS } from '../pipeline/telemetry.js'
 
 const timeAt = (second: number) => new Date(START_MS + second * 1000).toISOString()

@@ -8,7 +8,7 @@ import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import { openStore, type Store } from '../../store/store.js'
-import { Summarizer } from '../../streams/summaries/summarizer.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 
 export const config = Config.parse({})

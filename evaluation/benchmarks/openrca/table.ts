@@ -1,10 +1,10 @@
+import { quoted } from '../../../importers/intake.js'
+import { cellsOf, DELIMITERS, MAX_TITLE_LINES } from '../../../importers/tables/header.js'
+import { keyOf } from '../../../importers/tables/roles.js'
+import { RowSplitter } from '../../../importers/tables/row-splitter.js'
 import { readAt } from '../../../io/json-file.js'
 import { readText } from '../../../io/text-file.js'
 import { InputError } from '../../../schemas/errors.js'
-import { quoted } from '../../../streams/sources/intake.js'
-import { cellsOf, DELIMITERS, MAX_TITLE_LINES } from '../../../streams/sources/tables/header.js'
-import { keyOf } from '../../../streams/sources/tables/roles.js'
-import { RowSplitter } from '../../../streams/sources/tables/row-splitter.js'
 
 /** The first line that names these columns, below any title. */
 function findColumns(path: string, lines: string[], names: string[]) {

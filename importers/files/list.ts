@@ -1,0 +1,56 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { InputError, messageOf } from '../../schemas/errors.js'
+
+export interface ListedFile {
+  path: string
+  /** Whether the user named this very file, as opposed to a folder that holds it. */
+  named: boolean
+  /** Why it is not read. */
+  ignored?: string
+}
+
+const ANSWERS =
+  /^((labels?|queries|quiet|ground_?truth|task|input)\.jsonl?|(query|record|ground_?truth)\.csv)(\.gz|\.zst)?$/i
+const DOCUMENTS =
+  /^(readme|licen[sc]e|notes?)(\.txt)?$|\.(md|rst|html?|pdf|png|jpe?g|gif|svg|ya?ml|toml|sh|py|ipynb|js|ts|docx?|ini|crc)$|^(_SUCCESS|Thumbs\.db|__MACOSX)$/i
+
+function reasonToIgnore(name: string): string | undefined {
+  if (/^(\.|~\$)/.test(name)) return 'hidden'
+  if (ANSWERS.test(name)) return 'it holds questions or answers, not telemetry'
+  return DOCUMENTS.test(name) ? 'not telemetry' : undefined
+}
+
+export function unreadable(path: string, error: unknown): InputError {
+  const causes: Record<string, string> = { ENOENT: 'no such file or folder', EACCES: 'permission denied' }
+  return new InputError(
+    `cannot read ${path}: ${causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error)}`,
+  )
+}
+
+/** Every file under the paths, in a fixed order, and each only once however many paths or links lead to it. */
+export function listFiles(paths: string[]): ListedFile[] {
+  const files: ListedFile[] = []
+  const seen = new Set<string>()
+  const visit = (path: string, named: boolean): void => {
+    let names: string[] | undefined
+    try {
+      const stats = statSync(path, { throwIfNoEntry: named })
+      if (!stats) return void files.push({ path, named, ignored: 'a link to nothing' })
+      const identity = stats.isFIFO() ? path : realpathSync(path)
+      if (seen.has(identity)) return
+      seen.add(identity)
+      if (stats.isDirectory()) names = readdirSync(path).sort()
+      else files.push({ path, named, ignored: named || stats.isFile() ? undefined : 'not a regular file' })
+    } catch (error) {
+      throw unreadable(path, error)
+    }
+    for (const name of names ?? []) {
+      const ignored = reasonToIgnore(name)
+      if (ignored) files.push({ path: join(path, name), named: false, ignored })
+      else visit(join(path, name), false)
+    }
+  }
+  for (const path of paths) visit(path, true)
+  return files
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod'
+import { isObject, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
+import { peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
+import type { Intake } from '../intake.js'
+import { validRow } from '../validate.js'
+import { failedByTags, Micros } from './jaeger.js'
+
+const Endpoint = z.object({ serviceName: z.string().nullish() }).nullish()
+const Span = z.object({
+  traceId: z.string().min(1),
+  id: z.string().min(1),
+  parentId: z.string().nullish(),
+  name: z.string().nullish(),
+  kind: z.string().nullish(),
+  timestamp: Micros,
+  duration: Micros.nullish(),
+  shared: z.boolean().nullish(),
+  localEndpoint: Endpoint,
+  remoteEndpoint: Endpoint,
+  tags: z.record(z.string(), z.unknown()).nullish(),
+})
+
+export function isZipkinSpan(value: unknown): boolean {
+  return isObject(value) && 'traceId' in value && 'localEndpoint' in value
+}
+
+/** Zipkin's v2 spans. A server's span may share its client's id; it then gets one of its own, under the client's. */
+export function readZipkin(values: unknown[], intake: Intake): void {
+  intake.format = 'Zipkin JSON'
+  const keyOf = (span: z.infer<typeof Span>, id: string): string =>
+    `${span.traceId} ${id} ${span.localEndpoint?.serviceName}`
+  const sharing = values
+    .filter((value) => isObject(value) && value.shared)
+    .flatMap((value) => Span.safeParse(value).data ?? [])
+  const shared = new Set(sharing.map((span) => keyOf(span, span.id)))
+  for (const value of values) {
+    intake.item(value, () => {
+      const span = validRow(Span, value)
+      const tags = new Map(Object.entries(span.tags ?? {}))
+      const kind = spanKindOf(span.kind ?? '')
+      const parentId = span.parentId ?? ''
+      const calls = kind === 'client' || kind === 'producer'
+      intake.add({
+        signal: 'span',
+        timeUs: span.timestamp + (span.duration ?? 0),
+        resource: resourceFrom(new Map([...tags, ['service.name', span.localEndpoint?.serviceName]])),
+        durationUs: span.duration ?? 0,
+        traceId: span.traceId,
+        spanId: span.shared ? `${span.id}-server` : span.id,
+        parentSpanId: span.shared ? span.id : shared.has(keyOf(span, parentId)) ? `${parentId}-server` : parentId,
+        operation: span.name ?? '',
+        kind,
+        failed: failedByTags(tags),
+        peer: (calls && span.remoteEndpoint?.serviceName) || peerOf(kind, tags),
+      })
+    })
+  }
+}

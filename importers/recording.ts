@@ -1,0 +1,131 @@
+import { sumOf, unique } from '../analysis/collections.js'
+import { redactor } from '../analysis/redaction/redact.js'
+import type { Config } from '../schemas/config/config.js'
+import { InputError } from '../schemas/errors.js'
+import { resourceOf } from '../schemas/resource.js'
+import { DEFAULT_ENVIRONMENT, type Resource, type TelemetryRecord } from '../schemas/telemetry.js'
+import { Cadence } from './cadence.js'
+import { readFiles } from './files/read-files.js'
+import { DAY_US, type Intake, type Skipped } from './intake.js'
+import { type FileReport, mergeReports, reportOn, strayDays } from './report.js'
+import { respellings } from './service-case.js'
+import { Spool } from './sort/spool.js'
+
+const MINUTE_US = 60_000_000
+
+export interface Recording {
+  /** Every record, redacted and in time order. It may be read more than once. */
+  batches(): AsyncIterable<TelemetryRecord[]>
+  /** The times of the first and the last record. */
+  fromMs: number
+  toMs: number
+  records: number
+  suggestedWindowMs: number
+  skipped: Skipped
+  /** Guesses that were made and files that were passed over, each with its file's name. */
+  warnings: string[]
+  files: FileReport[]
+  /** Known in advance only for files. */
+  environments?: string[]
+  close(): Promise<void>
+}
+
+export interface RecordingOptions {
+  config: Config
+  onProgress?(text: string): void
+}
+
+type Edge = { resource: Resource; callee: string }
+
+/**
+ * One export often names the environment where another, of the same outage, does not. So if only one is ever named,
+ * everything is in it. Gives the environments that are left.
+ */
+function joinEnvironments(spool: Spool, intakes: Intake[]): string[] {
+  const timed = intakes.filter(({ days }) => days.size)
+  const all = unique(timed.flatMap(({ resources }) => [...resources].map(({ environment }) => environment)))
+  const [environment, other] = all.filter((name) => name !== DEFAULT_ENVIRONMENT)
+  if (other !== undefined || all.length < 2) return all
+  spool.replaceResources((resource) => resourceOf({ ...resource, environment }))
+  return all.filter((name) => name === environment)
+}
+
+/** A topology has no time of its own, so it is stated again in each minute that has data. */
+async function* replay(spool: Spool, strays: Set<number>, topology: Edge[]): AsyncIterable<TelemetryRecord[]> {
+  let nextMinuteUs = 0
+  for await (const sorted of spool.sorted()) {
+    const batch: TelemetryRecord[] = []
+    for (const record of sorted) {
+      const { timeUs } = record
+      if (timeUs >= nextMinuteUs) {
+        if (strays.has(Math.floor(timeUs / DAY_US))) continue
+        nextMinuteUs = (Math.floor(timeUs / MINUTE_US) + 1) * MINUTE_US
+        for (const edge of topology) batch.push({ signal: 'dependency', timeUs, ...edge })
+      }
+      batch.push(record)
+    }
+    if (batch.length) yield batch
+  }
+}
+
+function nothingIn(paths: string[], files: FileReport[]): InputError {
+  const causes = files.flatMap(({ path, skipped, warnings, notes }) => [
+    ...skipped.examples.map(({ place, reason }) => `${place}: ${reason}`),
+    ...[...warnings, ...notes].map((note) => `${path}: ${note}`),
+  ])
+  return new InputError([`found no metrics, logs or spans in ${paths.join(', ')}`, ...causes.slice(0, 3)].join('; '))
+}
+
+/** Reads the files and folders once, into a sort on disk whose memory is bounded. */
+export async function openRecording(paths: string[], { config, onProgress }: RecordingOptions): Promise<Recording> {
+  const spool = new Spool()
+  const cadence = new Cadence()
+  const redact = redactor(config)
+  const declared = new Map<string, Edge>()
+  const minutes = new Set<number>()
+  let added = 0
+  const add = (record: TelemetryRecord): void => {
+    spool.add(redact(record))
+    cadence.observe(record)
+    minutes.add(Math.floor(record.timeUs / MINUTE_US))
+    if (++added % 10_000 === 0) onProgress?.(`Reading files: ${added.toLocaleString('en')} records`)
+  }
+  const declare = (resource: Resource, callee: string): void => {
+    declared.set(JSON.stringify([resource, callee]), { resource, callee })
+  }
+  try {
+    const intakes = await readFiles(paths, config, { add, declare })
+    const strays = strayDays(intakes)
+    const spellings = respellings(intakes)
+    const spell = (service: string): string => spellings.get(service) ?? service
+    if (spellings.size) spool.replaceResources((each) => resourceOf({ ...each, service: spell(each.service) }))
+    const files = intakes.map((intake) => reportOn(intake, strays))
+    const environments = joinEnvironments(spool, intakes)
+    const topology = environments.flatMap((environment) =>
+      [...declared.values()].map(({ resource, callee }) => ({
+        resource: resourceOf({ ...resource, environment, service: spell(resource.service) }),
+        callee: spell(callee),
+      })),
+    )
+    const { range, records, skipped, warnings } = mergeReports(files)
+    if (!range) throw nothingIn(paths, files)
+    const { fromMs, toMs } = range
+    const activeMinutes = [...minutes].filter((minute) => !strays.has(Math.floor((minute * MINUTE_US) / DAY_US))).length
+    const timed = sumOf(Object.values(records), Number) - sumOf(intakes, ({ dependencies }) => dependencies)
+    return {
+      batches: () => replay(spool, strays, topology),
+      fromMs,
+      toMs,
+      records: timed + activeMinutes * topology.length,
+      suggestedWindowMs: cadence.suggestWindowMs(Math.min(toMs - fromMs, activeMinutes * 60_000), timed),
+      skipped,
+      warnings,
+      files,
+      environments,
+      close: async () => spool.close(),
+    }
+  } catch (error) {
+    spool.close()
+    throw error
+  }
+}

@@ -1,0 +1,82 @@
+import { resourceOf } from '../../schemas/resource.js'
+import { DEFAULT_ENVIRONMENT, type Resource } from '../../schemas/telemetry.js'
+import { attributesIn, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
+import { failedByCode, failedByStatus, peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
+import { BrokenRow } from '../intake.js'
+import { type Columns, cellAt, nameAt, type RowReader } from './columns.js'
+import { durationColumn } from './durations.js'
+import { hasOwnerColumn, ownerColumns } from './owner-columns.js'
+import { namedTimeColumn, timeColumn } from './time-column.js'
+
+const NO_PARENT = /^(root|none|nil|undefined|-1|0+)$/i
+const NO = /^(false|no?|0)$/i
+
+/** A column of resource attributes as JSON fills in what the plain columns leave out. */
+function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: string[]) => Resource {
+  const index = columns.claim(
+    'resource',
+    columns.candidates('resource').find((at) => columns.cells(at)[0]?.startsWith('{')) ?? -1,
+  )
+  const namedOf = index < 0 || hasOwnerColumn(columns) ? ownerColumns(columns, serviceIndex) : undefined
+  if (namedOf && index < 0) return namedOf
+  return (row) => {
+    const named = Object.entries(namedOf?.(row) ?? {}).filter(([, name]) => name && name !== DEFAULT_ENVIRONMENT)
+    const described = resourceFrom(attributesIn(cellAt(row, index)))
+
+    return resourceOf({ ...described, ...Object.fromEntries(named) })
+  }
+}
+
+function failureColumns(columns: Columns): (row: string[]) => boolean {
+  const success = columns.claim('success')
+  const statuses = columns.candidates('status').map((index) => columns.claim('status', index))
+  const failed = (row: string[], index: number): boolean => {
+    const cell = nameAt(row, index)
+    return /error|failed/.test(columns.keys[index] ?? '') ? cell !== '' && !NO.test(cell) : failedByStatus(cell)
+  }
+  return (row) => (success >= 0 && NO.test(cellAt(row, success))) || statuses.some((index) => failed(row, index))
+}
+
+export function spanRows(columns: Columns): RowReader {
+  const [trace, span, parent] = [columns.claim('traceId'), columns.claim('spanId'), columns.claim('parentSpanId')]
+  const startOf = timeColumn(columns, columns.has('start') ? 'start' : 'time')
+  const endOf = namedTimeColumn(columns, 'end')
+  const lengthOf = endOf ? (row: string[], startUs: number) => endOf(row) - startUs : durationColumn(columns, startOf)
+  // Beside a CMDB's id for the component, a "service" is only what the component was asked to do.
+  const serviceIsOperation =
+    columns.keys.includes('cmdbid') && !columns.has('operation') && !columns.intake.settings.columns?.service
+  const operation = columns.claim('operation', serviceIsOperation ? columns.candidates('service')[0] : undefined)
+  const ownerOf = spanOwner(columns, serviceIsOperation ? -1 : undefined)
+  const [kindIndex, peerIndex, attributesIndex] = [
+    columns.claim('kind'),
+    columns.claim('peer'),
+    columns.claim('attributes'),
+  ]
+  const failedOf = failureColumns(columns)
+  return (row) => {
+    const startUs = startOf(row)
+    const durationUs = lengthOf(row, startUs)
+    const traceId = nameAt(row, trace)
+    const spanId = nameAt(row, span)
+    const parentId = nameAt(row, parent)
+    if (!traceId || !spanId) throw new BrokenRow('it lacks a trace id or a span id')
+    if (durationUs < 0) throw new BrokenRow('it ends before it starts')
+    if (durationUs > startUs / 2) throw new BrokenRow('it lasts for decades')
+    const attributes = attributesIn(cellAt(row, attributesIndex))
+    const peer = nameAt(row, peerIndex)
+    const kind = kindIndex >= 0 ? spanKindOf(cellAt(row, kindIndex)) : peer ? 'client' : 'unknown'
+    columns.intake.add({
+      signal: 'span',
+      timeUs: startUs + durationUs,
+      resource: ownerOf(row),
+      durationUs,
+      traceId,
+      spanId,
+      parentSpanId: parentId === spanId || NO_PARENT.test(parentId) ? '' : parentId,
+      operation: cellAt(row, operation),
+      kind,
+      failed: failedOf(row) || (attributes.size > 0 && failedByCode(attributes)),
+      peer: peer || peerOf(kind, attributes),
+    })
+  }
+}
