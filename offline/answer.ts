@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { dismissedOf } from '../activities/agents/dismissed.js'
+import { dismissedOf } from '../activities/feedback/dismissed.js'
 import type { Ask } from '../activities/model/ask.js'
 import { teamOf } from '../activities/model/team.js'
 import { plain, warn } from '../io/terminal.js'

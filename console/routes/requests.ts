@@ -1,6 +1,7 @@
 // What the pages' forms and the API have in common: each request is checked and carried out here.
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
+import { recordFeedback } from '../../activities/feedback/record.js'
 import { redactNote } from '../../analysis/redaction/note.js'
 import { Duration } from '../../schemas/config/duration.js'
 import { type Diagnosis, Family } from '../../schemas/diagnosis.js'
@@ -8,7 +9,6 @@ import { InputError } from '../../schemas/errors.js'
 import { type Feedback, MAX_NOTE_CHARACTERS } from '../../schemas/feedback.js'
 import type { Silence } from '../../schemas/silence.js'
 import type { ConsoleContext } from '../context.js'
-import { recordFeedback } from '../feedback.js'
 
 export const LISTED_INCIDENTS = 200
 const MAX_SILENCE_DAYS = 30

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { Client, Connection } from '@temporalio/client'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { recordFeedback } from '../../console/feedback.js'
+import { recordFeedback } from '../../activities/feedback/record.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { connectTemporal } from '../../service/temporal/client.js'
 import { startWorker } from '../../service/temporal/worker.js'

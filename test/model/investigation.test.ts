@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { recordFeedback } from '../../activities/feedback/record.js'
 import { estimateTokens } from '../../activities/model/request.js'
-import { recordFeedback } from '../../console/feedback.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { tokensOf, type Usage } from '../../schemas/model.js'
 import { config, incident, metrics, minute } from '../workflows/scenario.js'

@@ -2,7 +2,7 @@ import { best } from '../../analysis/collections.js'
 import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
 import { type Experience, MAX_BYSTANDERS } from '../../schemas/experience.js'
 import type { Feedback } from '../../schemas/feedback.js'
-import { messagesAt, ownSigns, PRECEDENT_ROLE, sceneOf, symptomsAt } from './symptoms.js'
+import { messagesAt, ownSigns, PRECEDENT_ROLE, sceneOf, symptomsAt } from '../knowledge/symptoms.js'
 
 /** An onset this near to the true one is right. */
 const ONSET_TOLERANCE_MS = 60_000

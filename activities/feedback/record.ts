@@ -1,11 +1,11 @@
-import { unique } from '../analysis/collections.js'
-import { redactNote } from '../analysis/redaction/note.js'
-import type { Config } from '../schemas/config/config.js'
-import { blamed, type Diagnosis, type Family } from '../schemas/diagnosis.js'
-import { InputError } from '../schemas/errors.js'
-import { parseTime } from '../schemas/exact-time.js'
-import type { Feedback } from '../schemas/feedback.js'
-import type { Store } from '../store/store.js'
+import { unique } from '../../analysis/collections.js'
+import { redactNote } from '../../analysis/redaction/note.js'
+import type { Config } from '../../schemas/config/config.js'
+import { blamed, type Diagnosis, type Family } from '../../schemas/diagnosis.js'
+import { InputError } from '../../schemas/errors.js'
+import { parseTime } from '../../schemas/exact-time.js'
+import type { Feedback } from '../../schemas/feedback.js'
+import type { Store } from '../../store/store.js'
 
 const MAX_EARLIER_ONSET_MS = 86_400_000
 

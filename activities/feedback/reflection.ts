@@ -3,11 +3,11 @@ import type { Reflection } from '../../schemas/activities.js'
 import type { Config } from '../../schemas/config/config.js'
 import { type Experience, MAX_ADVICE_CHARACTERS, type Symptoms } from '../../schemas/experience.js'
 import type { Store } from '../../store/store.js'
+import { ownSigns } from '../knowledge/symptoms.js'
+import { describeSigns } from '../knowledge/wording.js'
 import { type Ask, modelFor } from '../model/ask.js'
 import { ModelError } from '../model/error.js'
 import { distil } from './distil.js'
-import { ownSigns } from './symptoms.js'
-import { describeSigns } from './wording.js'
 
 const SHOWN_BYSTANDERS = 3
 const TASK =
