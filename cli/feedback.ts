@@ -1,18 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createActivities } from '../activities/activities.js'
 import { dismissedOf, MAX_DISMISSED } from '../activities/feedback/dismissed.js'
 import { type Answer, mentionedNames, recordFeedback } from '../activities/feedback/record.js'
 import { loadConfig } from '../io/config.js'
 import { plain, warn } from '../io/terminal.js'
 import { clockTime } from '../io/time-text.js'
-import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
-import { EnvironmentError } from '../schemas/errors.js'
 import { findLocalRun, findTemporal } from '../service/addresses.js'
-import type { TemporalSettings } from '../service/temporal/settings.js'
+import { startReflection } from '../service/reflection.js'
 import { openExistingStore, storeLocation } from '../store/open.js'
 import type { Store } from '../store/store.js'
-import { reflect } from '../workflows/reflect.js'
 import { findDiagnosis } from './incident-id.js'
 import { describeJudgement } from './render/incidents.js'
 
@@ -22,34 +18,6 @@ const POLL_MS = 100
 export interface FeedbackFlags extends Answer {
   store?: string
   config?: string
-}
-
-interface Reflection {
-  store: Store
-  config: Config
-  /** Unset when there is no Temporal to ask. */
-  temporal?: TemporalSettings
-  warn(message: string): void
-}
-
-/** Hands stored feedback to the incident's workflow, or failing that, reflects on it here. */
-export async function startReflection(
-  { store, config, temporal, warn }: Reflection,
-  incidentId: string,
-): Promise<'workflow' | 'here'> {
-  if (temporal) {
-    const { connectTemporal } = await import('../service/temporal/client.js')
-    try {
-      const investigations = await connectTemporal(temporal)
-      await investigations.giveFeedback(incidentId).finally(investigations.close)
-      return 'workflow'
-    } catch (error) {
-      if (!(error instanceof EnvironmentError)) throw error
-      warn(`${error.message}; reflecting here instead`)
-    }
-  }
-  await reflect(createActivities({ store, config, publish: async () => {} }), incidentId)
-  return 'here'
 }
 
 /** What comes of marking a diagnosis wrong. `suspect` is unset if that leaves out nobody new. */

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { unreadable } from '../importers/files/list.js'
+import { unreadable } from '../schemas/errors.js'
 
 function subfolders(folder: string): string[] {
   try {

@@ -1,7 +1,7 @@
 import { createActivities } from '../activities/activities.js'
 import { gather } from '../activities/gather.js'
-import type { Analysis } from '../offline/analyse.js'
 import type { Explained } from '../offline/diagnose.js'
+import type { Analysis } from '../offline/windows.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { blamed } from '../schemas/diagnosis.js'
 import type { Feedback } from '../schemas/feedback.js'

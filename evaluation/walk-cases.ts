@@ -1,5 +1,4 @@
-import { renderLearning } from '../cli/render/learning.js'
-import { jsonLine, plain } from '../io/terminal.js'
+import { plain } from '../io/terminal.js'
 import { analyse } from '../offline/analyse.js'
 import { explainQueries } from '../offline/diagnose.js'
 import type { RecordingFlags } from '../offline/options.js'
@@ -7,15 +6,9 @@ import type { Config } from '../schemas/config/config.js'
 import { Agent, RULES } from '../schemas/model.js'
 import { openThrowawayStore } from '../store/open.js'
 import type { LabelledRecording } from './labelled.js'
-import { Culprits, misleading, reportLearning, type Walked } from './learning.js'
+import { Culprits, misleading, type Walked } from './learning.js'
 import { LearningArm } from './learning-arm.js'
 import { Turns } from './turns.js'
-
-interface LearningFlags extends RecordingFlags {
-  misses?: boolean
-  /** In milliseconds. */
-  onsetTolerance: number
-}
 
 /** A model's answers vary from run to run, which would hide what learning changes. */
 function byRule(config: Config): Config {
@@ -33,7 +26,7 @@ function byRule(config: Config): Config {
  * Walks the cases of all the recordings in the order that they end, so that no feedback comes from a case's future.
  * Each recording is read once, and is open only from its first case to its last.
  */
-async function walkCases(recordings: LabelledRecording[], flags: RecordingFlags): Promise<Walked[]> {
+export async function walkCases(recordings: LabelledRecording[], flags: RecordingFlags): Promise<Walked[]> {
   const ordered = recordings.flatMap(({ exercise }) => exercise.queries).sort((a, b) => a.toMs - b.toMs)
   const turns = new Turns(ordered)
   const stores = [await openThrowawayStore(), await openThrowawayStore()] as const
@@ -72,9 +65,4 @@ async function walkCases(recordings: LabelledRecording[], flags: RecordingFlags)
   await Promise.all(stores.map((store) => store.close()))
   turns.throwIfAbandoned()
   return walked
-}
-
-export async function evaluateLearning(recordings: LabelledRecording[], flags: LearningFlags): Promise<void> {
-  const report = reportLearning(await walkCases(recordings, flags), flags.onsetTolerance)
-  console.log(flags.json ? jsonLine(report) : renderLearning(report, flags))
 }

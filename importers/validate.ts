@@ -1,9 +1,6 @@
 import type { z } from 'zod'
+import { firstIssue } from '../schemas/errors.js'
 import { BrokenRow } from './intake.js'
-
-export function firstIssue({ issues: [issue] }: z.ZodError): string {
-  return [issue?.path.join('.'), issue?.message].filter(Boolean).join(': ')
-}
 
 /** One item of a JSON format, which is a broken row if it does not fit the schema. */
 export function validRow<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

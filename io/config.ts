@@ -5,7 +5,7 @@ import { parse } from 'yaml'
 import type { z } from 'zod'
 import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
-import { isObject } from '../streams/ingest/meaning/attributes.js'
+import { isObject } from '../schemas/json.js'
 import { applyOverride, findOverrides, type Override } from './config-overrides.js'
 import { readText } from './text-file.js'
 

@@ -1,7 +1,6 @@
-import type { Cost, Figure } from '../evaluation/figures.js'
 import { plain } from './terminal.js'
 
-export const decimal = (figure: Figure | undefined, absent = '-'): string => figure?.toFixed(2) ?? absent
+export const decimal = (figure: number | null | undefined, absent = '-'): string => figure?.toFixed(2) ?? absent
 
 /** Lines up the cells: the first `textColumns` to the left, the others to the right. */
 export function aligned(rows: string[][], textColumns = 1): string[] {
@@ -10,8 +9,4 @@ export function aligned(rows: string[][], textColumns = 1): string[] {
   const pad = (cell: string, column: number): string =>
     column < textColumns ? cell.padEnd(width(column)) : cell.padStart(width(column))
   return cells.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd())
-}
-
-export function describeCost({ secondsPerCase, tokensPerCase }: Cost): string {
-  return `${decimal(secondsPerCase)} s and ${Math.round(tokensPerCase ?? 0).toLocaleString('en')} tokens a case`
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
-import { unreadable } from '../importers/files/list.js'
+import { unreadable } from '../schemas/errors.js'
 
 export function encodingOf(head: Buffer): string {
   const [a, b, c, d] = head

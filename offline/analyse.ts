@@ -1,15 +1,9 @@
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { withRecordingStore } from '../store/open.js'
-import type { Store } from '../store/store.js'
 import { loadKnownGood } from './known-good.js'
 import { configFor, type RecordingFlags } from './options.js'
 import { withRecording } from './recording.js'
-import type { Reading } from './windows.js'
-
-/** What an engine works on. The store holds the baseline and the experience, and no other recording's windows. */
-export interface Analysis extends Reading {
-  store: Store
-}
+import type { Analysis } from './windows.js'
 
 /** Sets up the recording, the baseline and the store as the flags say, runs an engine, and cleans up. */
 export function analyse(

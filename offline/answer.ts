@@ -9,10 +9,10 @@ import { type Diagnosis, Severity, type Verdict } from '../schemas/diagnosis.js'
 import { formOpinion } from '../workflows/consult.js'
 import { deliberate } from '../workflows/deliberate.js'
 import { firstBlamed, isoTime, nextDiagnosis } from '../workflows/diagnosis.js'
-import type { Analysis } from './analyse.js'
 import { withFailures } from './intent/failures.js'
 import { resumeJudged } from './judged.js'
 import type { Query } from './queries.js'
+import type { Analysis } from './windows.js'
 
 export interface Explaining extends Analysis {
   /** The store that `--store` names. */

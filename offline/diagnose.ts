@@ -6,9 +6,9 @@ import type { WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
 import { deliberate } from '../workflows/deliberate.js'
 import { isoTime } from '../workflows/diagnosis.js'
-import type { Analysis } from './analyse.js'
 import { type Answer, conclude, type Explaining, worstFirst } from './answer.js'
 import type { Query } from './queries.js'
+import type { Analysis } from './windows.js'
 import { readWindows } from './windows.js'
 
 function explainEmptyRange({ recording }: Analysis, { fromMs, toMs }: Query, environment?: string): string {

@@ -1,8 +1,8 @@
 import type { Recording } from '../importers/recording.js'
 import { warn } from '../io/terminal.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
-import type { Analysis } from './analyse.js'
 import { withRecording } from './recording.js'
+import type { Analysis } from './windows.js'
 import { readWindows } from './windows.js'
 
 /** For each environment. Every investigation holds them all in memory. */

@@ -2,7 +2,7 @@ import { createActivities } from '../activities/activities.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { Sentinel } from '../streams/sentinel/sentinel.js'
 import { catchUp } from '../workflows/investigate.js'
-import type { Analysis } from './analyse.js'
+import type { Analysis } from './windows.js'
 import { readWindows } from './windows.js'
 
 /** Lets the sentinel find the incidents, in this process. Gives the last diagnosis of each, in order of detection. */

@@ -3,6 +3,7 @@ import type { Progress } from '../io/progress.js'
 import { clockTime } from '../io/time-text.js'
 import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
+import type { Store } from '../store/store.js'
 import { Summarizer } from '../streams/summarizer/summarizer.js'
 
 export interface Reading {
@@ -10,6 +11,11 @@ export interface Reading {
   windowMs: number
   config: Config
   progress?: Progress
+}
+
+/** What an engine works on. The store holds the baseline and the experience, and no other recording's windows. */
+export interface Analysis extends Reading {
+  store: Store
 }
 
 /** A closed window, or a stop that has been reached: all before it is read, and `unclosed` is the open window cut there. */

@@ -2,5 +2,5 @@
 import { chmodSync } from 'node:fs'
 import { buildWorkflowBundle } from '../service/temporal/bundle.js'
 
-chmodSync(new URL('main.js', import.meta.url), 0o755)
+chmodSync(new URL('../cli/main.js', import.meta.url), 0o755)
 await buildWorkflowBundle()

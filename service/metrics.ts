@@ -4,7 +4,7 @@ import type { Figures } from '../store/figures.js'
 import { type Progress, readProgress } from '../streams/kafka/progress.js'
 import type { WindowObserver } from '../streams/sentinel/sentinel-stage.js'
 import { answerWithin } from './probes.js'
-import type { RoleContext } from './roles/roles.js'
+import type { RoleContext } from './roles/context.js'
 
 /** Under Prometheus's default scrape timeout, so that an outage costs only the figures that it hides. */
 const SOURCE_TIMEOUT_MS = 5000

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { EnvironmentError, messageOf } from '../schemas/errors.js'
-import type { RoleContext } from './roles/roles.js'
+import type { RoleContext } from './roles/context.js'
 
 const PROBE_EVERY_MS = 10_000
 const PROBE_TIMEOUT_MS = 10_000

@@ -17,9 +17,10 @@ import { startLocalTemporal } from './local/temporal.js'
 import { windowCounter } from './metrics.js'
 import { probe, probeTemporal } from './probes.js'
 import { checkListening, consoleRole } from './roles/console.js'
+import type { Role, RoleContext } from './roles/context.js'
 import { enricherRole } from './roles/enricher.js'
 import { healthRole } from './roles/health.js'
-import { type Role, type RoleContext, sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
+import { sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
 
 export interface RunOptions {
   config: Config

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { messageOf } from '../schemas/errors.js'
 import { Blindness } from '../streams/sentinel/blindness.js'
-import type { RoleContext } from './roles/roles.js'
+import type { RoleContext } from './roles/context.js'
 
 const MAX_PAUSE_MS = 5000
 

@@ -12,7 +12,7 @@ const MIN_MINOR_VERSION = 11
 const NEEDED = `training needs Python 3.${MIN_MINOR_VERSION} or later, with its venv module, as python3 on the PATH`
 
 export const trainerFile = (name: string): string =>
-  fileURLToPath(new URL(`../../../training/${name}`, import.meta.url))
+  fileURLToPath(new URL(`../../training/python/${name}`, import.meta.url))
 
 async function findPython(): Promise<{ python: string; version: string }> {
   const python = findOnPath('python3')

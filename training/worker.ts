@@ -17,7 +17,7 @@ const Update = z.object({ kl: z.number(), klWeight: z.number(), valueLoss: z.num
 export type Update = z.infer<typeof Update>
 const Answer = z.object({ result: z.unknown().optional(), error: z.string().optional() })
 
-/** One base model, loaded by training/worker.py. It knows nothing of incidents or of how a reward comes about. */
+/** One base model, loaded by python/worker.py. It knows nothing of incidents or of how a reward comes about. */
 export interface Worker {
   device: string
   /** The likeliest reply to each prompt, from the adapter in that folder, or else from the base model. */

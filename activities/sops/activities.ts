@@ -1,6 +1,5 @@
 import { entry } from '../../analysis/collections.js'
 import type { SopActivities, SopCase } from '../../schemas/sop-flow.js'
-// biome-ignore lint/style/noRestrictedImports: with no model, one activity runs the workflow's own pure loop.
 import { hasEnded, takeStep } from '../../workflows/sop-flow.js'
 import { chooseAction, proposeActions } from './choosing-roles.js'
 import { Context, type SopDependencies } from './context.js'

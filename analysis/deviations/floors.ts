@@ -1,5 +1,6 @@
 import { entry } from '../collections.js'
-import type { Series, Signal } from '../series/signal.js'
+import type { Series } from '../series/readings.js'
+import type { Signal } from '../series/signal.js'
 import { quantile } from '../statistics.js'
 import { keyOf } from '../summaries/merge.js'
 

@@ -1,6 +1,6 @@
 import { collectedSince } from '../series/gaps.js'
-import type { Readings } from '../series/readings.js'
-import type { Series, Signal } from '../series/signal.js'
+import type { Readings, Series } from '../series/readings.js'
+import type { Signal } from '../series/signal.js'
 import type { Timeline } from '../series/timeline.js'
 import { compareText } from '../summaries/merge.js'
 import { baselineOf } from './baseline.js'

@@ -1,4 +1,4 @@
-import type { Reading } from './signal.js'
+import type { Reading, Signal } from './signal.js'
 
 /** Whether two readings differ in nothing but their values. */
 export function areAlike(a: Reading, b: Reading): boolean {
@@ -58,4 +58,10 @@ export class Readings {
       return { ...model, value, pods }
     })
   }
+}
+
+export interface Series {
+  signal: Signal
+  /** A window with no data has no reading: a gap is never a zero. */
+  readings: Readings
 }

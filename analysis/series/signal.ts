@@ -1,6 +1,5 @@
 import type { Modality } from '../../schemas/diagnosis.js'
 import type { MetricRole } from '../../schemas/roles.js'
-import type { Readings } from './readings.js'
 
 export type Role =
   | Exclude<MetricRole, 'success' | 'ignore'>
@@ -71,10 +70,4 @@ export const UNCOUNTED = 1000.5
 export interface Observation {
   signal: Signal
   reading: Reading
-}
-
-export interface Series {
-  signal: Signal
-  /** A window with no data has no reading: a gap is never a zero. */
-  readings: Readings
 }

@@ -5,8 +5,9 @@ import { keyOf, rowKey } from '../summaries/merge.js'
 import type { Counters } from './metric-observations.js'
 import { observe } from './observe.js'
 import { type Outline, outlineOf } from './outline.js'
+import type { Series } from './readings.js'
 import { areAlike, Readings } from './readings.js'
-import type { Reading, Series, Signal } from './signal.js'
+import type { Reading, Signal } from './signal.js'
 
 interface Group {
   /** A zero for each window in which the group was present. */

@@ -21,7 +21,13 @@ async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
   const { evaluateRecording } = await import('../../evaluation/evaluate.js')
   const { reportOn } = await import('../../evaluation/report.js')
   const recordings = loadLabelled(root, flags.stream ?? false, configFor(flags).input.timezone)
-  if (flags.learn) return (await import('../../evaluation/walk-cases.js')).evaluateLearning(recordings, flags)
+  if (flags.learn) {
+    const { walkCases } = await import('../../evaluation/walk-cases.js')
+    const { reportLearning } = await import('../../evaluation/learning.js')
+    const { renderLearning } = await import('../render/learning.js')
+    const report = reportLearning(await walkCases(recordings, flags), flags.onsetTolerance)
+    return console.log(flags.json ? jsonLine(report) : renderLearning(report, flags))
+  }
   const outcomes: Outcome[] = []
   for (const recording of recordings) {
     if (recordings.length > 1) console.error(plain(`${outcomes.length + 1}/${recordings.length} ${recording.folder}`))

@@ -1,7 +1,8 @@
 import type { Mark, Scores } from '../../evaluation/benchmarks/benchmark.js'
 import type { BenchmarkReport } from '../../evaluation/run-benchmark.js'
-import { aligned, decimal, describeCost } from '../../io/number-text.js'
+import { aligned, decimal } from '../../io/number-text.js'
 import { counted, plain } from '../../io/terminal.js'
+import { describeCost } from './cost.js'
 
 const spaced = (name: string): string => name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
 

@@ -1,7 +1,8 @@
 import type { Accuracy, Figures } from '../../evaluation/figures.js'
 import type { Miss, Report } from '../../evaluation/report.js'
-import { aligned, decimal, describeCost } from '../../io/number-text.js'
+import { aligned, decimal } from '../../io/number-text.js'
 import { counted, plain } from '../../io/terminal.js'
+import { describeCost } from './cost.js'
 
 const UNLABELLED = 'not labelled'
 

@@ -1,6 +1,7 @@
 import type { Recording } from '../../importers/recording.js'
 import { type FileReport, mergeReports } from '../../importers/report.js'
-import { counted, jsonLine, type Paint, painter, plain, warn, wrap } from '../../io/terminal.js'
+import { counted, jsonLine, type Paint, painter, plain, wrap } from '../../io/terminal.js'
+import { warnOfReading } from '../../offline/recording.js'
 
 const MAX_NAMES = 20
 const MAX_FILES_APART = 3
@@ -82,14 +83,6 @@ export function printInspection(recording: Recording, { json }: { json?: boolean
   const { records, fromMs, toMs, suggestedWindowMs, skipped } = recording
   const total = `${counted(records, 'record')} from ${iso(fromMs)} to ${iso(toMs)}, ${counted(skipped.count, 'row')} skipped. Windows of ${suggestedWindowMs / 1000} s suit it.`
   console.log([...grouped(recording.files).map((file) => describe(file, paint)), total].join('\n\n'))
-}
-
-/** For a command that goes on to use the recording. */
-export function warnOfReading({ skipped: { count, examples }, warnings }: Recording): void {
-  const more = count > examples.length ? [`and ${(count - examples.length).toLocaleString('en')} more`] : []
-  const places = examples.map(({ place, reason }) => `${place}: ${reason}`)
-  if (count) warn(`skipped ${counted(count, 'row')}:`, ...places, ...more)
-  for (const warning of warnings) warn(warning)
 }
 
 export async function printRecords(recording: Recording): Promise<void> {

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { Decompress } from 'fzstd'
-import { unreadable } from './list.js'
+import { unreadable } from '../../schemas/errors.js'
 
 const CHUNK_BYTES = 64 * 1024
 const HEAD_BYTES = 64 * 1024

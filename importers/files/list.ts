@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { InputError, messageOf } from '../../schemas/errors.js'
+import { unreadable } from '../../schemas/errors.js'
 
 export interface ListedFile {
   path: string
@@ -19,13 +19,6 @@ function reasonToIgnore(name: string): string | undefined {
   if (/^(\.|~\$)/.test(name)) return 'hidden'
   if (ANSWERS.test(name)) return 'it holds questions or answers, not telemetry'
   return DOCUMENTS.test(name) ? 'not telemetry' : undefined
-}
-
-export function unreadable(path: string, error: unknown): InputError {
-  const causes: Record<string, string> = { ENOENT: 'no such file or folder', EACCES: 'permission denied' }
-  return new InputError(
-    `cannot read ${path}: ${causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error)}`,
-  )
 }
 
 /** Every file under the paths, in a fixed order, and each only once however many paths or links lead to it. */

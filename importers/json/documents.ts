@@ -1,4 +1,5 @@
-import { isObject, textOf } from '../../streams/ingest/meaning/attributes.js'
+import { isObject } from '../../schemas/json.js'
+import { textOf } from '../../streams/ingest/meaning/attributes.js'
 import { kubernetesEventIn, kubernetesRecord } from '../../streams/ingest/meaning/kubernetes-events.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
 import { flatten } from '../logs/fields.js'

@@ -1,11 +1,6 @@
 import { z } from 'zod'
-import {
-  type Attributes,
-  isObject,
-  parseObject,
-  resourceFrom,
-  textOf,
-} from '../../streams/ingest/meaning/attributes.js'
+import { isObject } from '../../schemas/json.js'
+import { type Attributes, parseObject, resourceFrom, textOf } from '../../streams/ingest/meaning/attributes.js'
 import { failedByCode, peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { validRow } from '../validate.js'

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { firstText, isObject, textOf } from '../../streams/ingest/meaning/attributes.js'
+import { isObject } from '../../schemas/json.js'
+import { firstText, textOf } from '../../streams/ingest/meaning/attributes.js'
 import { ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
 import { severityOf } from '../../streams/ingest/meaning/severity.js'
 import type { Intake } from '../intake.js'

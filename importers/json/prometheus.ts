@@ -1,6 +1,6 @@
 import { z } from 'zod'
+import { isObject } from '../../schemas/json.js'
 import { spellLabels } from '../../schemas/labels.js'
-import { isObject } from '../../streams/ingest/meaning/attributes.js'
 import { kindByName, labelsBeside, ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
 import { serviceGraphEdge } from '../../streams/ingest/meaning/service-graph.js'
 import { ownerOfFile, stemOf } from '../files/file-name.js'

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { isObject, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
+import { isObject } from '../../schemas/json.js'
+import { resourceFrom } from '../../streams/ingest/meaning/attributes.js'
 import { peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
 import type { Intake } from '../intake.js'
 import { validRow } from '../validate.js'

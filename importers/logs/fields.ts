@@ -1,4 +1,5 @@
-import { isObject, parseObject, textOf } from '../../streams/ingest/meaning/attributes.js'
+import { isObject } from '../../schemas/json.js'
+import { parseObject, textOf } from '../../streams/ingest/meaning/attributes.js'
 
 const MAX_DEPTH = 4
 const LOGFMT_PAIR = /\s*([\w.@/-]+)=("(?:[^"\\]|\\.)*"|[^\s"]*)(?=\s|$)/gy

@@ -8,7 +8,7 @@ import { startLocalKafka } from '../local/kafka.js'
 import { freePort, LOOPBACK, startService } from '../local/service.js'
 import { startLocalTemporal } from '../local/temporal.js'
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../cli/main.js', import.meta.url))
 
 /** Starts Kafka, Temporal and `faultline run` in a home of their own, with short windows. Gives the console's URL. */
 export async function startInstallation(lifetime: Lifetime, home: string): Promise<string> {

@@ -2,7 +2,6 @@ import { once } from 'node:events'
 import { createServer } from 'node:net'
 import type { Logger } from 'pino'
 import { redactor } from '../../analysis/redaction/redact.js'
-import { startReflection } from '../../cli/feedback.js'
 import { checkExposure } from '../../console/access.js'
 import type { ConsoleContext } from '../../console/context.js'
 import { healthRoutes } from '../../console/health.js'
@@ -15,8 +14,9 @@ import { eventRoutes } from '../../streams/ingest/http/events.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
 import { metricsOf } from '../metrics.js'
 import { confirmedInTime, unreadyParts } from '../probes.js'
+import { startReflection } from '../reflection.js'
+import type { Role } from './context.js'
 import { alertsPlugin } from './enricher.js'
-import type { Role } from './roles.js'
 
 export interface Listening {
   host: string

@@ -11,7 +11,8 @@ import { createRoutes } from '../../streams/notify/sinks/routes.js'
 import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/pipeline/public-topics.js'
 import { LOOPBACK } from '../local/service.js'
 import { confirmedInTime } from '../probes.js'
-import { type Role, type RoleContext, startConsumer } from './roles.js'
+import type { Role, RoleContext } from './context.js'
+import { startConsumer } from './roles.js'
 
 /** Where this process serves the console of a pipeline. With `--port 0` that is known only once it listens. */
 const consoleOrigins = new WeakMap<RoleContext['pipeline'], string>()

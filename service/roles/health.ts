@@ -4,7 +4,7 @@ import { createConsole } from '../../console/server.js'
 import { metricsOf } from '../metrics.js'
 import { unreadyParts } from '../probes.js'
 import { type Listening, token } from './console.js'
-import type { Role } from './roles.js'
+import type { Role } from './context.js'
 
 /** What a process without the console serves in its place: /healthz, /readyz and /metrics. */
 export function healthRole({ host, port }: Listening, log: Logger): Role {

@@ -1,36 +1,16 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
-import type { Store } from '../../store/store.js'
-import type { KafkaConnection } from '../../streams/kafka/connection.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
 import { alertNames, diagnosisFormat } from '../../streams/pipeline/public-topics.js'
-import type { Log } from '../../streams/pipeline/stage.js'
 import { routerStage } from '../../streams/router/router-stage.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
-import { sentinelStage, type WindowObserver } from '../../streams/sentinel/sentinel-stage.js'
+import { sentinelStage } from '../../streams/sentinel/sentinel-stage.js'
 import { summarizerStage } from '../../streams/summarizer/summarizer-stage.js'
-import type { Lifetime } from '../lifetime.js'
-import type { TemporalSettings } from '../temporal/settings.js'
 import { watchBlindness } from '../watch-blindness.js'
+import type { RoleContext } from './context.js'
 
 /** Live consumers try again for ever. Someone is waiting for a replay, so it gives up. */
 const MAX_REPLAY_FAILURES = 4
-
-export interface RoleContext {
-  lifetime: Lifetime
-  pipeline: Pipeline
-  kafka: KafkaConnection
-  temporal: TemporalSettings
-  store: Store
-  log: Log
-  /** Roles add to it: for each part that can be unready, its name and how to tell. */
-  readiness: Map<string, () => boolean>
-  /** Hears of each window once the sentinel has seen it, and of the end of a replay's input. */
-  onlooker?: WindowObserver
-}
-
-/** A role starts its parts and leaves it to the lifetime to stop them. Roles share nothing but Kafka and the store. */
-export type Role = (context: RoleContext) => Promise<void>
 
 export function startConsumer(
   { lifetime, pipeline, kafka, log, readiness }: RoleContext,

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
 import { Alert, OWN_ALERT_LABEL, type ReceivedAlert } from '../../schemas/alert.js'
 import { InputError } from '../../schemas/errors.js'
+import { isObject } from '../../schemas/json.js'
 import { spellLabels } from '../../schemas/labels.js'
 import type { Alerts } from '../../store/alerts.js'
-import { isObject } from '../ingest/meaning/attributes.js'
 
 /** Leaves room for the enrichment in one Kafka message. */
 const MAX_ALERT_BYTES = 256 * 1024

@@ -1,5 +1,6 @@
 import type { Deviation } from '../../analysis/deviations/deviation.js'
-import type { Series, Signal } from '../../analysis/series/signal.js'
+import type { Series } from '../../analysis/series/readings.js'
+import type { Signal } from '../../analysis/series/signal.js'
 import type { Timeline } from '../../analysis/series/timeline.js'
 
 /** The step or line that a signal counts, if other services can show the same one. */

@@ -1,4 +1,4 @@
-"""Does what needs PyTorch for cli/training/worker.ts: a line of JSON in, a line of JSON out, until its input ends."""
+"""Does what needs PyTorch for training/worker.ts: a line of JSON in, a line of JSON out, until its input ends."""
 
 import json
 import os

@@ -1,7 +1,6 @@
 import type { FastifyPluginAsync } from 'fastify'
 import { z } from 'zod'
-import { firstIssue } from '../../../importers/validate.js'
-import { InputError } from '../../../schemas/errors.js'
+import { firstIssue, InputError } from '../../../schemas/errors.js'
 import { parseTime } from '../../../schemas/exact-time.js'
 import { resourceOf } from '../../../schemas/resource.js'
 import { DEFAULT_ENVIRONMENT, EventKind, type EventRecord } from '../../../schemas/telemetry.js'

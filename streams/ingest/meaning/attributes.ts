@@ -14,10 +14,6 @@ export function textOf(value: unknown): string {
   return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner))
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
 /** The first of these attributes that has a value. Conventions get renamed, and old and new names coexist. */
 export function firstText(attributes: Attributes, keys: readonly string[]): string {
   if (!attributes.size) return ''

@@ -1,6 +1,7 @@
+import { isObject } from '../../../schemas/json.js'
 import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
 import type { EventRecord, LogRecord, Resource } from '../../../schemas/telemetry.js'
-import { isObject, textOf } from './attributes.js'
+import { textOf } from './attributes.js'
 
 export interface KubernetesEvent {
   reason: string

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { isObject } from '../meaning/attributes.js'
+import { isObject } from '../../../schemas/json.js'
 import { MAX_DEPTH } from './items.js'
 
 // Protobuf's JSON mapping: any field may be absent or null, 64-bit numbers may be strings, and enums may be names.

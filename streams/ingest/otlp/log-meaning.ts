@@ -1,5 +1,6 @@
+import { isObject } from '../../../schemas/json.js'
 import { EventKind, type EventRecord, type LogRecord, type Resource } from '../../../schemas/telemetry.js'
-import { type Attributes, firstText, isObject, textOf } from '../meaning/attributes.js'
+import { type Attributes, firstText, textOf } from '../meaning/attributes.js'
 import { type KubernetesEvent, kubernetesEventIn, kubernetesRecord } from '../meaning/kubernetes-events.js'
 import { severityOf } from '../meaning/severity.js'
 import { type LogItem, OWN } from './items.js'

@@ -1,6 +1,7 @@
 import { z } from 'zod'
-import { firstIssue } from '../../../importers/validate.js'
-import { isObject, NO_ATTRIBUTES } from '../meaning/attributes.js'
+import { firstIssue } from '../../../schemas/errors.js'
+import { isObject } from '../../../schemas/json.js'
+import { NO_ATTRIBUTES } from '../meaning/attributes.js'
 import { type ItemSink, metricKindOf, type OtlpSignal } from './items.js'
 import { JsonLog, JsonMetric, JsonPoint, JsonResource, JsonSpan, listOf } from './json-schema.js'
 
