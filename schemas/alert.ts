@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import { avroCodec } from './avro.js'
 import { Cause } from './diagnosis.js'
 
 /** On every alert that Faultline itself raises, so that it is known when it comes back. */
@@ -33,25 +32,13 @@ export const EnrichedAlert = z.object({
   status: z.enum(['unexplained', 'investigating', 'inconclusive', 'diagnosed']),
   /** Whether the alert is about the cause itself, or about something that suffers from it. */
   role: z.enum(['unknown', 'cause', 'symptom']),
-  cause: Cause.pick({ component: true, service: true, family: true, type: true }).optional(),
+  cause: Cause.omit({ confidence: true, evidence: true }).optional(),
   confidence: z.number().optional(),
   summary: z.string(),
   incidentId: z.string().optional(),
   link: z.string().optional(),
 })
 export type EnrichedAlert = z.infer<typeof EnrichedAlert>
-
-const wire = avroCodec('EnrichedAlert', 1, EnrichedAlert.extend({ alert: z.string() }))
-
-/** In Avro the original travels as JSON text, since it may have any fields. */
-export const enrichedAlertCodec = {
-  ...wire,
-  encode: (enriched: EnrichedAlert): Buffer => wire.encode({ ...enriched, alert: JSON.stringify(enriched.alert) }),
-  decode(bytes: Buffer): EnrichedAlert {
-    const fields = wire.decode(bytes)
-    return { ...fields, alert: Alert.parse(JSON.parse(fields.alert)) }
-  },
-}
 
 /** What is known of an alert from the messages about it. */
 export const ReceivedAlert = z.object({

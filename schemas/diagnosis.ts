@@ -26,9 +26,12 @@ export const Evidence = z.object({
   /** The pod, service or node that it was measured on. */
   component: z.string(),
   service: z.string().optional(),
+  namespace: z.string().optional(),
   text: z.string(),
   /** What was measured: a metric's name, an operation, a call or a log template. Enough to look it up again. */
   signal: z.string(),
+  /** The signal's key in the series store. */
+  key: z.string().optional(),
   /** What it is a sign of, free of any name: "cpu", "wire-time", "error-log" and the like. */
   role: z.string(),
   direction: z.enum(['up', 'down']),
@@ -54,8 +57,11 @@ export const Cause = z.object({
   component: z.string(),
   /** Absent for a node or host. */
   service: z.string().optional(),
+  namespace: z.string().optional(),
   family: Family,
   type: z.string(),
+  /** A stable code for the specific failure, where one is known. */
+  reason: z.string().optional(),
   confidence: z.number().min(0).max(1),
   evidence: z.array(z.string()),
 })
@@ -105,7 +111,11 @@ export const Verdict = z.object({
   status: z.enum(['inconclusive', 'diagnosed']),
   startedAt: time,
   summary: z.string(),
+  /** One short sentence on what users met. Pages are titled with it. */
+  harm: z.string().optional(),
   severity: Severity,
+  /** The owners of the blamed and the harmed services. */
+  teams: z.array(z.string()).optional(),
   /** "rules", or the name of the model that reasoned. */
   reasoner: z.string(),
   /** Best first, up to five. */

@@ -1,7 +1,6 @@
 import { z } from 'zod'
-import { enrichedAlertCodec } from './alert.js'
 import { avroCodec, Bytes } from './avro.js'
-import { Diagnosis } from './diagnosis.js'
+import { diagnosisVersions, enrichedAlertVersions } from './public-versions.js'
 import { WindowSummary } from './summary.js'
 import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanSite } from './telemetry.js'
 
@@ -74,16 +73,18 @@ export const topicCodecs = {
   marks: avroCodec('ClockMarks', 1, ClockMarks),
   partial: avroCodec('PartialSummary', 1, PartialSummary),
   progress: avroCodec('SummaryProgress', 1, SummaryProgress),
-  diagnosis: avroCodec('Diagnosis', 1, Diagnosis),
-  enrichedAlert: enrichedAlertCodec,
+  diagnosis: diagnosisVersions[1],
+  enrichedAlert: enrichedAlertVersions[1],
 }
 
 /** The name and text of each file in schemas/avro/: "faultline.Diagnosis/1" is in Diagnosis.v1.avsc. */
 export function publishedSchemas(): [name: string, text: string][] {
-  return Object.values(topicCodecs).map(({ format, avroSchema }) => [
-    `${format.replace('faultline.', '').replace('/', '.v')}.avsc`,
-    `${JSON.stringify(avroSchema, null, 2)}\n`,
-  ])
+  return [...Object.values(topicCodecs), diagnosisVersions[2], enrichedAlertVersions[2]].map(
+    ({ format, avroSchema }) => [
+      `${format.replace('faultline.', '').replace('/', '.v')}.avsc`,
+      `${JSON.stringify(avroSchema, null, 2)}\n`,
+    ],
+  )
 }
 
 // What each consumer keeps, as JSON, in the metadata of its committed offsets.

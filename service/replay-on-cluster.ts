@@ -61,7 +61,14 @@ async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleC
   const local = await startMissingServices(replay, lifetime)
   const prefix = `${config.kafka.prefix}.replay-${randomBytes(6).toString('hex')}`
   const topics = { traces: `${prefix}.spans`, metrics: `${prefix}.metrics`, logs: `${prefix}.logs` }
-  const pipeline: Pipeline = { ...pipelineNames({ prefix, topics }), config, windowMs, mode: 'replay' }
+  // The result is read back from the replay's own topic, so that must carry every field.
+  const publish = { ...config.publish, version: 2 } as const
+  const pipeline: Pipeline = {
+    ...pipelineNames({ prefix, topics }),
+    config: { ...config, publish },
+    windowMs,
+    mode: 'replay',
+  }
   const kafka = await KafkaConnection.open(kafkaAt(config, local.kafka))
   lifetime.defer(() => kafka.close())
   const specs = topicSpecs(pipeline)

@@ -51,5 +51,11 @@ export const alertsConfig = {
     .refine((sinks) => new Set(sinks.map(({ name }) => name)).size === sinks.length, 'each needs a name of its own')
     .default([]),
   /** Of the diagnoses and enriched-alerts topics. */
-  publish: z.strictObject({ encoding: z.enum(['avro', 'json']).default('avro') }).prefault({}),
+  publish: z
+    .strictObject({
+      encoding: z.enum(['avro', 'json']).default('avro'),
+      /** Version 2 has the newer fields. Consumers that decode Avro with their own copy of a schema need the new one first. */
+      version: z.literal([1, 2]).default(1),
+    })
+    .prefault({}),
 }

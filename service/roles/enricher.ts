@@ -56,9 +56,7 @@ export function enricherRole(port: number): Role {
       investigate: investigations.investigate,
       sendEvidence: (records) => sender.send(records.map(redact)),
       publish: (alerts) =>
-        kafka.write(
-          alerts.map((alert) => enrichedAlertFormat.write(names.enrichedAlerts, alert, config.publish.encoding)),
-        ),
+        kafka.write(alerts.map((alert) => enrichedAlertFormat.write(names.enrichedAlerts, alert, config.publish))),
     })
     for (const route of routes) lifetime.defer(new Courier({ ...shared, route }).start())
     const topics = [...new Set([pipeline.topics.diagnoses, names.alerts, ...config.alerts.topics])]

@@ -56,7 +56,7 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
 function publisher({ pipeline, kafka, log }: RoleContext): (diagnosis: Diagnosis) => Promise<void> {
   return async (diagnosis) => {
     const { incidentId, sequence, status, summary } = diagnosis
-    await kafka.write([diagnosisFormat.write(pipeline.topics.diagnoses, diagnosis, pipeline.config.publish.encoding)])
+    await kafka.write([diagnosisFormat.write(pipeline.topics.diagnoses, diagnosis, pipeline.config.publish)])
     log.info({ incidentId, sequence, status, summary }, 'published a diagnosis')
   }
 }

@@ -43,7 +43,9 @@ export function enricherStage(options: EnricherStageOptions, assignment: Assignm
   }
 
   async function takeDiagnosis(message: Incoming): Promise<void> {
-    const diagnosis = diagnosisFormat.read(message)
+    const published = diagnosisFormat.read(message)
+    // Version 1 of the topic lacks the newer fields.
+    const diagnosis = (await store.diagnoses.get(published.incidentId, published.sequence)) ?? published
     await enricher.reconsider(diagnosis.incidentId)
     if (leads) await enricher.catchUp(assignment.heartbeat)
     await onDiagnosis(diagnosis)

@@ -1,10 +1,7 @@
-import type { z } from 'zod'
-import { EnrichedAlert, enrichedAlertCodec } from '../../schemas/alert.js'
-import type { AvroCodec } from '../../schemas/avro.js'
 import type { Config } from '../../schemas/config/config.js'
-import { Diagnosis } from '../../schemas/diagnosis.js'
 import { EnvironmentError, InputError, messageOf } from '../../schemas/errors.js'
-import { FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { diagnosisVersions, enrichedAlertVersions, type PublicVersions } from '../../schemas/public-versions.js'
+import { FORMAT_HEADER } from '../../schemas/topics.js'
 import { avroMessage, placeOf } from './messages.js'
 import type { TopicSpec } from './pipeline.js'
 import type { Incoming, Outgoing } from './stage.js'
@@ -33,31 +30,32 @@ export function alertTopicSpecs({ kafka, alerts }: Config): TopicSpec[] {
 
 /** The messages of a topic that is there for others to read, in Avro or JSON. */
 export interface PublicFormat<Value> {
-  write(topic: string, value: Value, encoding: Config['publish']['encoding']): Outgoing
-  /** Reads either encoding. A damaged message is an InputError; a newer release's is an EnvironmentError. */
+  write(topic: string, value: Value, publish: Config['publish']): Outgoing
+  /** Reads either encoding and either version. A damaged message is an InputError; a newer release's is an EnvironmentError. */
   read(message: Incoming): Value
 }
 
-function publicFormat<Value>(
-  codec: AvroCodec<Value>,
-  contract: z.ZodType<Value>,
-  keyOf: (value: Value) => string,
-): PublicFormat<Value> {
+function publicFormat<Value>(versions: PublicVersions<Value>, keyOf: (value: Value) => string): PublicFormat<Value> {
   return {
-    write(topic, value, encoding) {
+    write(topic, value, { encoding, version }) {
+      const codec = versions[version]
       const to = { topic, partition: 0, key: keyOf(value) }
       if (encoding === 'avro') return avroMessage(to, codec, value)
       const headers = { [FORMAT_HEADER]: codec.format, 'content-type': JSON_TYPE }
-      return { ...to, headers, value: Buffer.from(JSON.stringify(value)) }
+      return { ...to, headers, value: Buffer.from(JSON.stringify(codec.contract.parse(value))) }
     },
     read(message) {
       const { headers, value } = message
-      if ((headers[FORMAT_HEADER] ?? codec.format) !== codec.format) {
-        throw new EnvironmentError(`${placeOf(message)} is not in the format ${codec.format}: upgrade Faultline`)
+      const format = headers[FORMAT_HEADER] ?? versions[1].format
+      const codec = Object.values(versions).find((version) => version.format === format)
+      if (!codec) {
+        throw new EnvironmentError(
+          `${placeOf(message)} is not in the format ${versions[1].format} or /2: upgrade Faultline`,
+        )
       }
       try {
         return headers['content-type'] === JSON_TYPE
-          ? contract.parse(JSON.parse(value.toString()))
+          ? codec.contract.parse(JSON.parse(value.toString()))
           : codec.decode(value)
       } catch (error) {
         throw new InputError(`${placeOf(message)} is not a valid ${codec.format}: ${messageOf(error)}`)
@@ -66,5 +64,5 @@ function publicFormat<Value>(
   }
 }
 
-export const diagnosisFormat = publicFormat(topicCodecs.diagnosis, Diagnosis, ({ incidentId }) => incidentId)
-export const enrichedAlertFormat = publicFormat(enrichedAlertCodec, EnrichedAlert, ({ alertId }) => alertId)
+export const diagnosisFormat = publicFormat(diagnosisVersions, ({ incidentId }) => incidentId)
+export const enrichedAlertFormat = publicFormat(enrichedAlertVersions, ({ alertId }) => alertId)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { enrichedAlertCodec } from '../../schemas/alert.js'
+import { enrichedAlertVersions } from '../../schemas/public-versions.js'
 import { fullDiagnosis } from '../console/diagnosis.js'
 import { at, atMs, firing, INCIDENT, world } from './world.js'
 
@@ -29,7 +29,7 @@ test.each([
       link: `https://faultline.example/incidents/${INCIDENT.id}`,
     },
   ])
-  expect(enrichedAlertCodec.decode(enrichedAlertCodec.encode(published[0])).alert).toEqual(original)
+  expect(enrichedAlertVersions[1].decode(enrichedAlertVersions[1].encode(published[0])).alert).toEqual(original)
 })
 
 test.each([
