@@ -1,0 +1,54 @@
+import { HOUR_MS, type Rollup, type Series, type SeriesWindow } from '../../schemas/series-query.js'
+import { median } from '../statistics.js'
+
+/** How many readings in a row make a level a sustained one. */
+export const SUSTAINED_READINGS = 3
+
+/** A window is at least a second long. */
+export const MOST_WINDOWS_AN_HOUR = 3600
+
+/** The start of the clock hour that a time is in. */
+export const hourOf = (timeMs: number): number => Math.floor(timeMs / HOUR_MS) * HOUR_MS
+
+/** The starts of the hours that a window completes: that of the window before, which ended at `throughMs`, and its own. */
+export function hoursEnded(throughMs: number, endMs: number): number[] {
+  if (hourOf(endMs) === hourOf(throughMs)) return []
+  const ownMs = endMs - HOUR_MS
+  return hourOf(endMs) === endMs && ownMs > hourOf(throughMs) ? [hourOf(throughMs), ownMs] : [hourOf(throughMs)]
+}
+
+function sustained(values: readonly number[]): Pick<Rollup, 'low' | 'high'> {
+  const run = Math.min(SUSTAINED_READINGS, values.length)
+  let [low, high] = [Infinity, -Infinity]
+  for (let start = 0; start + run <= values.length; start++) {
+    let [least, most] = [Infinity, -Infinity]
+    for (let index = start; index < start + run; index++) {
+      least = Math.min(least, values[index] ?? least)
+      most = Math.max(most, values[index] ?? most)
+    }
+    low = Math.min(low, most)
+    high = Math.max(high, least)
+  }
+  return { low, high }
+}
+
+/** Returns a function that sums up a signal's readings of the hour from `startMs`. `windows` must include that hour's. */
+export function rollUpHour(startMs: number, windows: readonly SeriesWindow[]): (series: Series) => Rollup {
+  const ofHour = windows.filter(({ endMs }) => endMs > startMs && endMs <= startMs + HOUR_MS)
+  const troubled = new Set<string | undefined>(ofHour.flatMap((window) => window.troubled ?? []))
+  return ({ signal, readings }) => {
+    const byEnd = signal.sparse && new Map(readings.map(({ endMs, value }) => [endMs, value]))
+    const values = byEnd ? ofHour.map(({ endMs }) => byEnd.get(endMs) ?? 0) : readings.map(({ value }) => value)
+    const { low, high } = sustained(values)
+    return {
+      startMs,
+      readings: values.length,
+      min: Math.fround(Math.min(...values)),
+      max: Math.fround(Math.max(...values)),
+      median: Math.fround(median(values)),
+      low: Math.fround(low),
+      high: Math.fround(high),
+      troubled: troubled.has(signal.entity) || troubled.has(signal.caller),
+    }
+  }
+}
