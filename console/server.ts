@@ -2,8 +2,7 @@ import { type FastifyBaseLogger, type FastifyInstance, type FastifyPluginAsync, 
 import type { TelemetryRecord } from '../schemas/telemetry.js'
 import { ingestRoutes } from '../streams/ingest/http/routes.js'
 import { type Access, accessGuard } from './access.js'
-import { contentPolicy } from './pages/document.js'
-import { LIVE_SCRIPT } from './pages/script.js'
+import { contentPolicy, LIVE_SCRIPT } from './pages/document.js'
 
 const HEADERS = {
   'content-security-policy': `${contentPolicy(LIVE_SCRIPT)}; frame-ancestors 'none'`,

@@ -15,12 +15,13 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/schemas/avro schemas/avro
+COPY --from=build /app/console/assets console/assets
 COPY --from=build /app/sops sops
 COPY --from=build /app/examples/sample examples/sample
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/faultline && install -d -o node /var/lib/faultline
 ENV NODE_ENV=production FAULTLINE_HOME=/var/lib/faultline
 USER node
-EXPOSE 4318
+EXPOSE 4317 4318
 HEALTHCHECK --start-period=60s CMD ["node", "-e", "fetch('http://127.0.0.1:4318/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
 ENTRYPOINT ["faultline"]
 # It needs FAULTLINE_TOKEN, since other machines can reach it.

@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto'
-import { type Content, type Html, html } from './html.js'
-import { BASE_STYLE } from './style/base.js'
-import { CONSOLE_STYLE } from './style/console.js'
-import { INCIDENT_STYLE } from './style/incident.js'
+import { asset, type Content, type Html, html } from './html.js'
 
-const STYLE = html`${BASE_STYLE}${INCIDENT_STYLE}${CONSOLE_STYLE}`
+export const LIVE_SCRIPT = asset('live.js')
+const STYLE = html`${['base.css', 'incident.css', 'console.css'].map(asset)}`
 const MARK = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" aria-hidden="true"><rect width="24" height="24" rx="6" fill="#d92d20"/><path d="M4 13h4l2.5-7 3.5 12 2-5h4" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`
 
 const hashOf = (code: Html): string => `'sha256-${createHash('sha256').update(code.text).digest('base64')}'`

@@ -1,7 +1,6 @@
-import { htmlDocument } from './document.js'
+import { htmlDocument, LIVE_SCRIPT } from './document.js'
 import { capitalized } from './format.js'
 import { type Content, html } from './html.js'
-import { LIVE_SCRIPT } from './script.js'
 
 const TABS = { Incidents: '/', Silences: '/silences', Status: '/status' }
 

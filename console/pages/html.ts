@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+
 /** Markup that `html` made, and so the only thing that it does not escape. */
 class Markup {
   constructor(readonly text: string) {}
@@ -23,7 +25,10 @@ export function html(markup: TemplateStringsArray, ...contents: Content[]): Html
   return new Markup(markup.map((part, index) => part + render(contents[index])).join(''))
 }
 
-/** A style sheet or script. It takes no values, so nothing from outside can get into one. */
-export function source(code: TemplateStringsArray): Html {
-  return new Markup(code.raw.join(''))
+/** From the source tree or from dist/, which lies one folder deeper. */
+const ASSETS = new URL(import.meta.url.endsWith('.ts') ? '../assets/' : '../../../console/assets/', import.meta.url)
+
+/** A style sheet or script of console/assets/, to put inline. Browsers hash it with its line ends as LF. */
+export function asset(name: string): Html {
+  return new Markup(readFileSync(new URL(name, ASSETS), 'utf8').replaceAll('\r\n', '\n'))
 }

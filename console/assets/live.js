@@ -1,13 +1,13 @@
-import { source } from './html.js'
-
-/**
- * Keeps a page up to date: it fetches the page again, and swaps each part marked data-live that has changed. A part
- * in which somebody is filling in a form or selecting text waits. Everything else works without it.
- */
-export const LIVE_SCRIPT = source`
+// Keeps a page up to date: it fetches the page again, and swaps each part marked data-live that has changed. A part
+// in which somebody is filling in a form or selecting text waits. Everything else works without this script.
 const POLL_MS = 2000
 const TIMEOUT_MS = 15000
-const UNITS = [['day', 86400], ['hour', 3600], ['minute', 60], ['second', 1]]
+const UNITS = [
+  ['day', 86400],
+  ['hour', 3600],
+  ['minute', 60],
+  ['second', 1],
+]
 const relative = new Intl.RelativeTimeFormat('en')
 const liveParts = (page) => [...page.querySelectorAll('[data-live]')]
 const shown = new Map(liveParts(document).map((part) => [part.id, part.innerHTML]))
@@ -37,8 +37,11 @@ function swap(part, fresh) {
   shown.set(part.id, fresh.innerHTML)
   part.replaceChildren(...fresh.childNodes)
   for (const details of part.querySelectorAll('details')) details.open = opened.includes(details.id)
-  part.querySelectorAll('.graph').forEach((graph, index) => graph.scrollTo(scrolled[index] ?? 0, 0))
-  if (focused) focusable().find((element) => identity(element) === identity(focused))?.focus({ preventScroll: true })
+  for (const [index, graph] of part.querySelectorAll('.graph').entries()) graph.scrollTo(scrolled[index] ?? 0, 0)
+  if (focused)
+    focusable()
+      .find((element) => identity(element) === identity(focused))
+      ?.focus({ preventScroll: true })
 }
 
 async function refresh() {
@@ -57,7 +60,7 @@ async function refresh() {
 }
 
 function showConnection(tone, text) {
-  if (connection.textContent !== text) Object.assign(connection, { className: 'badge ' + tone, textContent: text })
+  if (connection.textContent !== text) Object.assign(connection, { className: `badge ${tone}`, textContent: text })
 }
 
 document.addEventListener('keydown', ({ key }) => {
@@ -71,6 +74,8 @@ if (shown.size > 0) showConnection('good', 'Live')
 while (shown.size > 0) {
   showTimes()
   await new Promise((resolve) => setTimeout(resolve, POLL_MS))
-  await refresh().then(() => showConnection('good', 'Live'), () => showConnection('bad', 'Offline'))
+  await refresh().then(
+    () => showConnection('good', 'Live'),
+    () => showConnection('bad', 'Offline'),
+  )
 }
-`
