@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import avsc from 'avsc'
 import { z } from 'zod'
 
@@ -70,22 +72,45 @@ export interface AvroCodec<Value> {
   readonly avroSchema: object
   encode(value: Value): Buffer
   /** Throws on bytes that are not a valid value. */
-  decode(bytes: Buffer): Value
+  decode(bytes: Buffer, format?: string): Value
+  /** Whether `decode` takes this format: the present one, or an earlier one. */
+  reads(format: string): boolean
 }
 
-/** One zod contract gives both the Avro schema and the check of what is read, so the two cannot drift apart. */
+/** The file in schemas/avro/ that holds a format: "faultline.Diagnosis/1" is in Diagnosis.v1.avsc. */
+export const schemaFileOf = (format: string): string => `${format.replace('faultline.', '').replace('/', '.v')}.avsc`
+
+function publishedType(format: string): avsc.Type {
+  const path = createRequire(import.meta.url).resolve(`faultline/avro/${schemaFileOf(format)}`)
+  return avsc.Type.forSchema(JSON.parse(readFileSync(path, 'utf8')))
+}
+
+/**
+ * One zod contract gives both the Avro schema and the check of what is read, so the two cannot drift apart.
+ * Each version in `earlier` is read by its published schema, with defaults for new fields, and then given to its function.
+ */
 export function avroCodec<Contract extends z.ZodObject>(
   name: string,
   version: number,
   contract: Contract,
+  earlier: Record<number, (value: z.infer<Contract>) => z.infer<Contract>> = {},
 ): AvroCodec<z.infer<Contract>> {
   const avroSchema = { namespace: 'faultline', ...(translate(contract, name).type as object) }
   const type = avsc.Type.forSchema(avroSchema as avsc.Schema)
   const removeNulls = nullRemover(contract) ?? ((value: unknown) => value)
+  const format = `faultline.${name}/${version}`
+  const upgrades = new Map(Object.entries(earlier).map(([old, upgrade]) => [`faultline.${name}/${old}`, upgrade]))
+  const resolvers = new Map<string, avsc.Resolver>()
   return {
-    format: `faultline.${name}/${version}`,
+    format,
     avroSchema,
     encode: (value) => type.toBuffer(value),
-    decode: (bytes) => contract.parse(removeNulls(type.fromBuffer(bytes))),
+    reads: (written) => written === format || upgrades.has(written),
+    decode(bytes, written = format) {
+      const upgrade = upgrades.get(written)
+      if (upgrade && !resolvers.has(written)) resolvers.set(written, type.createResolver(publishedType(written)))
+      const value = contract.parse(removeNulls(type.fromBuffer(bytes, resolvers.get(written))))
+      return upgrade ? upgrade(value) : value
+    },
   }
 }

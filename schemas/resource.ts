@@ -4,17 +4,20 @@ const MAX_INTERNED = 100_000
 const interned = new Map<string, Resource>()
 
 /** The same object for the same resource, so that later stages can key on it. */
-export function resourceOf({ environment, service, instance, node, version }: Partial<Resource>): Resource {
-  const fields = {
-    environment: environment || DEFAULT_ENVIRONMENT,
-    service: service ?? '',
-    instance: instance ?? '',
-    node: node ?? '',
-    version: version ?? '',
+export function resourceOf(known: Partial<Resource>): Resource {
+  const fields: Resource = {
+    environment: known.environment || DEFAULT_ENVIRONMENT,
+    service: known.service ?? '',
+    instance: known.instance ?? '',
+    node: known.node ?? '',
+    version: known.version ?? '',
+    namespace: known.namespace ?? '',
+    cluster: known.cluster ?? '',
+    team: known.team ?? '',
   }
   const key = JSON.stringify(fields)
-  const known = interned.get(key)
-  if (known) return known
+  const same = interned.get(key)
+  if (same) return same
   if (interned.size >= MAX_INTERNED) interned.clear()
   // Parsing copies the names, which would otherwise keep alive the whole chunk of text that they were cut from.
   const resource: Resource = JSON.parse(key)

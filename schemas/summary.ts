@@ -1,18 +1,25 @@
 import { z } from 'zod'
 import { avroCodec } from './avro.js'
-import { EventKind, MetricKind } from './telemetry.js'
+import { ClusterReport } from './cluster-report.js'
+import { Buckets, EventKind, MetricKind, SpanKind } from './telemetry.js'
 
 /** Durations counted in bins of equal ratio. It holds integers only, so sums do not depend on their order. */
 export const Sketch = z.object({ totalUs: z.int(), firstBin: z.int(), counts: z.array(z.int()) })
 export type Sketch = z.infer<typeof Sketch>
 
-const entity = { service: z.string(), instance: z.string() }
+const owner = { service: z.string(), namespace: z.string(), cluster: z.string() }
+const entity = { ...owner, instance: z.string() }
 
 /** Where a copy of a service ran, and which version it was. */
-export const PlacementRow = z.object({ ...entity, node: z.string(), version: z.string() })
+export const PlacementRow = z.object({ ...entity, node: z.string(), version: z.string(), team: z.string() })
 export type PlacementRow = z.infer<typeof PlacementRow>
 
-const CounterReading = z.object({ timeUs: z.int(), value: z.number(), observations: z.number() })
+const CounterReading = z.object({
+  timeUs: z.int(),
+  value: z.number(),
+  observations: z.number(),
+  buckets: Buckets.optional(),
+})
 export type CounterReading = z.infer<typeof CounterReading>
 
 /** One full series. All its points reach one summarizer, so rows of a series are never added together. */
@@ -28,14 +35,36 @@ export const MetricRow = z.object({
   /** The sum of the points; for a cumulative series, its rise from the first point to the last. */
   value: z.number(),
   observations: z.number(),
+  buckets: Buckets.optional(),
   firstUs: z.int(),
-  /** A cumulative series' first and last points, which bridge the gaps between windows. */
+  /**
+   * The points that `Increments` needs to join windows: a cumulative series' first and last (once, if it has one point),
+   * the last of a gauge that has several, and the start and end of a delta that states its start.
+   */
   ends: z.array(CounterReading),
 })
 export type MetricRow = z.infer<typeof MetricRow>
 
+/** The spans of a row that failed, or were answered with a 4xx, in the same way. */
+export const Failure = z.object({
+  /** The HTTP code, a gRPC code's HTTP equivalent, or 0. */
+  status: z.int(),
+  /** '' where the spans gave no message. */
+  template: z.string(),
+  sample: z.string(),
+  count: z.int(),
+  traceId: z.string(),
+})
+export type Failure = z.infer<typeof Failure>
+
 const timing = {
+  /** A 4xx is not counted. */
   errors: z.int(),
+  /** At most `MAX_FAILURES`, so their counts may not add up to all of the failures. */
+  failures: z.array(Failure),
+  /** How many spans, and how many errors, there were before sampling. */
+  weight: z.number(),
+  errorWeight: z.number(),
   duration: Sketch,
   /** The slowest of them, and a failed one. */
   slowestUs: z.int(),
@@ -49,6 +78,9 @@ export const OperationRow = z.object({
   operation: z.string(),
   /** Whether its spans began their traces, which makes it user-facing. */
   root: z.boolean(),
+  kind: SpanKind,
+  /** The queue or topic of a producer or consumer. */
+  queue: z.string(),
   ...timing,
   /** The time not spent in child spans. */
   self: Sketch,
@@ -60,7 +92,19 @@ export const CallRow = z.object({
   ...entity,
   callee: z.string(),
   calleeInstance: z.string(),
+  /** Known only where the callee reported a span. */
+  calleeNamespace: z.string(),
+  /** The host that the caller dialled, without the port. */
+  address: z.string(),
+  /** The callee's database or messaging product. */
+  system: z.string(),
+  /** The name of the caller's span, only where `system` is set. */
+  operation: z.string(),
+  /** From a producer to a consumer. The timing is then that of the consumer's spans, which nobody waited for. */
+  async: z.boolean(),
   ...timing,
+  /** The database statement of the slowest call, without its literals. */
+  statement: z.string(),
   /** Calls for which the callee reported no span. */
   unanswered: z.int(),
   /** The caller's span minus the callee's, for calls that have both. */
@@ -68,12 +112,10 @@ export const CallRow = z.object({
 })
 export type CallRow = z.infer<typeof CallRow>
 
-/** Calls from `via` to `callee` that were made while `via` served `origin`. */
-export const PathRow = z.object({ origin: z.string(), via: z.string(), callee: z.string(), ...timing })
-export type PathRow = z.infer<typeof PathRow>
-
+/** A node's own lines have no service. */
 export const LogRow = z.object({
   ...entity,
+  node: z.string(),
   template: z.string(),
   severity: z.int(),
   count: z.int(),
@@ -86,7 +128,7 @@ export type LogRow = z.infer<typeof LogRow>
 
 /** How often, within the spans of an operation, one call or log line came next after another. */
 export const SequenceRow = z.object({
-  service: z.string(),
+  ...owner,
   operation: z.string(),
   of: z.enum(['calls', 'logs']),
   /** '' is the start of the span. */
@@ -106,12 +148,23 @@ export const SummaryRows = z.object({
   metrics: z.array(MetricRow),
   operations: z.array(OperationRow),
   calls: z.array(CallRow),
-  paths: z.array(PathRow),
   logs: z.array(LogRow),
   sequences: z.array(SequenceRow),
   events: z.array(EventRow),
 })
 export type SummaryRows = z.infer<typeof SummaryRows>
+
+/** A sender whose records are missing from the summaries. */
+export const LateSender = z.object({
+  service: z.string(),
+  namespace: z.string(),
+  records: z.int(),
+  /** They came after their window had closed, were dated in the future, or were over a limit. */
+  reason: z.enum(['late', 'future', 'dropped']),
+  /** The furthest that a record's time was behind or ahead of the others', as a positive number; 0 for 'dropped'. */
+  offsetMs: z.int(),
+})
+export type LateSender = z.infer<typeof LateSender>
 
 /** All three signals of one environment over one window of event time, or a part of that. */
 export const WindowSummary = z.object({
@@ -122,8 +175,19 @@ export const WindowSummary = z.object({
   lateRecords: z.int(),
   /** Records and rows left out because a limit was reached. */
   droppedRecords: z.int(),
+  lateSenders: z.array(LateSender),
   ...SummaryRows.shape,
+  cluster: ClusterReport.optional(),
 })
 export type WindowSummary = z.infer<typeof WindowSummary>
 
-export const summaryCodec = avroCodec('WindowSummary', 1, WindowSummary)
+/** Version 1 knew no sampling rates, so each of its spans stands for one. */
+export function upgradeSummary(summary: WindowSummary): WindowSummary {
+  for (const row of [...summary.operations, ...summary.calls]) {
+    row.weight = row.duration.counts.reduce((sum, count) => sum + count, 0)
+    row.errorWeight = row.errors
+  }
+  return summary
+}
+
+export const summaryCodec = avroCodec('WindowSummary', 2, WindowSummary, { 1: upgradeSummary })

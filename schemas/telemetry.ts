@@ -10,11 +10,45 @@ export const Resource = z.object({
   instance: z.string(),
   node: z.string(),
   version: z.string(),
+  namespace: z.string(),
+  cluster: z.string(),
+  team: z.string(),
 })
 export type Resource = z.infer<typeof Resource>
 
 // Whole microseconds since the epoch fit a JavaScript number and Avro's long; nanoseconds fit neither.
 const origin = { timeUs: z.int().positive(), resource: Resource }
+
+export const SpanKind = z.enum(['unknown', 'internal', 'server', 'client', 'producer', 'consumer'])
+
+/** What a span's attributes, events and trace state add. What is not known is '' or 0. */
+export const SpanDetail = z.object({
+  /** The HTTP code, or a gRPC code's HTTP equivalent, of a span that failed or was answered with a 4xx. */
+  status: z.int(),
+  /** Such a span's "ExceptionType: message", or else its status message. */
+  error: z.string(),
+  /** How many spans this one stands for, given its sampling rate. */
+  weight: z.number(),
+  /** The host that a client dialled, without the port. */
+  address: z.string(),
+  /** The database or messaging product that a client called. */
+  system: z.string(),
+  /** A database statement without its literals. */
+  statement: z.string(),
+  /** The queue or topic of a producer or consumer. */
+  queue: z.string(),
+})
+export type SpanDetail = z.infer<typeof SpanDetail>
+
+export const NO_DETAIL: SpanDetail = {
+  status: 0,
+  error: '',
+  weight: 1,
+  address: '',
+  system: '',
+  statement: '',
+  queue: '',
+}
 
 /** A span's `timeUs` is its end, which is when it can first be known. */
 export const SpanRecord = z.object({
@@ -26,15 +60,29 @@ export const SpanRecord = z.object({
   /** '' for a root. */
   parentSpanId: z.string(),
   operation: z.string(),
-  kind: z.enum(['unknown', 'internal', 'server', 'client', 'producer', 'consumer']),
+  kind: SpanKind,
+  /** False for a 4xx and its gRPC equivalents, which are the caller's doing. */
   failed: z.boolean(),
   /** What a client span called (a service, database or host), where its attributes say so. */
   peer: z.string(),
+  detail: SpanDetail.optional(),
+  /** The spans that sent the messages that a consumer handled. */
+  links: z.array(z.object({ traceId: z.string(), spanId: z.string() })).optional(),
 })
 export type SpanRecord = z.infer<typeof SpanRecord>
 
 /** All that a span says but its ids and times. Many spans share one. */
-export const SpanSite = SpanRecord.pick({ resource: true, operation: true, kind: true, failed: true, peer: true })
+export const SpanSite = SpanRecord.pick({
+  resource: true,
+  operation: true,
+  kind: true,
+  failed: true,
+  peer: true,
+  detail: true,
+}).extend({
+  /** True for the copy of a consumer's span that is put in its producer's trace, as the producer's child. */
+  linked: z.boolean().optional(),
+})
 export type SpanSite = z.infer<typeof SpanSite>
 
 export const LogRecord = z.object({
@@ -50,6 +98,10 @@ export type LogRecord = z.infer<typeof LogRecord>
 
 export const MetricKind = z.enum(['gauge', 'delta', 'cumulative'])
 
+/** `counts[i]` values were above `bounds[i - 1]` and at most `bounds[i]`. The last count has no upper bound. */
+export const Buckets = z.object({ bounds: z.array(z.number()), counts: z.array(z.number()) })
+export type Buckets = z.infer<typeof Buckets>
+
 export const MetricRecord = z.object({
   signal: z.literal('metric'),
   ...origin,
@@ -62,10 +114,13 @@ export const MetricRecord = z.object({
   value: z.number(),
   /** For a histogram, how many values it observed; otherwise null. */
   observations: z.number().nullable(),
+  buckets: Buckets.optional(),
+  /** When the interval that a delta covers began. */
+  startUs: z.int().optional(),
 })
 export type MetricRecord = z.infer<typeof MetricRecord>
 
-export const EventKind = z.enum(['change', 'deploy', 'restart', 'oom', 'alert'])
+export const EventKind = z.enum(['change', 'deploy', 'restart', 'oom', 'alert', 'scale', 'rollback'])
 
 /** Something that was done to, or said about, a component. */
 export const EventRecord = z.object({ signal: z.literal('event'), ...origin, kind: EventKind, text: z.string() })

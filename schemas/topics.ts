@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { avroCodec, Bytes } from './avro.js'
+import { avroCodec, Bytes, schemaFileOf } from './avro.js'
 import { diagnosisVersions, enrichedAlertVersions } from './public-versions.js'
-import { WindowSummary } from './summary.js'
+import { summaryCodec, upgradeSummary, WindowSummary } from './summary.js'
 import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanSite } from './telemetry.js'
 
 /** On every message of Faultline's Avro topics: the name and version of its schema. */
@@ -68,22 +68,21 @@ export const SummaryProgress = z.object({ partition: z.int(), closedThroughMs: z
 export type SummaryProgress = z.infer<typeof SummaryProgress>
 
 export const topicCodecs = {
-  records: avroCodec('RoutedRecords', 1, RoutedRecords),
-  spans: avroCodec('RoutedSpans', 1, RoutedSpans),
+  records: avroCodec('RoutedRecords', 2, RoutedRecords, { 1: (routed) => routed }),
+  spans: avroCodec('RoutedSpans', 2, RoutedSpans, { 1: (routed) => routed }),
   marks: avroCodec('ClockMarks', 1, ClockMarks),
-  partial: avroCodec('PartialSummary', 1, PartialSummary),
+  partial: avroCodec('PartialSummary', 2, PartialSummary, {
+    1: (partial) => ({ ...partial, summary: upgradeSummary(partial.summary) }),
+  }),
   progress: avroCodec('SummaryProgress', 1, SummaryProgress),
   diagnosis: diagnosisVersions[1],
   enrichedAlert: enrichedAlertVersions[1],
 }
 
-/** The name and text of each file in schemas/avro/: "faultline.Diagnosis/1" is in Diagnosis.v1.avsc. */
+/** The name and text of the file in schemas/avro/ for each format that is written. Earlier formats' files never change. */
 export function publishedSchemas(): [name: string, text: string][] {
-  return [...Object.values(topicCodecs), diagnosisVersions[2], enrichedAlertVersions[2]].map(
-    ({ format, avroSchema }) => [
-      `${format.replace('faultline.', '').replace('/', '.v')}.avsc`,
-      `${JSON.stringify(avroSchema, null, 2)}\n`,
-    ],
+  return [...Object.values(topicCodecs), summaryCodec, diagnosisVersions[2], enrichedAlertVersions[2]].map(
+    ({ format, avroSchema }) => [schemaFileOf(format), `${JSON.stringify(avroSchema, null, 2)}\n`],
   )
 }
 

@@ -108,12 +108,13 @@ export class Windows {
   private async decode({ environment, kind, end_ms }: Listing): Promise<WindowSummary | undefined> {
     const [row] = await this.list(environment, kind).select(['format', 'bytes']).where('end_ms', '=', end_ms).execute()
     if (!row) return undefined
-    if (row.format !== FORMAT) {
+    const [format = '', packing] = row.format.split('+')
+    if (!summaryCodec.reads(format) || packing !== 'deflate') {
       throw new EnvironmentError(`the store holds windows as ${row.format}; this release reads ${FORMAT}`)
     }
     // Not the synchronous one, so that heartbeats go out while a long history is read.
     const avro = await promisify(inflateRaw)(new Uint8Array(row.bytes))
-    const summary = summaryCodec.decode(avro)
+    const summary = summaryCodec.decode(avro, format)
     this.cache.add(row.digest, summary, avro.length)
     return summary
   }

@@ -43,7 +43,6 @@ function sliceOf(window: WindowSummary, name: string): WindowSummary {
       metrics: keep(window.metrics),
       operations: keep(window.operations),
       calls: keep(window.calls),
-      paths: [],
       logs: keep(window.logs),
       sequences: keep(window.sequences),
       events: keep(window.events),

@@ -14,6 +14,8 @@ const ROLES: Record<EventRow['kind'], Role> = {
   restart: 'restarts',
   oom: 'oom',
   alert: 'alert',
+  scale: 'change',
+  rollback: 'deploy',
 }
 
 interface Occurrence {
@@ -28,12 +30,12 @@ function newVersions(windows: readonly Outline[]): Occurrence[] {
   for (const window of windows) {
     const versioned = window.placements.filter((row) => row.version !== '')
     const known = new Set(versioned.map((row) => row.service).filter((service) => seen.has(service)))
-    for (const { service, instance, node, version } of versioned) {
+    for (const { service, version, ...place } of versioned) {
       const versions = entry(seen, service, () => [])
       if (versions.includes(version)) continue
       const text = `version ${version} appeared, after ${versions.at(-1)}`
       if (known.has(service))
-        found.push({ window, event: { service, instance, node, kind: 'deploy', text, timeUs: window.startMs * 1000 } })
+        found.push({ window, event: { service, ...place, kind: 'deploy', text, timeUs: window.startMs * 1000 } })
       versions.push(version)
     }
   }

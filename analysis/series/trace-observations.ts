@@ -1,10 +1,10 @@
-import type { CallRow, OperationRow, PathRow, Sketch, WindowSummary } from '../../schemas/summary.js'
+import type { CallRow, OperationRow, Sketch, WindowSummary } from '../../schemas/summary.js'
 import { best, groupBy, sumOf } from '../collections.js'
 import { keyOf } from '../summaries/merge.js'
 import { countOf, mergeSketches, quantileUs } from '../summaries/sketch.js'
 import { type Observation, type Role, type Signal, UNCOUNTED } from './signal.js'
 
-type Timed = OperationRow | CallRow | PathRow
+type Timed = OperationRow | CallRow
 type Subject = Pick<Signal, 'owner' | 'caller' | 'name' | 'userFacing'>
 
 interface Measurement {
@@ -92,15 +92,6 @@ export function traceObservations(window: WindowSummary): Observation[] {
     )
     observe(signalOf(subject, 'errors'), byPod, failures)
     observe(signalOf(subject, 'no-answer'), new Map([['', rows]]), unanswered)
-  }
-
-  for (const row of window.paths) {
-    const subject = { owner: row.callee, caller: row.via, name: `${row.origin} → ${row.via} → ${row.callee}` }
-    observe(
-      signalOf(subject, 'path-duration'),
-      new Map([['', [row]]]),
-      timeIn(({ duration }) => duration),
-    )
   }
   return observations
 }

@@ -1,4 +1,5 @@
-import type { CallRow, OperationRow, PathRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
+import type { CallRow, Failure, LateSender, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
+import { groupBy, sumOf } from '../collections.js'
 import { mergeSketches } from './sketch.js'
 
 type Table = keyof SummaryRows
@@ -12,45 +13,99 @@ export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b
 /** Chooses between two examples in a way that does not depend on which came first. */
 export const eitherExample = (a: string, b: string): string => (a > b ? a : b)
 
-function mergeTimings<Timed extends OperationRow | CallRow | PathRow>(a: Timed, b: Timed): Timed {
-  const slower = (a.slowestUs - b.slowestUs || compareText(a.slowTraceId, b.slowTraceId)) > 0 ? a : b
+export const MAX_FAILURES = 8
+
+/**
+ * One entry for each status and template. Past the limit, each status keeps its first templates in alphabetical order.
+ * Keeping the commonest instead would depend on how the spans were shared among partitions.
+ */
+export function mergeFailures(failures: readonly Failure[]): Failure[] {
+  const merged = [...groupBy(failures, ({ status, template }) => keyOf(status, template)).values()].map((alike) => ({
+    ...alike.reduce((a, b) => ((compareText(a.traceId, b.traceId) || compareText(a.sample, b.sample)) > 0 ? a : b)),
+    count: sumOf(alike, ({ count }) => count),
+  }))
+  merged.sort((a, b) => compareText(a.template, b.template))
+  const isRefusal = ({ status }: Failure): number => Number(status >= 400 && status < 500)
+  return [...groupBy(merged, ({ status }) => status).values()]
+    .flatMap((ofStatus) => ofStatus.map((failure, turn) => ({ failure, turn })))
+    .sort(
+      (a, b) => a.turn - b.turn || isRefusal(a.failure) - isRefusal(b.failure) || a.failure.status - b.failure.status,
+    )
+    .slice(0, MAX_FAILURES)
+    .map(({ failure }) => failure)
+}
+
+/** One entry for each sender and reason. */
+export function mergeLateSenders(senders: readonly LateSender[]): LateSender[] {
+  return [...groupBy(senders, ({ service, namespace, reason }) => keyOf(service, namespace, reason))]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([, alike]) => ({
+      ...(alike[0] as LateSender),
+      records: sumOf(alike, ({ records }) => records),
+      offsetMs: Math.max(...alike.map(({ offsetMs }) => offsetMs)),
+    }))
+}
+
+const statementOf = (row: OperationRow | CallRow): string => ('statement' in row ? row.statement : '')
+
+function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed): Timed {
+  const order =
+    a.slowestUs - b.slowestUs ||
+    compareText(a.slowTraceId, b.slowTraceId) ||
+    compareText(statementOf(a), statementOf(b))
   return {
-    ...slower,
+    ...(order > 0 ? a : b),
     errors: a.errors + b.errors,
+    failures: b.failures.length > 0 ? mergeFailures([...a.failures, ...b.failures]) : a.failures,
+    weight: a.weight + b.weight,
+    errorWeight: a.errorWeight + b.errorWeight,
     duration: mergeSketches([a.duration, b.duration]),
     failedTraceId: eitherExample(a.failedTraceId, b.failedTraceId),
   }
 }
 
+/** The key of one copy of a service. */
+const copyKey = (row: Pick<OperationRow, 'service' | 'instance' | 'namespace' | 'cluster'>): string =>
+  `${row.service}\u001f${row.instance}\u001f${row.namespace}\u001f${row.cluster}`
+
 const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Name>, b: Row<Name>): Row<Name> } } = {
-  placements: { key: (row) => keyOf(row.service, row.instance, row.node, row.version), merge: (a) => a },
+  placements: { key: (row) => keyOf(copyKey(row), row.node, row.version, row.team), merge: (a) => a },
   metrics: {
-    key: (row) => keyOf(row.service, row.instance, row.node, row.name, row.unit, row.labels, row.kind, row.histogram),
+    key: (row) => keyOf(copyKey(row), row.node, row.name, row.unit, row.labels, row.kind, row.histogram),
     // A series is split only while a topic gains partitions. Either part then gives a fair reading.
     merge: (a, b) => ((b.points - a.points || a.firstUs - b.firstUs || a.value - b.value) < 0 ? a : b),
   },
   operations: {
-    key: (row) => keyOf(row.service, row.instance, row.operation, row.root),
+    key: (row) => keyOf(copyKey(row), row.operation, row.root, row.kind, row.queue),
     merge: (a, b) => ({ ...mergeTimings(a, b), self: mergeSketches([a.self, b.self]) }),
   },
   calls: {
-    key: (row) => keyOf(row.service, row.instance, row.callee, row.calleeInstance),
+    key: (row) =>
+      keyOf(
+        copyKey(row),
+        row.callee,
+        row.calleeInstance,
+        row.calleeNamespace,
+        row.address,
+        row.system,
+        row.operation,
+        row.async,
+      ),
     merge: (a, b) => ({
       ...mergeTimings(a, b),
       unanswered: a.unanswered + b.unanswered,
       wire: mergeSketches([a.wire, b.wire]),
     }),
   },
-  paths: { key: (row) => keyOf(row.origin, row.via, row.callee), merge: mergeTimings },
   logs: {
-    key: (row) => keyOf(row.service, row.instance, row.template, row.severity),
+    key: (row) => keyOf(copyKey(row), row.node, row.template, row.severity),
     merge: (a, b) => ({ ...(compareLines(a, b) < 0 ? a : b), count: a.count + b.count }),
   },
   sequences: {
-    key: (row) => keyOf(row.service, row.operation, row.of, row.after, row.next),
+    key: (row) => keyOf(row.service, row.namespace, row.cluster, row.operation, row.of, row.after, row.next),
     merge: (a, b) => ({ ...a, count: a.count + b.count, traceId: eitherExample(a.traceId, b.traceId) }),
   },
-  events: { key: (row) => keyOf(row.timeUs, row.service, row.instance, row.node, row.kind, row.text), merge: (a) => a },
+  events: { key: (row) => keyOf(row.timeUs, copyKey(row), row.node, row.kind, row.text), merge: (a) => a },
 }
 
 export const TABLE_NAMES = Object.keys(TABLES) as Table[]
@@ -83,12 +138,15 @@ export function mapTables(rowsOf: <Name extends Table>(table: Name) => Row<Name>
 export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
   const [first] = parts
   if (!first) throw new Error('there are no summaries to merge')
+  const cluster = parts.find((part) => part.cluster)?.cluster
   return {
     environment: first.environment,
     startMs: first.startMs,
     endMs: first.endMs,
     lateRecords: parts.reduce((sum, part) => sum + part.lateRecords, 0),
     droppedRecords: parts.reduce((sum, part) => sum + part.droppedRecords, 0),
+    lateSenders: mergeLateSenders(parts.flatMap((part) => part.lateSenders)),
+    ...(cluster && { cluster }),
     ...mapTables(<Name extends Table>(table: Name) =>
       mergeRows(
         table,
@@ -109,6 +167,6 @@ export function splitSummary(summary: WindowSummary, maxRows: number): WindowSum
       offset -= all.length
       return share
     })
-    return { ...summary, ...(part > 0 && { lateRecords: 0, droppedRecords: 0 }), ...rows }
+    return { ...summary, ...(part > 0 && { lateRecords: 0, droppedRecords: 0, lateSenders: [] }), ...rows }
   })
 }

@@ -28,7 +28,7 @@ export function readAvro<Name extends Kind>(
   const format = message.headers[FORMAT_HEADER]
   if (!format)
     return { kind: 'unreadable', reason: message.headers[UNREADABLE_HEADER] ?? `it has no ${FORMAT_HEADER} header` }
-  const kind = kinds.find((name) => topicCodecs[name].format === format)
+  const kind = kinds.find((name) => topicCodecs[name].reads(format))
   if (!kind) {
     throw new EnvironmentError(
       `${placeOf(message)} has the format ${JSON.stringify(format.slice(0, 100))}, which this release of Faultline ` +
@@ -36,7 +36,7 @@ export function readAvro<Name extends Kind>(
     )
   }
   try {
-    return { kind, value: topicCodecs[kind].decode(message.value) } as Read<Name>
+    return { kind, value: topicCodecs[kind].decode(message.value, format) } as Read<Name>
   } catch (error) {
     return { kind: 'unreadable', reason: `it is not a valid ${format}: ${messageOf(error)}` }
   }

@@ -25,15 +25,20 @@ export function templated(log: LogRecord): TemplatedLog {
 export function logRows(logs: readonly TemplatedLog[]): LogRow[] {
   return mergeRows(
     'logs',
-    logs.map(({ resource: { service, instance, node }, template, severity, timeUs, text, traceId }) => ({
-      service: service || node,
-      instance,
-      template,
-      severity,
-      count: 1,
-      firstUs: timeUs,
-      sample: text,
-      traceId,
-    })),
+    logs.map(
+      ({ resource: { service, namespace, cluster, instance, node }, template, severity, timeUs, text, traceId }) => ({
+        service,
+        namespace,
+        cluster,
+        instance,
+        node,
+        template,
+        severity,
+        count: 1,
+        firstUs: timeUs,
+        sample: text,
+        traceId,
+      }),
+    ),
   )
 }

@@ -5,7 +5,18 @@ import type { CounterReading, MetricRow } from '../../schemas/summary.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 
 function seriesKey({ resource, name, unit, labels, kind, observations }: MetricRecord): string {
-  return keyOf(resource.service, resource.instance, resource.node, name, unit, labels, kind, observations !== null)
+  return keyOf(
+    resource.service,
+    resource.namespace,
+    resource.cluster,
+    resource.instance,
+    resource.node,
+    name,
+    unit,
+    labels,
+    kind,
+    observations !== null,
+  )
 }
 
 /** In time order, and each time once: a series cannot have two values at one moment, so a second is a repeat. */
@@ -25,6 +36,8 @@ export function metricRows(records: readonly MetricRecord[]): MetricRow[] {
     const { resource, name, unit, labels, kind } = point
     const row: MetricRow = {
       service: resource.service,
+      namespace: resource.namespace,
+      cluster: resource.cluster,
       instance: resource.instance,
       node: resource.node,
       name,

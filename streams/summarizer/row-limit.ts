@@ -3,7 +3,7 @@ import type { SummaryRows } from '../../schemas/summary.js'
 
 type Row = SummaryRows[keyof SummaryRows][number]
 
-const sourceOf = (row: Row): string => ('via' in row ? row.via : keyOf(row.service, 'name' in row ? row.name : ''))
+const sourceOf = (row: Row): string => keyOf(row.service, 'name' in row ? row.name : '')
 
 /** Cuts from whichever service or metric has the most rows, so that its label explosion costs the others nothing. */
 export function withinLimit<Kind extends Row>(rows: Kind[], limit: number): Kind[] {

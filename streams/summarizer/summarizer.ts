@@ -121,7 +121,7 @@ export class Summarizer {
         droppedRecords += Math.max(0, merged.length - limits.rowsPerWindow)
         return withinLimit(merged, limits.rowsPerWindow)
       })
-      return { environment, startMs, endMs, lateRecords: 0, droppedRecords, ...kept }
+      return { environment, startMs, endMs, lateRecords: 0, droppedRecords, lateSenders: [], ...kept }
     })
   }
 }

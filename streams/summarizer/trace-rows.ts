@@ -1,13 +1,13 @@
 import { Branch, entry } from '../../analysis/collections.js'
-import { eitherExample, keyOf } from '../../analysis/summaries/merge.js'
+import { eitherExample, keyOf, mergeFailures } from '../../analysis/summaries/merge.js'
 import { addDuration, emptySketch } from '../../analysis/summaries/sketch.js'
-import type { CallRow, OperationRow, PathRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
-import type { Resource, SpanSite } from '../../schemas/telemetry.js'
+import type { CallRow, OperationRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
+import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
 import { operationTemplate } from './templates.js'
+import { addFailure, addSpan, emptyTiming, type Outcome, outcomeOf, outcomeOfCall, type Timing } from './timing.js'
 import type { SpanNode, TraceTree } from './trace-tree.js'
 
-type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'paths' | 'sequences'>
-type Timing = Pick<CallRow, 'errors' | 'duration' | 'slowestUs' | 'slowTraceId' | 'failedTraceId'>
+type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'sequences'>
 
 /** By the step before and the step after. */
 type Steps = Branch<{ row: SequenceRow; countedIn: SpanNode | undefined }>
@@ -23,13 +23,18 @@ interface Operation {
   logs: Steps
 }
 
-function emptyTiming(): Timing {
-  return { errors: 0, duration: emptySketch(), slowestUs: 0, slowTraceId: '', failedTraceId: '' }
-}
-
-export function emptyCall(caller: Resource, callee: string, calleeInstance: string): CallRow {
-  const { service, instance } = caller
-  return { service, instance, callee, calleeInstance, ...emptyTiming(), unanswered: 0, wire: emptySketch() }
+export function emptyCall({ service, namespace, cluster, instance }: Resource, callee: string): CallRow {
+  const target = {
+    callee,
+    calleeInstance: '',
+    calleeNamespace: '',
+    address: '',
+    system: '',
+    operation: '',
+    async: false,
+  }
+  const counts = { ...emptyTiming(), statement: '', unanswered: 0, wire: emptySketch() }
+  return { service, namespace, cluster, instance, ...target, ...counts }
 }
 
 /** Whether the span calls something that reported no span of its own. */
@@ -40,7 +45,7 @@ const callsOut = ({ site, children }: SpanNode): boolean =>
 function answerTo(node: SpanNode): SpanNode | undefined {
   const only = node.children.length === 1 ? node.children[0] : undefined
   const isCaller = node.site.kind === 'client' || (node.site.kind === 'unknown' && !node.isRoot)
-  return only && isCaller && only.service !== node.service && only.site.kind !== 'consumer' ? only : undefined
+  return only && isCaller && !only.sameService(node) ? only : undefined
 }
 
 function kept<Row>(rows: Row[], row: Row): Row {
@@ -50,11 +55,10 @@ function kept<Row>(rows: Row[], row: Row): Row {
 
 /** Folds the spans that end at or after `fromUs`. Earlier ones serve only as their parents and children. */
 class TraceFolder {
-  readonly rows: TraceRows = { operations: [], calls: [], paths: [], sequences: [] }
+  readonly rows: TraceRows = { operations: [], calls: [], sequences: [] }
   private readonly operationsBySite = new Map<SpanSite, Operation>()
   private readonly operations = new Map<string, Operation>()
   private readonly calls = new Branch<CallRow>()
-  private readonly paths = new Branch<PathRow>()
   private readonly sequences: Steps = new Branch()
   private traceId = ''
 
@@ -65,13 +69,14 @@ class TraceFolder {
     for (const node of nodes) {
       const { parent } = node
       // A call counts in the window of whichever side ends last.
-      if (parent && parent.service !== node.service && Math.max(node.endUs, parent.endUs) >= this.fromUs) {
+      if (parent && !parent.sameService(node) && Math.max(node.endUs, parent.endUs) >= this.fromUs) {
         this.addAnsweredCall(parent, node)
       }
-      if (node.endUs < this.fromUs) continue
+      if (node.endUs < this.fromUs || node.site.linked) continue
       const isUnanswered = callsOut(node)
       if (isUnanswered) this.addUnansweredCall(node)
-      if (node.isRoot || !(isUnanswered || answerTo(node))) this.addOperation(node, hasLogs)
+      const onlyWaits = node.site.kind !== 'producer' && (isUnanswered || answerTo(node))
+      if (node.isRoot || !onlyWaits) this.addOperation(node, hasLogs)
     }
   }
 
@@ -80,10 +85,11 @@ class TraceFolder {
   }
 
   private meet(site: SpanSite): Operation {
-    const { service, instance } = site.resource
+    const { service, namespace, cluster, instance } = site.resource
     const name = operationTemplate(site.operation)
-    const steps = this.sequences.at(service).at(name)
-    const operation = entry(this.operations, keyOf(service, instance, name), () => {
+    const steps = this.sequences.at(keyOf(service, namespace, cluster, name))
+    const key = keyOf(service, namespace, cluster, instance, name, site.kind, site.detail?.queue ?? '')
+    const operation = entry(this.operations, key, () => {
       const [calls, logs] = [steps.at('calls'), steps.at('logs')]
       return { name, fullName: `${service} ${name}`, root: undefined, inner: undefined, calls, logs }
     })
@@ -91,59 +97,53 @@ class TraceFolder {
     return operation
   }
 
-  private addTiming(timing: Timing, { durationUs }: SpanNode, failed: boolean): void {
-    const { traceId } = this
-    addDuration(timing.duration, durationUs)
-    if (durationUs > timing.slowestUs || (durationUs === timing.slowestUs && traceId > timing.slowTraceId)) {
-      timing.slowestUs = durationUs
-      timing.slowTraceId = traceId
-    }
-    if (!failed) return
-    timing.errors++
-    timing.failedTraceId = eitherExample(timing.failedTraceId, traceId)
+  /** Gives how its duration compares with the slowest so far. */
+  private addTiming(timing: Timing, { durationUs, site }: SpanNode, outcome: Outcome | undefined): number {
+    const weight = site.detail?.weight ?? 1
+    if (outcome) addFailure(timing, outcome, weight, this.traceId)
+    return addSpan(timing, durationUs, weight, this.traceId)
+  }
+
+  private addCall(row: CallRow, timed: SpanNode, outcome: Outcome | undefined): void {
+    const lead = this.addTiming(row, timed, outcome)
+    const statement = timed.site.detail?.statement ?? ''
+    if (lead > 0 || (lead === 0 && statement > row.statement)) row.statement = statement
+  }
+
+  private callFrom(site: SpanSite, callee: string): CallRow {
+    const { address, system } = site.detail ?? NO_DETAIL
+    const operation = system && this.operationOf(site).name
+    return { ...emptyCall(site.resource, callee), address, system, operation }
   }
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
     const { resource } = callee.site
-    const branch = this.calls.at(caller.site.resource).at(resource)
-    branch.value ??= kept(this.rows.calls, emptyCall(caller.site.resource, resource.service, resource.instance))
-    const paired = answerTo(caller) === callee
-    this.addTiming(branch.value, paired ? caller : callee, callee.site.failed || (paired && caller.site.failed))
-    if (paired) addDuration(branch.value.wire, caller.selfUs)
-    this.addPaths(caller.service, callee)
+    const { isAsync } = callee
+    const branch = this.calls.at(caller.site).at(resource).at(isAsync)
+    branch.value ??= kept(this.rows.calls, {
+      // What a producer dialled is the broker, and no name for the consumer.
+      ...(isAsync ? emptyCall(caller.site.resource, resource.service) : this.callFrom(caller.site, resource.service)),
+      calleeInstance: resource.instance,
+      calleeNamespace: resource.namespace,
+      async: isAsync,
+    })
+    if (answerTo(caller) === callee) {
+      this.addCall(branch.value, caller, outcomeOfCall(caller.site, callee.site))
+      addDuration(branch.value.wire, caller.selfUs)
+    } else this.addCall(branch.value, callee, outcomeOf(callee.site))
   }
 
   private addUnansweredCall(node: SpanNode): void {
-    const { resource, peer, failed } = node.site
-    const branch = this.calls.at(resource).at(peer)
-    branch.value ??= kept(this.rows.calls, emptyCall(resource, peer, ''))
-    this.addTiming(branch.value, node, failed)
+    const branch = this.calls.at(node.site)
+    branch.value ??= kept(this.rows.calls, this.callFrom(node.site, node.site.peer))
+    this.addCall(branch.value, node, outcomeOf(node.site))
     branch.value.unanswered++
-  }
-
-  /** The walk ends even if spans name each other as parents, since it never leaves the service that it entered. */
-  private addPaths(origin: string, entered: SpanNode): void {
-    const via = entered.service
-    const inside = [entered]
-    for (let node = inside.pop(); node; node = inside.pop()) {
-      for (const child of node.children) {
-        if (child.service === via) inside.push(child)
-        else this.addPath(origin, via, child.service, answerTo(node) ? node : child)
-      }
-      if (callsOut(node)) this.addPath(origin, via, node.site.peer, node)
-    }
-  }
-
-  private addPath(origin: string, via: string, callee: string, wait: SpanNode): void {
-    const branch = this.paths.at(origin).at(via).at(callee)
-    branch.value ??= kept(this.rows.paths, { origin, via, callee, ...emptyTiming() })
-    this.addTiming(branch.value, wait, wait.site.failed)
   }
 
   private addOperation(node: SpanNode, traceHasLogs: boolean): void {
     const operation = this.operationOf(node.site)
     const row = (node.isRoot ? operation.root : operation.inner) ?? this.beginRow(operation, node)
-    this.addTiming(row, node, node.site.failed)
+    this.addTiming(row, node, outcomeOf(node.site))
     addDuration(row.self, callsOut(node) ? 0 : node.selfUs)
     let after = ''
     for (const child of node.children) after = this.addStep(node, operation, 'calls', after, this.stepName(node, child))
@@ -156,8 +156,9 @@ class TraceFolder {
   }
 
   private beginRow(operation: Operation, { site, isRoot: root }: SpanNode): OperationRow {
-    const { service, instance } = site.resource
-    const row = { service, instance, operation: operation.name, root, ...emptyTiming(), self: emptySketch() }
+    const { service, namespace, cluster, instance } = site.resource
+    const subject = { operation: operation.name, root, kind: site.kind, queue: site.detail?.queue ?? '' }
+    const row = { service, namespace, cluster, instance, ...subject, ...emptyTiming(), self: emptySketch() }
     operation[root ? 'root' : 'inner'] = row
     return kept(this.rows.operations, row)
   }
@@ -173,7 +174,8 @@ class TraceFolder {
     if (after && after === next) return next
     const branch = (of === 'calls' ? operation.calls : operation.logs).at(after).at(next)
     if (!branch.value) {
-      const row = { service: node.service, operation: operation.name, of, after, next, count: 0, traceId: '' }
+      const { service, namespace, cluster } = node.site.resource
+      const row = { service, namespace, cluster, operation: operation.name, of, after, next, count: 0, traceId: '' }
       branch.value = { row: kept(this.rows.sequences, row), countedIn: undefined }
     }
     const step = branch.value
@@ -189,5 +191,8 @@ class TraceFolder {
 export function traceRows(traces: Iterable<TraceTree>, fromUs: number): TraceRows {
   const folder = new TraceFolder(fromUs)
   for (const trace of traces) folder.fold(trace)
-  return folder.rows
+  const { rows } = folder
+  for (const row of [...rows.operations, ...rows.calls])
+    if (row.failures.length > 1) row.failures = mergeFailures(row.failures)
+  return rows
 }

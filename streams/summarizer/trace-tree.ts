@@ -18,7 +18,7 @@ export class SpanNode {
   readonly parentHigh: number
   readonly parentLow: number
   parent: SpanNode | undefined = undefined
-  /** In the order that they began. */
+  /** Those that it waited for, in the order that they began. */
   children: SpanNode[] = NONE
   /** In the order that they were written. */
   logs: TemplatedLog[] = NONE
@@ -35,6 +35,20 @@ export class SpanNode {
 
   get isRoot(): boolean {
     return this.parentHigh === 0 && this.parentLow === 0
+  }
+
+  /** Whether it took a message that its parent sent, so that the parent did not wait for it. */
+  get isAsync(): boolean {
+    const { parent, site } = this
+    if (!parent) return false
+    if (site.linked) return true
+    if (this.sameService(parent)) return site.kind === 'consumer' && parent.site.kind !== 'consumer'
+    return site.kind === 'consumer' || parent.site.kind === 'producer'
+  }
+
+  sameService(other: SpanNode): boolean {
+    const [own, theirs] = [this.site.resource, other.site.resource]
+    return own.service === theirs.service && own.namespace === theirs.namespace
   }
 
   get service(): string {
@@ -102,6 +116,7 @@ export function traceTree(traceId: string, spans: SpanNode[], logs: readonly Tem
     const parent = node.isRoot ? undefined : byId[slotOf(byId, node.parentHigh, node.parentLow)]
     if (!parent || parent === node) continue
     node.parent = parent
+    if (node.isAsync) continue
     if (parent.children === NONE) parent.children = [node]
     else parent.children.push(node)
   }

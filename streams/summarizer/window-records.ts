@@ -35,20 +35,21 @@ export class WindowRecords {
     const current = <Item extends TelemetryRecord>(records: Item[]): Item[] =>
       records.filter((record) => record.timeUs <= bounds.untilUs)
     const [logs, metrics] = [current(this.logs), current(this.metrics)]
-    const { operations, calls, paths, sequences } = traceRows(tracesOf(this, earlier, bounds), bounds.fromUs)
-    const declared = current(this.dependencies).map(({ resource, callee }) => emptyCall(resource, callee, ''))
+    const { operations, calls, sequences } = traceRows(tracesOf(this, earlier, bounds), bounds.fromUs)
+    const declared = current(this.dependencies).map(({ resource, callee }) => emptyCall(resource, callee))
     const resources = unique([...this.spanResources(bounds.untilUs), ...[...logs, ...metrics].map((r) => r.resource)])
     return {
-      placements: resources.map(({ service, instance, node, version }) => ({ service, instance, node, version })),
+      placements: resources.map(({ environment: _, ...placement }) => placement),
       metrics: metricRows(metrics),
       operations,
       calls: calls.concat(declared),
-      paths,
       logs: logRows(logs),
       sequences,
-      events: current(this.events).map(({ resource: { service, instance, node }, kind, text, timeUs }) => {
-        return { service, instance, node, kind, text, timeUs }
-      }),
+      events: current(this.events).map(
+        ({ resource: { service, namespace, cluster, instance, node }, kind, text, timeUs }) => {
+          return { service, namespace, cluster, instance, node, kind, text, timeUs }
+        },
+      ),
     }
   }
 

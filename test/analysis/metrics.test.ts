@@ -3,10 +3,11 @@ import { shapeOf } from '../../analysis/deviations/shape.js'
 import { labelsFailure, metricRole } from '../../analysis/series/metric-roles.js'
 import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import { explain, minute, summarize } from './simulation.js'
 
-const resource = { environment: 'prod', service: 'a', instance: '', node: '', version: '' }
+const resource = resourceOf({ environment: 'prod', service: 'a' })
 const points = (values: (number | undefined)[], more: Partial<MetricRecord> = {}) =>
   values.flatMap((value, at): MetricRecord[] =>
     value === undefined

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { blamed } from '../../schemas/diagnosis.js'
+import { resourceOf } from '../../schemas/resource.js'
 import { explain, type Fault, minute, type Scenario, simulate, summarize } from './simulation.js'
 
 const fault = (kind: Fault['kind'], target: string, from = 21): Fault => ({ kind, target, from, to: 25 })
@@ -88,7 +89,7 @@ test('a harmless deploy is not blamed', () => {
 
 test('an OOM kill makes it a memory fault', () => {
   const records = simulate({ minutes: 25, faults: [fault('down', 'stock')] })
-  const resource = { environment: 'prod', service: 'stock', instance: '', node: '', version: '' }
+  const resource = resourceOf({ environment: 'prod', service: 'stock' })
   records.push({ signal: 'event', timeUs: minute(21) * 1000, resource, kind: 'oom', text: 'OOMKilled' })
   expect(explain(summarize(records), 20).causes[0]).toMatchObject({ service: 'stock', type: 'out of memory' })
 })

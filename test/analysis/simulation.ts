@@ -7,6 +7,7 @@ import { review } from '../../activities/agents/reviewer.js'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
 import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
@@ -73,7 +74,13 @@ export function simulate({
     const pod = `${service}-${copy + 2 * Math.floor(at / podLife)}`
     const node = `node-${(SERVICES.indexOf(service) + copy * 2) % 4}`
     const version = has('deploy', at, service) ? '2.0' : '1.0'
-    const resource: Resource = { environment: 'prod', service: rename(service), instance: rename(pod), node, version }
+    const resource: Resource = resourceOf({
+      environment: 'prod',
+      service: rename(service),
+      instance: rename(pod),
+      node,
+      version,
+    })
     return { resource, has: (kind: Fault['kind']) => has(kind, at, service, pod, node) }
   }
 

@@ -21,7 +21,16 @@ const record = (signal: string, fields: Record<string, fc.Arbitrary<unknown>>) =
       signal: fc.constant(signal),
       timeUs: fc.integer({ min: 1, max: Number.MAX_SAFE_INTEGER }),
       resource: fc.record(
-        { environment: name, service: text, instance: text, node: text, version: text },
+        {
+          environment: name,
+          service: text,
+          instance: text,
+          node: text,
+          version: text,
+          namespace: text,
+          cluster: text,
+          team: text,
+        },
         { noNullPrototype: true },
       ),
       ...fields,

@@ -19,6 +19,7 @@ import {
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node'
 import { describe, expect, test } from 'vitest'
 import { InputError } from '../../schemas/errors.js'
+import { resourceOf } from '../../schemas/resource.js'
 import { decodeOtlp, type OtlpSignal } from '../../streams/ingest/otlp/decode.js'
 import { encodeOtlp } from '../../streams/ingest/otlp/encode.js'
 import { lines, NOON, NOON_S, NOON_US, readFile } from './read.js'
@@ -65,7 +66,7 @@ describe.each([
         kind: 'server',
         failed: true,
         peer: '',
-        resource: { environment: 'prod', service: 'cart', instance: 'cart-0', node: 'n1', version: '2' },
+        resource: resourceOf({ environment: 'prod', service: 'cart', instance: 'cart-0', node: 'n1', version: '2' }),
       },
       { traceId, parentSpanId: spanId, failed: true, peer: 'redis' },
       { failed: false, peer: 'pay' },

@@ -3,6 +3,7 @@ import { redactor } from '../../analysis/redaction/redact.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import type { Store } from '../../store/store.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
@@ -39,7 +40,7 @@ export function catalogCameFirst(): TelemetryRecord[] {
 
 /** The service logs a calm line every few seconds, and this error too from minute 30. */
 export function errorLines(service: string, text: string): TelemetryRecord[] {
-  const resource = { environment: 'default', service, instance: '', node: '', version: '' }
+  const resource = resourceOf({ service })
   return Array.from({ length: 45 * 20 }, (_, tick) => {
     const line = { signal: 'log', timeUs: (minute(0) + tick * 3000) * 1000, resource, traceId: '', spanId: '' } as const
     const calm = { ...line, severity: 9, text: 'request served' } as TelemetryRecord

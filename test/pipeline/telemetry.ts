@@ -1,17 +1,12 @@
 import { countOf } from '../../analysis/summaries/sketch.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { LogRecord, MetricRecord, SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 
 export const START_MS = Date.UTC(2024, 0, 1)
 export const WINDOW_MS = 10_000
 
-const resource = (service: string) => ({
-  environment: 'default',
-  service,
-  instance: `${service}-1`,
-  node: '',
-  version: '',
-})
+const resource = (service: string) => resourceOf({ service, instance: `${service}-1` })
 
 export function logAt(timeMs: number, text = 'served a request'): LogRecord {
   return {

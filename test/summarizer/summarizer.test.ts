@@ -3,13 +3,14 @@ import { expect, test } from 'vitest'
 import { groupBy } from '../../analysis/collections.js'
 import { mergeSummaries, splitSummary } from '../../analysis/summaries/merge.js'
 import { countOf, quantileUs } from '../../analysis/summaries/sketch.js'
+import { resourceOf } from '../../schemas/resource.js'
 import { summaryCodec } from '../../schemas/summary.js'
 import type { MetricRecord, SpanRecord } from '../../schemas/telemetry.js'
 import { partitionKey } from '../../streams/router/partition-key.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { defaults, MINUTE, minute, simulate, summarize } from '../analysis/simulation.js'
 
-const resource = (service: string) => ({ environment: 'prod', service, instance: '', node: '', version: '' })
+const resource = (service: string) => resourceOf({ environment: 'prod', service })
 const us = (seconds: number) => minute(0) * 1000 + Math.round(seconds * 1e6)
 
 function span(

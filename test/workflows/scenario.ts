@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 import { type Diagnosis, type Evidence, emptyVerdict } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import { openStore, type Store } from '../../store/store.js'
@@ -34,7 +35,7 @@ export function metrics({ culprit = 'cart', environment = 'default', firstMinute
         records.push({
           signal: 'metric',
           timeUs: (minute(firstMinute) + tick * 10_000) * 1000,
-          resource: { environment, service, instance: '', node: '', version: '' },
+          resource: resourceOf({ environment, service }),
           ...{ name, unit: '', labels: '', kind: 'gauge', value: value * noise, observations: null },
         })
       }

@@ -89,4 +89,7 @@ export const RESOURCE_KEYS = {
   instance: 'service.instance.id',
   node: 'k8s.node.name',
   version: 'service.version',
+  namespace: 'k8s.namespace.name',
+  cluster: 'k8s.cluster.name',
+  team: 'team',
 } as const
