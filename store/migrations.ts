@@ -1,5 +1,6 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
 import { alertTables } from './alert-tables.js'
+import { createSeriesTables } from './series-tables.js'
 import type { Database } from './tables.js'
 
 /** The one column type that SQLite and PostgreSQL spell differently. */
@@ -75,7 +76,7 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
 }
 
 /** A store's version is how many of these it has had. Only ever add to the end. */
-const MIGRATIONS = [createTables]
+const MIGRATIONS = [createTables, createSeriesTables]
 
 /** Brings the store up to date in one transaction, so that a crash or a second process finds all or nothing. */
 export async function migrate(database: Database, bytesType: BytesType): Promise<void> {

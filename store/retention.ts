@@ -1,9 +1,12 @@
+import { pruneSeries } from './series-retention.js'
 import type { Database } from './tables.js'
 
 /** How long each is kept, in milliseconds of event time. */
 export interface Retention {
   windows: number
   incidents: number
+  /** Unset: as long as the long memory reaches. */
+  rollups?: number
 }
 
 /** Removes what has aged out by `nowMs`. An open incident keeps its windows, and one with feedback keeps its diagnoses. */
@@ -17,6 +20,8 @@ export async function prune(db: Database, environment: string, nowMs: number, re
     .where('kind', '=', 'observed')
     .where('end_ms', '<', neededFromMs - retention.windows)
     .execute()
+  const rollupsMs = nowMs - (retention.rollups ?? 0)
+  await pruneSeries(db, environment, { nowMs, readingsMs: neededFromMs - retention.windows, rollupsMs })
 
   const expired = incidents
     .select('id')

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../schemas/errors.js'
+import type { SeriesStore } from '../schemas/series-query.js'
 import { AlertIncidents } from './alert-incidents.js'
 import { Alerts } from './alerts.js'
 import { Deliveries } from './deliveries.js'
@@ -11,6 +12,7 @@ import { describeLocation, isPostgres, StoreUnavailable } from './location.js'
 import { migrate } from './migrations.js'
 import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
+import { type SignalIdCache, StoredSeries } from './series.js'
 import { Sightings } from './sightings.js'
 import { Silences } from './silences.js'
 import { Sops } from './sops.js'
@@ -22,6 +24,7 @@ import { Windows } from './windows.js'
 
 interface Records {
   windows: Windows
+  series: SeriesStore
   incidents: Incidents
   diagnoses: Diagnoses
 }
@@ -70,8 +73,10 @@ async function connect(location: string, durable: boolean): Promise<Database> {
 export async function openStore(location: string, { retention, durable = true }: StoreOptions = {}): Promise<Store> {
   const database = await connect(location, durable)
   const cache = new WindowCache()
+  const signalIds: SignalIdCache = new Map()
   const records = (db: Database): Records => ({
     windows: new Windows(db, cache),
+    series: new StoredSeries(db, signalIds),
     incidents: new Incidents(db),
     diagnoses: new Diagnoses(db),
   })

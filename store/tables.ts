@@ -2,11 +2,12 @@ import type { Kysely } from 'kysely'
 import type { z } from 'zod'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { AlertsTable, DeliveriesTable } from './alert-tables.js'
+import type { SeriesTables } from './series-tables.js'
 
 /** Flags are integers and documents are JSON text, which SQLite and PostgreSQL read alike. */
 type Flag = 0 | 1
 
-export interface Tables {
+export interface Tables extends SeriesTables {
   migrations: { version: number }
   windows: {
     environment: string

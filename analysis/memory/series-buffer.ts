@@ -55,11 +55,15 @@ class Recent {
     return { signal: (former ?? series).signal, readings }
   }
 
+  addSeries(series: Series): void {
+    this.series.set(series.signal.key, series)
+    this.ordered = undefined
+  }
+
   add({ signal, reading }: Observation): void {
     const series = this.series.get(signal.key)
     if (!series) {
-      this.series.set(signal.key, { signal, readings: [reading] })
-      this.ordered = undefined
+      this.addSeries({ signal, readings: [reading] })
       return
     }
     const throughMs = series.readings.at(-1)?.endMs ?? -Infinity
@@ -195,7 +199,7 @@ export class SeriesBuffer implements SeriesStore {
       recent.windows = await store.windows(environment, toMs, Math.max(this.windowsKept, MOST_WINDOWS_AN_HOUR))
       recent.dropWindows(this.windowsKept, toMs)
       const fromMs = (recent.windows[0]?.endMs ?? toMs) - 1
-      for (const series of await store.read({ environment, fromMs, toMs })) recent.series.set(series.signal.key, series)
+      for (const series of await store.read({ environment, fromMs, toMs })) recent.addSeries(series)
       // A day at a time, because all the rollups as objects might not fit in memory.
       for (let dayMs = hourOf(toMs) - MEMORY_MS; dayMs < hourOf(toMs); dayMs += DAY_MS) {
         for (const [key, rollups] of await store.rollups({ environment, fromMs: dayMs, toMs: dayMs + DAY_MS })) {

@@ -6,17 +6,20 @@ import { skipOrFail } from '../skipping.js'
 import { incident, testStore } from '../workflows/scenario.js'
 import { storeContract } from './contract.js'
 import { execute, PASSWORD, startPostgres } from './postgres-server.js'
+import { seriesContract } from './series-contract.js'
 
 const server = await startPostgres().catch(skipOrFail)
 afterAll(() => server?.stop())
 
 describe.skipIf(!server)('PostgreSQL', () => {
   storeContract({ place: () => server.place(), execute })
+  seriesContract({ place: () => server.place(), execute })
 
   test('many that open an empty store at once migrate it once', async () => {
     const url = await server.place()
     await Promise.all(Array.from({ length: 8 }, () => testStore(url)))
-    expect((await execute(url, 'select version from migrations')).rows).toEqual([{ version: 1 }])
+    const { rows } = await execute(url, 'select count(*) = max(version) as once from migrations')
+    expect(rows).toEqual([{ once: true }])
   })
 
   test('a failure to connect names its cause, and never the password', async () => {
