@@ -1,7 +1,7 @@
 import { scopeOf } from '../analysis/history.js'
 import type { Activities } from '../schemas/activities.js'
 import type { Config } from '../schemas/config/config.js'
-import type { Diagnosis } from '../schemas/diagnosis.js'
+import { type Diagnosis, withoutCorrection } from '../schemas/diagnosis.js'
 import type { Store } from '../store/store.js'
 import { findRoots } from './agents/detective.js'
 import { findTypes } from './agents/diagnoser.js'
@@ -9,8 +9,9 @@ import { takeTurn } from './agents/expert.js'
 import { findOnset } from './agents/onset.js'
 import { weighOpinion } from './agents/opinion.js'
 import { review } from './agents/reviewer.js'
+import { saveDiagnosis } from './feedback/correction.js'
 import { dismissedOf } from './feedback/dismissed.js'
-import { reflectOn } from './feedback/reflection.js'
+import { reflectOn, saveReflection } from './feedback/reflection.js'
 import { gather } from './gather.js'
 import { onsetsByExperience, typesByExperience } from './knowledge/lessons.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
@@ -42,7 +43,9 @@ export function createActivities(
   return {
     ...createSopActivities({ store, config, ask }),
     async loadInvestigation(incidentId) {
-      const latest = (await store.diagnoses.get(incidentId)) ?? null
+      const stored = await store.diagnoses.get(incidentId)
+      // Workflows revise Faultline's own answer. A person's correction is applied when that is saved.
+      const latest = stored ? withoutCorrection(stored) : null
       return {
         incident: (await store.incidents.get(incidentId)) ?? null,
         latest,
@@ -52,7 +55,8 @@ export function createActivities(
         unpublished: await store.diagnoses.unpublished(incidentId),
       }
     },
-    gatherEvidence: (incident, asOfMs) => gather(store, config, scopeOf(incident, asOfMs)),
+    gatherEvidence: (incident, asOfMs) =>
+      gather(store, config, { ...scopeOf(incident, asOfMs), incidentId: incident.id }),
     findOnset: async (caseFile) => onsetsByExperience(caseFile, findOnset(caseFile)),
     findTypes: async (caseFile) => typesByExperience(caseFile, findTypes(caseFile)),
     findRoots: async (caseFile) => findRoots(caseFile),
@@ -62,7 +66,7 @@ export function createActivities(
     weighOpinion: async (brief, opinion) => weighOpinion(brief, opinion),
     recallPrecedents: async (incidentId, verdict) =>
       recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES), embed),
-    saveDiagnosis: (diagnosis) => store.diagnoses.put(diagnosis),
+    saveDiagnosis: (diagnosis) => saveDiagnosis(store, diagnosis),
     async publishDiagnosis(incidentId, sequence) {
       const diagnosis = await store.diagnoses.get(incidentId, sequence)
       if (!diagnosis) throw new Error(`diagnosis ${sequence} of ${incidentId} is not in this worker's store`)
@@ -70,6 +74,6 @@ export function createActivities(
       await store.diagnoses.markPublished(incidentId, sequence)
     },
     distilExperience: (incidentId) => reflectOn(store, config, ask, incidentId),
-    saveReflection: (reflection) => store.knowledge.learn(reflection, reflection.experience),
+    saveReflection: (reflection) => saveReflection(store, reflection),
   }
 }

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { dismissedOf, MAX_DISMISSED } from '../activities/feedback/dismissed.js'
-import { type Answer, mentionedNames, recordFeedback } from '../activities/feedback/record.js'
+import { mentionedNames, UnknownName } from '../activities/feedback/names.js'
+import { type FeedbackInput, recordFeedback } from '../activities/feedback/record.js'
 import { loadConfig } from '../io/config.js'
 import { plain, warn } from '../io/terminal.js'
 import { clockTime } from '../io/time-text.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
+import { InputError } from '../schemas/errors.js'
 import { findLocalRun, findTemporal } from '../service/addresses.js'
 import { startReflection } from '../service/reflection.js'
 import { openExistingStore, storeLocation } from '../store/open.js'
@@ -15,7 +17,8 @@ import { describeJudgement } from './render/incidents.js'
 const REFLECTION_WAIT_MS = 10_000
 const POLL_MS = 100
 
-export interface FeedbackFlags extends Answer {
+export interface FeedbackFlags extends FeedbackInput {
+  force?: boolean
   store?: string
   config?: string
 }
@@ -48,11 +51,16 @@ export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<vo
     const diagnosis = await findDiagnosis(store, id)
     const { incidentId } = diagnosis
     const earlier = await store.knowledge.feedback(incidentId)
-    const feedback = await recordFeedback(store, config, diagnosis, flags)
-    if (feedback.cause && !mentionedNames(diagnosis).includes(feedback.cause.name)) {
+    const feedback = await recordFeedback(store, config, diagnosis, flags, flags.force ? 'none' : 'slip').catch(
+      (error) => {
+        throw error instanceof UnknownName ? new InputError(`${error.message} To keep the name, add --force.`) : error
+      },
+    )
+    if (flags.cause && feedback.cause && !mentionedNames(diagnosis).includes(feedback.cause.name)) {
       warn(`the diagnosis does not mention "${feedback.cause.name}"; if that is a typing slip, give the feedback again`)
     }
-    const replacing = earlier ? `, in place of "${describeJudgement(earlier)}"` : ''
+    const isChanged = earlier && describeJudgement(earlier) !== describeJudgement(feedback)
+    const replacing = isChanged ? `, in place of "${describeJudgement(earlier)}"` : ''
     const began = feedback.startedAtMs === undefined ? '' : ` It began at ${clockTime(feedback.startedAtMs)}.`
     console.log(plain(`Incident ${incidentId} is ${describeJudgement(feedback)}${replacing}.${began}`))
 
@@ -60,7 +68,7 @@ export async function giveFeedback(id: string, flags: FeedbackFlags): Promise<vo
     const hasWorkers = path === storeLocation(config) && (findLocalRun() || config.temporal.address)
     const temporal = hasWorkers ? findTemporal(config) : undefined
     const takenBy = await startReflection({ store, config, temporal, warn }, incidentId)
-    if (feedback.judgement === 'wrong') {
+    if (flags.wrong) {
       const suspect = (await dismissedOf(store, diagnosis)).find((name) => !diagnosis.dismissed?.includes(name))
       const isLive = takenBy === 'workflow' && (await store.incidents.get(incidentId)) !== undefined
       console.log(plain(describeRetry(diagnosis, suspect, isLive)))

@@ -9,7 +9,7 @@ import type { Store } from '../store/store.js'
 import { deliberate } from '../workflows/deliberate.js'
 import { nextDiagnosis } from '../workflows/diagnosis.js'
 import { reflect } from '../workflows/reflect.js'
-import type { Answer } from './learning.js'
+import type { Told } from './learning.js'
 
 /** One installation that is given feedback on every case. It reads a recording's windows, and keeps its own experience. */
 export class LearningArm {
@@ -18,10 +18,10 @@ export class LearningArm {
   constructor(private readonly kept: Store) {}
 
   /** Diagnoses the case, and only then takes what it is told as feedback and reflects on it. */
-  async sit(
+  async diagnoseAndLearn(
     { store: recorded, config }: Analysis,
     { query: { fromMs, toMs }, diagnosis: unaided, unclosed }: Explained,
-    told: Answer,
+    told: Told,
   ): Promise<Diagnosis> {
     const store = { ...this.kept, windows: recorded.windows }
     const activities = createActivities({ store, config, publish: async () => {} })

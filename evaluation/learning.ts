@@ -11,7 +11,7 @@ export const ARMS = ['learning', 'static', 'culpritCount', 'wrongFeedback'] as c
 export type Arm = (typeof ARMS)[number]
 
 /** What a person says of a case. */
-export type Answer = Pick<Label, 'component' | 'family' | 'startMs'>
+export type Told = Pick<Label, 'component' | 'family' | 'startMs'>
 
 /** One case, and what each arm made of it before it was told the answer. */
 export interface Walked {
@@ -24,7 +24,7 @@ export interface Walked {
 }
 
 /** The wrong answer for every fifth case: the likeliest innocent, which is the slip that a person would make. */
-export function misleading(index: number, label: Label, { causes, evidence, calls }: Diagnosis): Answer | undefined {
+export function misleading(index: number, label: Label, { causes, evidence, calls }: Diagnosis): Told | undefined {
   if ((index + 1) % WRONG_EVERY !== 0) return undefined
   const named = [...causes, ...evidence]
   const guilty = blamed(named.find(({ component }) => component === label.component) ?? label)

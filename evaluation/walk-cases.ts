@@ -47,9 +47,9 @@ export async function walkCases(recordings: LabelledRecording[], flags: Recordin
           const slip = misleading(walked.length, label, unaided)
           const diagnoses = {
             static: unaided,
-            learning: await learning.sit(analysis, explained, label),
+            learning: await learning.diagnoseAndLearn(analysis, explained, label),
             culpritCount: { ...unaided, causes: culprits.rerank(unaided.causes) },
-            wrongFeedback: await misled.sit(analysis, explained, slip ?? label),
+            wrongFeedback: await misled.diagnoseAndLearn(analysis, explained, slip ?? label),
           }
           culprits.count(label.component)
           walked.push({ set, folder, label, diagnoses, misled: slip !== undefined })

@@ -8,6 +8,8 @@ export const Scope = z.object({
   fromMs: z.int(),
   /** The revision's `asOf`. */
   toMs: z.int(),
+  /** Absent for a range that `diagnose` explains. */
+  incidentId: z.string().optional(),
 })
 export type Scope = z.infer<typeof Scope>
 

@@ -81,6 +81,8 @@ export const Step = z.object({
   observation: z.string(),
   /** For a step of the SOP flow: what had just happened, and the action taken. */
   flow: z.object({ after: z.string(), tool: z.string(), suspect: z.string(), subject: z.string() }).optional(),
+  /** For a step that followed experience: the candidate, and the incident that taught the lesson. */
+  lesson: z.object({ component: z.string(), incidentId: z.string() }).optional(),
 })
 export type Step = z.infer<typeof Step>
 
@@ -157,6 +159,23 @@ export function emptyVerdict(startedAtMs: number, summary: string): Verdict {
   }
 }
 
+/** A person has overruled Faultline. The diagnosis then states their answer. */
+const Correction = z.object({
+  givenAt: time,
+  by: z.string().optional(),
+  note: z.string().optional(),
+  /** Faultline's own answer. */
+  original: Verdict.pick({
+    status: true,
+    startedAt: true,
+    summary: true,
+    causes: true,
+    chain: true,
+    ruledOut: true,
+    nextSteps: true,
+  }),
+})
+
 export const Diagnosis = z.object({
   schemaVersion: z.literal(1),
   /** "blind": the environment's telemetry has stopped, and there are no causes. Absent means "fault". */
@@ -182,5 +201,30 @@ export const Diagnosis = z.object({
   usage: Usage.optional(),
   /** In the latest pass. */
   rejected: z.array(Rejection).optional(),
+  correction: Correction.optional(),
 })
 export type Diagnosis = z.infer<typeof Diagnosis>
+
+export function withoutCorrection(diagnosis: Diagnosis): Diagnosis {
+  const { correction, ...rest } = diagnosis
+  return correction ? { ...rest, ...correction.original } : diagnosis
+}
+
+/** "queried": a range that `diagnose` explained, which nothing watches. */
+export const IncidentState = z.enum(['open', 'resolved', 'queried'])
+export type IncidentState = z.infer<typeof IncidentState>
+
+export function stateOf({ detectedAt, resolvedAt }: Diagnosis): IncidentState {
+  return resolvedAt ? 'resolved' : detectedAt ? 'open' : 'queried'
+}
+
+/** The service of a pod that the verdict mentions; any other name as it is. */
+export function ownerOf(component: string, { causes, evidence }: Verdict): string {
+  return blamed([...causes, ...evidence].find((item) => item.component === component) ?? { component })
+}
+
+/** The blamed service or node, then those that suffered from it. */
+export function involvedNames(verdict: Verdict): string[] {
+  const harmed = verdict.chain.map(({ component }) => ownerOf(component, verdict))
+  return [...new Set([...verdict.causes.slice(0, 1).map(blamed), ...harmed])]
+}

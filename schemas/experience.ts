@@ -72,6 +72,8 @@ export type KnowledgeExport = z.infer<typeof KnowledgeExport>
 /** What experience tells an expert about one candidate of the case in hand. */
 export const Lesson = z.object({
   component: z.string(),
+  /** The incident that taught it. */
+  incidentId: z.string().optional(),
   text: z.string(),
   /** For the Failure Diagnoser. */
   failure: z.object({ family: Family, type: z.string() }).optional(),

@@ -3,7 +3,7 @@ import { Family } from './diagnosis.js'
 
 export const MAX_NOTE_CHARACTERS = 1000
 
-/** A person's judgement of one diagnosis. An incident keeps only the latest. */
+/** A person's judgement of one diagnosis. The latest of an incident counts, and the others are its history. */
 export const Feedback = z.object({
   schemaVersion: z.literal(1),
   incidentId: z.string(),
@@ -16,5 +16,7 @@ export const Feedback = z.object({
   /** When the trouble really began, if the person says. */
   startedAtMs: z.int().optional(),
   note: z.string().optional(),
+  /** Who gave it, as a sign-in proxy named them. */
+  by: z.string().optional(),
 })
 export type Feedback = z.infer<typeof Feedback>

@@ -9,5 +9,7 @@ export const Silence = z.object({
   fromMs: z.int(),
   untilMs: z.int(),
   reason: z.string().optional(),
+  /** Who started it, as a sign-in proxy named them. */
+  by: z.string().optional(),
 })
 export type Silence = z.infer<typeof Silence>

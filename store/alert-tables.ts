@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder, SchemaModule } from 'kysely'
+import type { ColumnDefinitionBuilder, Kysely, SchemaModule } from 'kysely'
 
 export interface AlertsTable {
   id: string
@@ -29,6 +29,8 @@ export interface DeliveriesTable {
   claims: number
   /** In a row. */
   failures: number
+  /** What the sink keeps of a delivery for the next one, such as a message's id. Null until it has been delivered. */
+  receipt: string | null
   body: string
 }
 
@@ -68,4 +70,9 @@ export function alertTables(schema: SchemaModule): { execute(): Promise<void> }[
       .addPrimaryKeyConstraint('deliveries_key', ['sink', 'incident_id', 'sequence']),
     schema.createIndex('deliveries_due').on('deliveries').columns(['sink', 'state', 'due_at_ms']),
   ]
+}
+
+/** A migration. */
+export async function addDeliveryReceipts({ schema }: Pick<Kysely<unknown>, 'schema'>): Promise<void> {
+  await schema.alterTable('deliveries').addColumn('receipt', 'text').execute()
 }

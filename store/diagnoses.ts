@@ -1,18 +1,35 @@
 import { sql } from 'kysely'
 import { Diagnosis } from '../schemas/diagnosis.js'
-import { type Database, parseBody } from './tables.js'
+import { type IncidentFilter, listIncident, selectListed } from './incident-list.js'
+import { type Database, parseBody, type Tables } from './tables.js'
+
+function rowOf(diagnosis: Diagnosis): Tables['diagnoses'] {
+  const { incidentId, sequence, startedAt } = diagnosis
+  const body = JSON.stringify(Diagnosis.parse(diagnosis))
+  return { incident_id: incidentId, sequence, started_at_ms: Date.parse(startedAt), published: 0, body }
+}
 
 /** Every diagnosis of every incident, by its sequence number. */
 export class Diagnoses {
   constructor(private readonly db: Database) {}
 
   async put(diagnosis: Diagnosis): Promise<void> {
-    const row = { started_at_ms: Date.parse(diagnosis.startedAt), body: JSON.stringify(Diagnosis.parse(diagnosis)) }
+    const row = rowOf(diagnosis)
+    const { started_at_ms, body } = row
     await this.db
       .insertInto('diagnoses')
-      .values({ incident_id: diagnosis.incidentId, sequence: diagnosis.sequence, published: 0, ...row })
-      .onConflict((conflict) => conflict.columns(['incident_id', 'sequence']).doUpdateSet(row))
+      .values(row)
+      .onConflict((conflict) => conflict.columns(['incident_id', 'sequence']).doUpdateSet({ started_at_ms, body }))
       .execute()
+    await listIncident(this.db, diagnosis)
+  }
+
+  /** As `put`, but false if the sequence number is taken. */
+  async add(diagnosis: Diagnosis): Promise<boolean> {
+    const insert = this.db.insertInto('diagnoses').values(rowOf(diagnosis))
+    const written = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirstOrThrow()
+    if (written.numInsertedOrUpdatedRows) await listIncident(this.db, diagnosis)
+    return Boolean(written.numInsertedOrUpdatedRows)
   }
 
   /** The latest, unless a sequence number is given. */
@@ -30,20 +47,30 @@ export class Diagnoses {
   }
 
   /** The latest diagnosis of each of the last `count` incidents, newest first. */
-  async latest(count: number): Promise<Diagnosis[]> {
+  latest(count: number): Promise<Diagnosis[]> {
+    return this.list({}, count)
+  }
+
+  /** As `latest`, of the incidents that fit the filter. */
+  async list(filter: IncidentFilter, count: number): Promise<Diagnosis[]> {
     const rows = await this.db
-      .selectFrom('diagnoses')
-      .select('body')
-      .where('sequence', '=', ({ selectFrom }) =>
-        selectFrom('diagnoses as other')
-          .select(({ fn }) => fn.max('other.sequence').as('last'))
-          .whereRef('other.incident_id', '=', 'diagnoses.incident_id'),
+      .selectFrom(selectListed(this.db, filter).limit(count).as('listed'))
+      .innerJoin('diagnoses', (join) =>
+        join
+          .onRef('diagnoses.incident_id', '=', 'listed.incident_id')
+          .onRef('diagnoses.sequence', '=', 'listed.sequence'),
       )
-      .orderBy('started_at_ms', 'desc')
-      .orderBy('incident_id')
-      .limit(count)
+      .select('body')
+      .orderBy('listed.started_at_ms', 'desc')
+      .orderBy('listed.incident_id')
       .execute()
     return rows.map((row) => parseBody(Diagnosis, row))
+  }
+
+  /** The environments that have had an incident. */
+  async environments(): Promise<string[]> {
+    const rows = await this.db.selectFrom('incident_list').select('environment').distinct().execute()
+    return rows.map((row) => row.environment)
   }
 
   async idsStartingWith(prefix: string, count: number): Promise<string[]> {
@@ -70,6 +97,7 @@ export class Diagnoses {
   }
 
   async remove(incidentId: string): Promise<void> {
+    await this.db.deleteFrom('incident_list').where('incident_id', '=', incidentId).execute()
     await this.db.deleteFrom('diagnoses').where('incident_id', '=', incidentId).execute()
   }
 

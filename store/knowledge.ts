@@ -14,20 +14,51 @@ async function put(db: Database, experience: Experience): Promise<boolean> {
   return Boolean(written.numInsertedOrUpdatedRows)
 }
 
-/** What people have said of diagnoses, and what was learned from it. An incident has at most one of each. */
+/** A migration. */
+export async function createFeedbackHistory(db: Database): Promise<void> {
+  await db.schema
+    .createTable('feedback_history')
+    .addColumn('incident_id', 'text', (column) => column.notNull())
+    .addColumn('given_at_ms', 'bigint', (column) => column.notNull())
+    .addColumn('body', 'text', (column) => column.notNull())
+    .addPrimaryKeyConstraint('feedback_history_key', ['incident_id', 'given_at_ms'])
+    .execute()
+  const columns = ['incident_id', 'given_at_ms', 'body'] as const
+  await db
+    .insertInto('feedback_history')
+    .columns(columns)
+    .expression(db.selectFrom('feedback').select(columns))
+    .execute()
+}
+
+/** What people have said of diagnoses, and what was learned from the latest feedback of each incident. */
 export class Knowledge {
   constructor(private readonly db: Database) {}
 
-  /** Replaces earlier feedback, and never later. */
+  /** It joins the history, and counts unless there is later feedback. */
   async putFeedback(feedback: Feedback): Promise<void> {
-    const row = { given_at_ms: feedback.givenAtMs, reflected: 0 as const, body: JSON.stringify(feedback) }
-    await this.db
-      .insertInto('feedback')
-      .values({ incident_id: feedback.incidentId, ...row })
-      .onConflict((conflict) =>
-        conflict.column('incident_id').doUpdateSet(row).where('feedback.given_at_ms', '<', feedback.givenAtMs),
-      )
-      .execute()
+    const row = { incident_id: feedback.incidentId, given_at_ms: feedback.givenAtMs, body: JSON.stringify(feedback) }
+    const latest = { ...row, reflected: 0 } as const
+    await this.db.transaction().execute(async (db) => {
+      await db
+        .insertInto('feedback_history')
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute()
+      await db
+        .insertInto('feedback')
+        .values(latest)
+        .onConflict((conflict) =>
+          conflict.column('incident_id').doUpdateSet(latest).where('feedback.given_at_ms', '<', feedback.givenAtMs),
+        )
+        .execute()
+    })
+  }
+
+  /** Oldest first, the latest included. */
+  async feedbackHistory(incidentId: string): Promise<Feedback[]> {
+    const all = this.db.selectFrom('feedback_history').select('body').where('incident_id', '=', incidentId)
+    return (await all.orderBy('given_at_ms').execute()).map((row) => parseBody(Feedback, row))
   }
 
   async feedback(incidentId: string): Promise<(Feedback & { reflected: boolean }) | undefined> {

@@ -1,5 +1,7 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
-import { alertTables } from './alert-tables.js'
+import { addDeliveryReceipts, alertTables } from './alert-tables.js'
+import { createIncidentList } from './incident-list.js'
+import { createFeedbackHistory } from './knowledge.js'
 import { createSeriesTables } from './series-tables.js'
 import type { Database } from './tables.js'
 
@@ -76,7 +78,7 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
 }
 
 /** A store's version is how many of these it has had. Only ever add to the end. */
-const MIGRATIONS = [createTables, createSeriesTables]
+const MIGRATIONS = [createTables, createSeriesTables, createFeedbackHistory, createIncidentList, addDeliveryReceipts]
 
 /** Brings the store up to date in one transaction, so that a crash or a second process finds all or nothing. */
 export async function migrate(database: Database, bytesType: BytesType): Promise<void> {

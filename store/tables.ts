@@ -30,6 +30,11 @@ export interface Tables extends SeriesTables {
   }
   diagnoses: { incident_id: string; sequence: number; started_at_ms: number; published: Flag; body: string }
   feedback: { incident_id: string; given_at_ms: number; reflected: Flag; body: string }
+  feedback_history: { incident_id: string; given_at_ms: number; body: string }
+  incident_list: { incident_id: string; sequence: number; started_at_ms: number } & Record<
+    'environment' | 'severity' | 'state' | 'names' | 'teams' | 'words',
+    string
+  >
   sightings: { environment: string; body: string }
   alerts: AlertsTable
   deliveries: DeliveriesTable

@@ -4,7 +4,7 @@ import { plain } from '../io/terminal.js'
 import { analyse } from '../offline/analyse.js'
 import { diagnoseQueries } from '../offline/diagnose.js'
 import type { Config } from '../schemas/config/config.js'
-import type { Diagnosis, Family } from '../schemas/diagnosis.js'
+import { type Diagnosis, type Family, withoutCorrection } from '../schemas/diagnosis.js'
 import { Agent, RULES } from '../schemas/model.js'
 import { type SolvedIncident, TaskFile } from '../schemas/training.js'
 import { openExistingStore, storeLocation } from '../store/open.js'
@@ -37,7 +37,7 @@ export async function confirmedIncidents({ knowledge, diagnoses }: Store): Promi
     const confirmedOnset = feedback.judgement === 'confirmed' ? seen.at(-1)?.startedAt : undefined
     const startedAtMs = feedback.startedAtMs ?? (confirmedOnset ? Date.parse(confirmedOnset) : undefined)
     const truth = { component: feedback.cause.name, family: ifKnown(feedback.cause.family), startedAtMs }
-    solved.push({ id, diagnosis: withoutCharts(diagnosis), truth })
+    solved.push({ id, diagnosis: withoutCharts(withoutCorrection(diagnosis)), truth })
   }
   return solved
 }

@@ -1,12 +1,14 @@
 import { z } from 'zod'
 import type { Reflection } from '../../schemas/activities.js'
 import type { Config } from '../../schemas/config/config.js'
+import { withoutCorrection } from '../../schemas/diagnosis.js'
 import { type Experience, MAX_ADVICE_CHARACTERS, type Symptoms } from '../../schemas/experience.js'
 import type { Store } from '../../store/store.js'
 import { ownSigns } from '../knowledge/symptoms.js'
 import { describeSigns } from '../knowledge/wording.js'
 import { type Ask, modelFor } from '../model/ask.js'
 import { ModelError } from '../model/error.js'
+import { applyFeedback } from './correction.js'
 import { distil } from './distil.js'
 
 const SHOWN_BYSTANDERS = 3
@@ -45,7 +47,13 @@ export async function reflectOn(
   const feedback = await store.knowledge.feedback(incidentId)
   if (!feedback || feedback.reflected) return null
   const judged = await store.diagnoses.get(incidentId, feedback.sequence)
-  const experience = judged ? distil(judged, feedback, await store.diagnoses.get(incidentId)) : null
+  const experience = judged ? distil(withoutCorrection(judged), feedback, await store.diagnoses.get(incidentId)) : null
   const advice = experience && modelFor(config, 'detective') ? await adviceOn(ask, experience) : undefined
   return { incidentId, givenAtMs: feedback.givenAtMs, experience: experience && { ...experience, advice } }
+}
+
+/** Also applies the feedback again, in case a revision that was being saved at the same moment replaced it. */
+export async function saveReflection(store: Store, reflection: Reflection): Promise<void> {
+  await applyFeedback(store, reflection.incidentId)
+  await store.knowledge.learn(reflection, reflection.experience)
 }

@@ -7,7 +7,7 @@ import { type Entry, entriesOf, SAME_SYMPTOMS } from './entries.js'
 import { recurrenceOf } from './recurrence.js'
 import { reweigh } from './reweigh.js'
 import { likeness, sceneOf } from './symptoms.js'
-import { citing, describeEntry, followAction } from './wording.js'
+import { describeEntry } from './wording.js'
 
 const TAUGHT_CANDIDATES = 5
 
@@ -26,7 +26,10 @@ function failureOf({ cause: { family, type } }: Experience): Lesson['failure'] {
   return { family, type: type ?? `${family} fault` }
 }
 
-const textOf = (entry: Entry): string => `${citing(entry.incidents[0])} ${describeEntry(entry)}`
+function taughtBy(entry: Entry): Pick<Lesson, 'incidentId' | 'text'> {
+  const [{ incidentId }] = entry.incidents
+  return { incidentId, text: `In ${incidentId}: ${describeEntry(entry)}` }
+}
 
 function lessonsFor(
   candidate: Candidate,
@@ -42,13 +45,15 @@ function lessonsFor(
     ({ role, direction }) => `${role} ${direction}` === onset?.answer,
   )
   return [
-    ...(type ? [{ component, text: textOf(type), failure: failureOf(type.incidents[0]) }] : []),
-    ...(onset && isCorrected && sign ? [{ component, text: textOf(onset), onset: sign.id }] : []),
+    ...(type ? [{ component, ...taughtBy(type), failure: failureOf(type.incidents[0]) }] : []),
+    ...(onset && isCorrected && sign ? [{ component, ...taughtBy(onset), onset: sign.id }] : []),
   ]
 }
 
 /** The case as experience sees it: its candidates weighed again, and lessons for the experts. */
-export function withExperience(gathered: CaseFile, experience: readonly Experience[]): CaseFile {
+export function withExperience(gathered: CaseFile, learned: readonly Experience[]): CaseFile {
+  // An incident is never its own precedent.
+  const experience = learned.filter(({ incidentId }) => incidentId !== gathered.scope.incidentId)
   if (!experience.length) return gathered
   const scene = sceneOf(gathered)
   const entries = entriesOf('detective', experience)
@@ -58,17 +63,18 @@ export function withExperience(gathered: CaseFile, experience: readonly Experien
     const now = scene.find(({ suspect }) => suspect === blamed(candidate))
     if (now) return lessonsFor(candidate, now, caseFile, experience)
     if (!repeat || repeat.past.cause.family === 'unknown') return []
-    const { cause } = repeat.past
-    const text = `${citing(repeat.past)} ${cause.name} showed no sign, and the failure was of the ${cause.family} family.`
-    return [{ component: candidate.component, text, failure: failureOf(repeat.past) }]
+    const { cause, incidentId } = repeat.past
+    const text = `In ${incidentId}: ${cause.name} showed no sign, and the failure was of the ${cause.family} family.`
+    return [{ component: candidate.component, incidentId, text, failure: failureOf(repeat.past) }]
   })
   return lessons.length ? { ...caseFile, lessons } : caseFile
 }
 
-const follow = (agent: string, { component, text }: Lesson): Step => ({
+const follow = (agent: string, { component, incidentId, text }: Lesson): Step => ({
   agent,
-  action: followAction(component),
+  action: `follow experience for ${component}`,
   observation: text,
+  ...(incidentId && { lesson: { component, incidentId } }),
 })
 
 /** The Failure Diagnoser's finding, with the family that people gave to the same symptoms before. */

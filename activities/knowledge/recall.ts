@@ -8,7 +8,7 @@ import { type Echo, echoesOf } from './meaning.js'
 import { recurrenceOf } from './recurrence.js'
 import { resemblanceOf } from './resemblance.js'
 import { messagesAt, recurrence, sceneOf, similarity, symptomsOf } from './symptoms.js'
-import { citing, followAction, lessonOf, percent } from './wording.js'
+import { lessonOf, percent } from './wording.js'
 
 /** How many of the newest incidents a diagnosis draws on. */
 export const RECALLED_ENTRIES = 1000
@@ -30,9 +30,10 @@ function choose(verdict: Verdict, others: Experience[], echoes?: ReadonlyMap<Exp
           resemblanceOf(overtaken, entries).bystander?.past,
         ]
       : []
-  const followed = verdict.steps.filter(({ action }) => action === followAction(verdict.causes[0]?.component ?? ''))
-  const isDecisive = (past: Experience): boolean =>
-    decisive.includes(past) || followed.some(({ observation }) => observation.startsWith(citing(past)))
+  const followed = verdict.steps.flatMap(({ lesson }) =>
+    lesson && lesson.component === verdict.causes[0]?.component ? lesson.incidentId : [],
+  )
+  const isDecisive = (past: Experience): boolean => decisive.includes(past) || followed.includes(past.incidentId)
   const chosen = entries
     .flatMap(({ incidents }) =>
       incidents.map((past) => {

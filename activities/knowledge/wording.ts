@@ -8,10 +8,6 @@ const QUOTED_NOTES = 3
 
 export const percent = (share: number): string => `${Math.round(100 * share)}%`
 
-// An expert's step names the incident that it followed, which is how that becomes a precedent.
-export const followAction = (component: string): string => `follow experience for ${component}`
-export const citing = ({ incidentId }: Experience): string => `In ${incidentId}:`
-
 export function describeSigns(symptoms: Symptoms): string {
   const named = ownSigns(symptoms).slice(0, NAMED_SIGNS)
   return named.map(({ role, direction }) => `${role} ${direction}`).join(', ') || 'no sign'

@@ -16,11 +16,12 @@ export function register(program: Command): void {
       new Option('--wrong', 'it is wrong, and the cause is not known').conflicts(['cause', 'family', 'started']),
     )
     .option('--started <time>', 'when the trouble really began, in UTC unless a zone is given')
-    .option('--note <text>', 'what the next person should know, such as the fix')
+    .option('--note <text>', 'what the next person should know, such as the fix; alone, it amends the last note')
+    .option('--force', 'keep a --cause that looks like a slip for a known name')
     .option('--store <file>', 'the store that holds the incident (default: that of "run")')
     .option('--config <file>', 'the configuration file')
     .action(async (id: string, flags: FeedbackFlags) => {
-      if (!(flags.confirm || flags.wrong || flags.family || flags.cause?.trim())) {
+      if (!(flags.confirm || flags.wrong || flags.family || flags.cause?.trim() || flags.note !== undefined)) {
         throw new InputError('say what you found: --confirm, --cause NAME [--family F], or --wrong')
       }
       if ([flags.note, flags.cause].some((text = '') => text.length > MAX_NOTE_CHARACTERS)) {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { loadConfig } from '../../io/config.js'
 import { plain, warn } from '../../io/terminal.js'
+import { clockTime } from '../../io/time-text.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { Feedback } from '../../schemas/feedback.js'
 import type { Store } from '../../store/store.js'
@@ -27,9 +28,12 @@ async function withFeedback(store: Store, diagnosis: Diagnosis): Promise<ListedI
 async function show(store: Store, id: string, flags: Flags): Promise<void> {
   const incident = await withFeedback(store, await findDiagnosis(store, id))
   printDiagnosis(incident, flags)
-  const { feedback } = incident
-  if (!feedback || flags.json) return
-  console.log(plain(`Feedback: ${describeJudgement(feedback)}.${feedback.note ? ` Note: ${feedback.note}` : ''}`))
+  if (flags.json) return
+  for (const feedback of await store.knowledge.feedbackHistory(incident.incidentId)) {
+    const { givenAtMs, by, note } = feedback
+    const given = `(${clockTime(givenAtMs)}${by ? `, by ${by}` : ''})`
+    console.log(plain(`Feedback: ${describeJudgement(feedback)}.${note ? ` Note: ${note}` : ''} ${given}`))
+  }
 }
 
 async function list(store: Store, flags: Flags): Promise<void> {

@@ -16,11 +16,11 @@ function nameOf(cause: Cause): string {
   return blamed(cause) === cause.component ? cause.component : `${blamed(cause)} (${cause.component})`
 }
 
-function headline({ kind, status, causes: [first], severity }: Diagnosis, paint: Paint): string {
+function headline({ kind, status, causes: [first], severity, correction }: Diagnosis, paint: Paint): string {
   if (kind === 'blind') return paint('red', paint('bold', 'Blind: no telemetry'))
   if (status === 'diagnosed' && first) {
     const what = paint('red', paint('bold', plain(`${nameOf(first)}: ${first.type}`)))
-    return `${what}  ${percent(first.confidence)} sure, ${severity}`
+    return `${what}  ${correction ? "a person's word" : `${percent(first.confidence)} sure`}, ${severity}`
   }
   const guess = first ? plain(`  best guess ${nameOf(first)}: ${first.type}, ${percent(first.confidence)}`) : ''
   return paint('yellow', paint('bold', 'Inconclusive')) + guess
@@ -69,6 +69,7 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
     .map(({ asOf, cause }) => `${cause || 'nothing'} at ${timeNear(asOf, startedAt)}`)
   return {
     [causes.length || diagnosis.detectedAt ? 'Since' : 'From']: [timeline(diagnosis)],
+    Faultline: diagnosis.correction ? [diagnosis.correction.original.summary] : [],
     Evidence: facts(diagnosis),
     Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => `${link.component}: ${link.text}`)),
     Changed: few(diagnosis.changes),

@@ -1,7 +1,7 @@
 import { percent } from '../../activities/knowledge/wording.js'
 import { painter, plain } from '../../io/terminal.js'
 import { clockTime } from '../../io/time-text.js'
-import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { type Diagnosis, stateOf } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
 import { firstBlamed } from '../../workflows/diagnosis.js'
 
@@ -13,10 +13,10 @@ const COLUMNS: Record<string, (incident: ListedIncident) => string> = {
   ID: ({ incidentId }) => incidentId,
   STARTED: ({ startedAt }) => clockTime(startedAt),
   ENVIRONMENT: ({ environment }) => environment,
-  STATE: ({ detectedAt, resolvedAt }) => (resolvedAt ? 'resolved' : detectedAt ? 'open' : 'queried'),
+  STATE: stateOf,
   CAUSE: describeCause,
   SURE: describeConfidence,
-  FEEDBACK: ({ feedback }) => (feedback ? describeJudgement(feedback) : '-'),
+  FEEDBACK: describeFeedback,
 }
 
 function describeCause(incident: Diagnosis): string {
@@ -24,9 +24,16 @@ function describeCause(incident: Diagnosis): string {
   return incident.causes[0] ? `${firstBlamed(incident)}: ${incident.causes[0].type}` : '-'
 }
 
-function describeConfidence({ kind, status, causes: [first] }: Diagnosis): string {
+function describeConfidence({ kind, status, correction, causes: [first] }: Diagnosis): string {
   if (kind === 'blind') return '-'
+  if (correction) return 'by a person'
   return status === 'diagnosed' && first ? percent(first.confidence) : 'inconclusive'
+}
+
+/** After "wrong", the incident may have a new suspect that nobody has judged. */
+function describeFeedback({ feedback, dismissed }: ListedIncident): string {
+  if (!feedback) return '-'
+  return !feedback.cause && dismissed ? `not ${dismissed.join(', ')}` : describeJudgement(feedback)
 }
 
 export function describeJudgement({ judgement, cause }: Feedback): string {

@@ -59,6 +59,7 @@ export async function acceptFeedback(context: ConsoleContext, id: string, body: 
     context.config,
     await findDiagnosis(context, id, sequence),
     answer,
+    'slip',
   )
   await context.reflect(id)
   return feedback

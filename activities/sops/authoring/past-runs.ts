@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../../../schemas/diagnosis.js'
+import { type Diagnosis, withoutCorrection } from '../../../schemas/diagnosis.js'
 import type { Feedback } from '../../../schemas/feedback.js'
 import type { Store } from '../../../store/store.js'
 
@@ -16,7 +16,7 @@ export async function pastRuns(store: Store): Promise<PastRun[]> {
   for (const latest of await store.diagnoses.latest(MAX_PAST_RUNS)) {
     const feedback = await store.knowledge.feedback(latest.incidentId)
     const judged = feedback && (await store.diagnoses.get(latest.incidentId, feedback.sequence))
-    runs.push({ diagnosis: judged ?? latest, feedback })
+    runs.push({ diagnosis: withoutCorrection(judged ?? latest), feedback })
   }
   return runs.reverse()
 }

@@ -1,4 +1,4 @@
-import { mentionedNames } from '../../../activities/feedback/record.js'
+import { mentionedNames } from '../../../activities/feedback/names.js'
 import type { EnrichedAlert } from '../../../schemas/alert.js'
 import type { Config } from '../../../schemas/config/config.js'
 import { blamed, type Diagnosis, Family } from '../../../schemas/diagnosis.js'
