@@ -4,6 +4,7 @@ import { type Explained, explainQueries } from '../offline/diagnose.js'
 import type { RecordingFlags } from '../offline/options.js'
 import { replayOffline } from '../offline/replay.js'
 import type { Analysis } from '../offline/windows.js'
+import { withoutAnswers } from './answer-files.js'
 import { rankByBaselines } from './baselines.js'
 import type { Attempt, Outcome } from './cases.js'
 import type { Exercise, LabelledRecording } from './labelled.js'
@@ -43,7 +44,7 @@ async function attemptAll(
   const attempts: Attempt[] = []
   const beganMs = performance.now()
   let comparingMs = 0
-  await analyse([telemetry], { ...flags, baseline }, async (analysis) => {
+  await analyse([telemetry], withoutAnswers({ ...flags, baseline }), async (analysis) => {
     for await (const explained of flags.stream ? explainIncidents(analysis) : explainQueries(analysis, queries)) {
       const answeredMs = performance.now()
       attempts.push(await compare(analysis, explained))

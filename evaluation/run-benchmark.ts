@@ -7,6 +7,7 @@ import { diagnoseQueries } from '../offline/diagnose.js'
 import type { RecordingFlags } from '../offline/options.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
+import { withoutAnswers } from './answer-files.js'
 import { type Exam, type Mark, type Scores, type Sitting, scoresOf } from './benchmarks/benchmark.js'
 import type { Found } from './benchmarks/find.js'
 import { type Cost, cost } from './figures.js'
@@ -26,7 +27,7 @@ export interface BenchmarkReport extends Scores, Cost {
 
 function sit({ telemetry, tasks }: Sitting, flags: RecordingFlags): Promise<Diagnosis[]> {
   console.error(plain(`Reading ${telemetry.join(', ')}`))
-  return analyse(telemetry, flags, (analysis) => {
+  return analyse(telemetry, withoutAnswers(flags), (analysis) => {
     const { fromMs, toMs } = analysis.recording
     return diagnoseQueries(
       analysis,

@@ -5,6 +5,7 @@ import type { RecordingFlags } from '../offline/options.js'
 import type { Config } from '../schemas/config/config.js'
 import { Agent, RULES } from '../schemas/model.js'
 import { openThrowawayStore } from '../store/open.js'
+import { withoutAnswers } from './answer-files.js'
 import type { LabelledRecording } from './labelled.js'
 import { Culprits, misleading, type Walked } from './learning.js'
 import { LearningArm } from './learning-arm.js'
@@ -38,7 +39,7 @@ export async function walkCases(recordings: LabelledRecording[], flags: Recordin
     const { telemetry, baseline, queries } = exercise
     await turns.waitFor(ordered.find((query) => queries.includes(query)))
     console.error(plain(`${walked.length + 1}/${ordered.length} ${folder}`))
-    await analyse([telemetry], { ...flags, baseline }, async (opened) => {
+    await analyse([telemetry], withoutAnswers({ ...flags, baseline }), async (opened) => {
       const analysis = { ...opened, config: byRule(opened.config) }
       for await (const explained of explainQueries(analysis, queries)) {
         const { query, diagnosis: unaided } = explained

@@ -1,5 +1,4 @@
 import type { FileRule } from '../schemas/config/input.js'
-import { InputError } from '../schemas/errors.js'
 import type { Resource, TelemetryRecord } from '../schemas/telemetry.js'
 
 export const MAX_EXAMPLES = 10
@@ -26,9 +25,6 @@ const isBucket = (record: TelemetryRecord): boolean =>
 
 /** What the configuration says about one file. */
 export type FileSettings = Omit<FileRule, 'match'>
-
-/** A file in no known format. Inside a folder it is passed over, with a warning. */
-export class Unrecognised extends InputError {}
 
 export interface Skipped {
   count: number
@@ -59,7 +55,7 @@ export interface Destination {
   declare(caller: Resource, callee: string): void
 }
 
-/** Takes what a reader finds in one file, and keeps the account of it. */
+/** Receives one file's records, and counts what was read and what was skipped. */
 export class Intake {
   format = ''
   /** What `position` counts. */
@@ -80,6 +76,10 @@ export class Intake {
     readonly settings: FileSettings,
     private readonly destination: Destination,
   ) {}
+
+  get isEmpty(): boolean {
+    return !this.days.size && !this.dependencies
+  }
 
   get place(): string {
     return this.unit === 'line' ? `${this.path}:${this.position}` : `${this.path}, ${this.unit} ${this.position}`

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path'
-import { sumOf, unique } from '../analysis/collections.js'
+import { entry, sumOf, unique } from '../analysis/collections.js'
 import type { TelemetryRecord } from '../schemas/telemetry.js'
 import { type DayTally, type Intake, MAX_EXAMPLES, type Skipped } from './intake.js'
 
@@ -98,6 +98,17 @@ export function reportOn(intake: Intake, strays: Set<number>): FileReport {
   }
 }
 
+/** A warning that several files share is given once. */
+function warningsOf(files: FileReport[]): string[] {
+  const names = new Map<string, string[]>()
+  for (const { path, warnings } of files)
+    for (const warning of warnings) entry(names, warning, () => []).push(basename(path))
+  return [...names].map(([warning, all]) => {
+    const more = all.length > MAX_EXAMPLES ? ` and ${all.length - MAX_EXAMPLES} more` : ''
+    return `${all.slice(0, MAX_EXAMPLES).join(', ')}${more}: ${warning}`
+  })
+}
+
 /** Several files as one. The format and columns are the first's. */
 export function mergeReports(files: FileReport[]): FileReport {
   const [first] = files
@@ -111,6 +122,6 @@ export function mergeReports(files: FileReport[]): FileReport {
     nodes: distinct(files.flatMap(({ nodes }) => nodes)),
     skipped: sumSkipped(files.map(({ skipped }) => skipped)),
     notes: distinct(files.flatMap(({ notes }) => notes)),
-    warnings: files.flatMap(({ path, warnings }) => warnings.map((warning) => `${basename(path)}: ${warning}`)),
+    warnings: warningsOf(files),
   }
 }

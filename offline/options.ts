@@ -15,6 +15,8 @@ export interface RecordingFlags {
   json?: boolean
   html?: string
   config?: string
+  /** Patterns of files to leave unread. No flag sets it. */
+  ignore?: string[]
 }
 
 /** Checks a flag's value by the schema of the configuration key that it stands for. */
@@ -30,9 +32,10 @@ export function parseWith<Value>(schema: z.ZodType<Value>): (text: string) => Va
 export function configFor(flags: RecordingFlags): Config {
   const config = loadConfig(flags.config)
   const { timezone, dateOrder } = config.input
+  const files = [...config.input.files, ...(flags.ignore ?? []).map((match) => ({ match, ignore: true }))]
   return {
     ...config,
-    input: { ...config.input, timezone: flags.tz ?? timezone, dateOrder: flags.dateOrder ?? dateOrder },
+    input: { ...config.input, files, timezone: flags.tz ?? timezone, dateOrder: flags.dateOrder ?? dateOrder },
   }
 }
 

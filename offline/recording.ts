@@ -3,12 +3,16 @@ import { type Progress, terminalProgress } from '../io/progress.js'
 import { counted, warn } from '../io/terminal.js'
 import type { Config } from '../schemas/config/config.js'
 
-/** For a command that goes on to use the recording. */
+const MAX_WARNINGS = 30
+
+/** Prints the skipped rows and the files' warnings on stderr. */
 export function warnOfReading({ skipped: { count, examples }, warnings }: Recording): void {
   const more = count > examples.length ? [`and ${(count - examples.length).toLocaleString('en')} more`] : []
   const places = examples.map(({ place, reason }) => `${place}: ${reason}`)
   if (count) warn(`skipped ${counted(count, 'row')}:`, ...places, ...more)
-  for (const warning of warnings) warn(warning)
+  for (const warning of warnings.slice(0, MAX_WARNINGS)) warn(warning)
+  if (warnings.length > MAX_WARNINGS)
+    warn(`and ${counted(warnings.length - MAX_WARNINGS, 'more warning')} about files; "faultline inspect" lists them`)
 }
 
 /** Opens a recording for the length of the work, with progress on a terminal and its skipped rows on stderr. */

@@ -9,15 +9,24 @@ export interface TimeRange {
 /** Smaller counts since the epoch are seconds: as milliseconds they would be before 1974. */
 const FIRST_EPOCH_MS = 1e11
 
+/** Reads ISO 8601, also with spaces for its T or before its offset. NaN for anything else. */
+export function isoToMs(text: string, zone = 'UTC'): number {
+  // luxon would read a bare "14:00" as today's, which is seldom the recording's day.
+  if (!/^\d{4}-/.test(text)) return Number.NaN
+  const iso = text
+    .replace(/ ?(UTC|GMT)$/, 'Z')
+    .replace(/ (?=[+-]\d|Z$)/, '')
+    .replace(/ +/, 'T')
+  return DateTime.fromISO(iso, { zone, locale: 'en' }).toMillis()
+}
+
 /** Reads ISO 8601 or a count since the epoch. `zone` applies to a time that names none. */
 export function parseTime(name: string, value: string | number, zone = 'UTC'): number {
   const text = String(value).trim()
   const count = /^\d{9,13}(\.\d+)?$/.test(text) ? Number(text) : undefined
   if (count !== undefined) return Math.round(count < FIRST_EPOCH_MS ? count * 1000 : count)
-  // luxon would read a bare "14:00" as today's, which is seldom the recording's day.
-  const iso = /^\d{4}-/.test(text) ? text.replace(/ ?UTC$/, 'Z').replace(' ', 'T') : ''
-  const time = DateTime.fromISO(iso, { zone })
-  if (time.isValid) return time.toMillis()
+  const timeMs = isoToMs(text, zone)
+  if (!Number.isNaN(timeMs)) return timeMs
   throw new InputError(
     `${name} "${text}" is not a time; write it like 2025-03-01T14:30:00Z (${zone} if it has no zone)`,
   )

@@ -1,6 +1,9 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-import { unreadable } from '../../schemas/errors.js'
+import { join, resolve, sep } from 'node:path'
+import picomatch from 'picomatch'
+import type { Config } from '../../schemas/config/config.js'
+import { type InputError, unreadable } from '../../schemas/errors.js'
+import type { FileSettings } from '../intake.js'
 
 export interface ListedFile {
   path: string
@@ -8,16 +11,15 @@ export interface ListedFile {
   named: boolean
   /** Why it is not read. */
   ignored?: string
+  /** Why it cannot be read. */
+  error?: InputError
 }
 
-const ANSWERS =
-  /^((labels?|queries|quiet|ground_?truth|task|input)\.jsonl?|(query|record|ground_?truth)\.csv)(\.gz|\.zst)?$/i
 const DOCUMENTS =
   /^(readme|licen[sc]e|notes?)(\.txt)?$|\.(md|rst|html?|pdf|png|jpe?g|gif|svg|ya?ml|toml|sh|py|ipynb|js|ts|docx?|ini|crc)$|^(_SUCCESS|Thumbs\.db|__MACOSX)$/i
 
 function reasonToIgnore(name: string): string | undefined {
   if (/^(\.|~\$)/.test(name)) return 'hidden'
-  if (ANSWERS.test(name)) return 'it holds questions or answers, not telemetry'
   return DOCUMENTS.test(name) ? 'not telemetry' : undefined
 }
 
@@ -36,7 +38,7 @@ export function listFiles(paths: string[]): ListedFile[] {
       if (stats.isDirectory()) names = readdirSync(path).sort()
       else files.push({ path, named, ignored: named || stats.isFile() ? undefined : 'not a regular file' })
     } catch (error) {
-      throw unreadable(path, error)
+      files.push({ path, named, error: unreadable(path, error) })
     }
     for (const name of names ?? []) {
       const ignored = reasonToIgnore(name)
@@ -46,4 +48,18 @@ export function listFiles(paths: string[]): ListedFile[] {
   }
   for (const path of paths) visit(path, true)
   return files
+}
+
+/** Gives the settings of a path. Every rule that matches applies, a later one over an earlier one. */
+export function fileSettings({ input: { files, ...general } }: Config): (path: string) => FileSettings {
+  const rules = files.map((rule) => {
+    // Brackets are common in the names of downloads, so only * and ? are special.
+    const glob = rule.match.replace(/^\.\//, '').replace(/[()[\]{}!+@|]/g, '\\$&')
+    return { rule, fits: picomatch(glob.startsWith('/') ? glob : `**/${glob}`, { dot: true }) }
+  })
+  return (path) => {
+    const absolute = resolve(path).replaceAll(sep, '/')
+    const matching = rules.filter(({ fits }) => fits(absolute) || fits(absolute.replace(/\.(gz|zst)$/, '')))
+    return Object.assign({}, general, ...matching.map(({ rule }) => rule))
+  }
 }

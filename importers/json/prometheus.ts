@@ -6,8 +6,8 @@ import { serviceGraphEdge } from '../../streams/ingest/meaning/service-graph.js'
 import { ownerOfFile, stemOf } from '../files/file-name.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
 import { validRow } from '../validate.js'
+import { epochToUs } from '../values/epochs.js'
 import { isAbsent } from '../values/numbers.js'
-import { epochToUs } from '../values/spellings.js'
 
 const Scalar = z.union([z.number(), z.string(), z.null()]).transform(String)
 const Point = z.tuple([Scalar, Scalar])

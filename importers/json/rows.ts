@@ -1,4 +1,5 @@
-import { type Intake, Unrecognised } from '../intake.js'
+import { InputError } from '../../schemas/errors.js'
+import type { Intake } from '../intake.js'
 import type { Fields } from '../logs/fields.js'
 import type { LogLines } from '../logs/log-lines.js'
 import { Columns } from '../tables/columns.js'
@@ -42,7 +43,7 @@ export class JsonRows {
       return
     }
     if (!timed && !(columns.has('caller') && columns.has('callee')))
-      throw new Unrecognised(`${intake.path} is JSON in no known format, and has no time field`)
+      throw new InputError(`${intake.path} is JSON in no known format, and has no time field`)
     const isLog =
       (columns.has('text') || columns.has('level')) &&
       !isSpanTable(columns) &&

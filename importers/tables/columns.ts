@@ -1,6 +1,6 @@
 import { InputError } from '../../schemas/errors.js'
 import type { Intake } from '../intake.js'
-import { Clock } from '../values/clock.js'
+import { Clock, looksLikeTime } from '../values/clock.js'
 import { isAbsent, looksLikeNumber, Numbers } from '../values/numbers.js'
 import { keyOf, keysFor, type Role } from './roles.js'
 
@@ -83,6 +83,14 @@ export class Columns {
   /** The sample's cells in one column, without the absent ones. */
   cells(index: number): string[] {
     return this.sample.map((row) => cellAt(row, index)).filter((cell) => !isAbsent(cell))
+  }
+
+  /** Whether it names a caller and a callee. Columns such as `from` and `to` may hold times instead. */
+  hasCall(): boolean {
+    return (['caller', 'callee'] as const).every((role) => {
+      const [index] = this.candidates(role)
+      return index !== undefined && !most(this.cells(index), looksLikeTime)
+    })
   }
 
   /** Also true of a column with nothing in it so far, since it may fill up later. */

@@ -1,6 +1,6 @@
 import type { Intake } from '../intake.js'
+import { CsvRows } from './csv-rows.js'
 import type { Header } from './header.js'
-import { RowSplitter } from './row-splitter.js'
 import { TableReader } from './table.js'
 
 export async function readCsv(
@@ -10,7 +10,7 @@ export async function readCsv(
 ): Promise<void> {
   const header = names.slice(0, names.findLastIndex(Boolean) + 1)
   const table = new TableReader('CSV', header, intake, delimiter === ';')
-  const splitter = new RowSplitter(delimiter, (row, cells) => {
+  const splitter = new CsvRows(delimiter, (row, cells) => {
     const line = lines + row
     if (cells === 'broken') return intake.skip('a quote is misplaced or never closed', line)
     while (cells.length > header.length && !cells.at(-1)) cells.pop()

@@ -1,5 +1,5 @@
 import { BrokenRow, isPlausible, quoted } from '../intake.js'
-import { epochToUs, epochUnitUs } from '../values/spellings.js'
+import { epochToUs, epochUnitUs } from '../values/epochs.js'
 import { convertUnit, isTimeUnit } from '../values/units.js'
 import { type Columns, cellAt } from './columns.js'
 import { unitOfHeader } from './roles.js'

@@ -1,10 +1,9 @@
 import type { FileSettings } from '../intake.js'
 import { stampOf } from '../logs/stamp.js'
 import { looksLikeTime } from '../values/clock.js'
+import { cellsOf, DELIMITERS, type Delimiter } from './csv-rows.js'
 import { isKnownHeader, keyOf } from './roles.js'
-import { splitRow } from './row-splitter.js'
 
-export const DELIMITERS = [',', ';', '\t', '|']
 export const MAX_TITLE_LINES = 30
 /** Python's and Java's loggers write 12:00:00,123, which is no pair of cells. */
 const COMMA_IN_TIME = /:\d\d,\d{3}\]? /
@@ -12,13 +11,8 @@ const COMMA_IN_TIME = /:\d\d,\d{3}\]? /
 export interface Header {
   /** How many lines come before the rows, the header's own included. */
   lines: number
-  delimiter: string
+  delimiter: Delimiter
   names: string[]
-}
-
-export function cellsOf(line: string, delimiter: string): string[] {
-  const cells = splitRow(line, delimiter)
-  return typeof cells === 'string' ? [] : cells
 }
 
 /** Finds the row that names the columns, below any title, and with it the delimiter. Undefined if this is no table. */

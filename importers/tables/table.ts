@@ -2,7 +2,7 @@ import { resourceOf } from '../../schemas/resource.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { logColumns } from '../logs/log-columns.js'
 import { orderShownBy } from '../values/clock.js'
-import { parseWritten } from '../values/spellings.js'
+import { parseWritten } from '../values/written-time.js'
 import { Columns, cellAt, type RowReader } from './columns.js'
 import { alertRows, eventRows, kubernetesEventRows } from './event-rows.js'
 import { longMetricRows, valueColumnOf, wideMetricRows } from './metric-rows.js'
@@ -40,7 +40,7 @@ export function isSpanTable(columns: Columns): boolean {
 function recognise(columns: Columns): [content: string, read: RowReader] {
   if (isSpanTable(columns)) return ['spans', spanRows(columns)]
   const timed = columns.has('time') || columns.has('start')
-  if (!timed && columns.has('caller') && columns.has('callee')) return ['topology', dependencyRows(columns)]
+  if (!timed && columns.hasCall()) return ['topology', dependencyRows(columns)]
   const events = kubernetesEventRows(columns) ?? alertRows(columns) ?? eventRows(columns)
   if (events) return ['events', events]
   const value = valueColumnOf(columns)
@@ -86,7 +86,7 @@ export class TableReader {
   end(): void {
     if (this.read) return
     if (this.sample.length) this.begin()
-    else this.intake.notes.add('it has a header and no rows')
+    else this.intake.warnings.add('it has a header and no rows')
   }
 
   private begin(): void {

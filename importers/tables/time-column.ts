@@ -1,6 +1,7 @@
 import { isPlausible } from '../intake.js'
 import { looksLikeTime } from '../values/clock.js'
-import { epochToUs, parseWritten } from '../values/spellings.js'
+import { epochToUs } from '../values/epochs.js'
+import { parseWritten } from '../values/written-time.js'
 import { type Columns, cellAt, most } from './columns.js'
 
 const CLOCK_ONLY = /^\d\d?:\d\d/
@@ -45,14 +46,14 @@ function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
   const sameMoment = (row: string[]): boolean => {
     const text = local.textOf(row)
     return (
-      parseWritten(text)?.unordered ||
+      parseWritten(text)?.date.unordered ||
       Math.abs(columns.clock.tryRead(text) - epochToUs(epoch.textOf(row))) < WIDEST_ZONE_US
     )
   }
   return columns.sample.every(sameMoment) ? epoch : local
 }
 
-/** Reads the chosen time, and says once if an epoch beside it tells another story. */
+/** Reads the chosen time, and warns once if an epoch beside it disagrees. */
 function readerOf(columns: Columns, chosen: Source, epoch: number): (row: string[]) => number {
   const [used, other] = [chosen.indexes[0] ?? -1, epoch].map((index) => cellAt(columns.header, index))
   columns.clock.learn(columns.sample.slice(0, JUDGED_ROWS).map(chosen.textOf))

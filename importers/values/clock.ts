@@ -2,7 +2,8 @@ import { statSync } from 'node:fs'
 import { DateTime } from 'luxon'
 import { InputError } from '../../schemas/errors.js'
 import { BrokenRow, DAY_US, type Intake, isPlausible, quoted } from '../intake.js'
-import { epochToUs, parseWritten, type WrittenTime } from './spellings.js'
+import { epochToUs } from './epochs.js'
+import { parseWritten, type WrittenDate, type WrittenTime } from './written-time.js'
 
 const MINUTE_US = 60_000_000
 /** Only abbreviations that mean one thing: CST, IST and BST do not. */
@@ -45,8 +46,8 @@ export function looksLikeTime(text: string): boolean {
 
 /** The order that this date proves, 'either' if it could be both, and undefined if the question does not arise. */
 export function orderShownBy(written: WrittenTime | undefined): 'day-first' | 'month-first' | 'either' | undefined {
-  if (!written?.unordered) return undefined
-  return written.month > 12 ? 'day-first' : written.day > 12 ? 'month-first' : 'either'
+  if (!written?.date.unordered) return undefined
+  return written.date.month > 12 ? 'day-first' : written.date.day > 12 ? 'month-first' : 'either'
 }
 
 function offsetMinutesOf(zone: string): number | undefined {
@@ -56,11 +57,12 @@ function offsetMinutesOf(zone: string): number | undefined {
   return known === undefined ? undefined : known * 60
 }
 
-/** Reads one file's times. Where the file leaves a real doubt, it stops and names the option that settles it. */
+/** Reads one file's times. An ambiguous one is an error that names the option to set. */
 export class Clock {
   private order: string | undefined
   private readonly offsets = new Map<string, number | undefined>()
   private local = { minute: Number.NaN, offset: 0 }
+  private midnight: { date?: WrittenDate; timeUs: number } = { timeUs: 0 }
   private serial = false
   private modified: Date | undefined
 
@@ -107,11 +109,8 @@ export class Clock {
       )
     }
     if (shown) this.order ??= shown
-    const [month, day] =
-      shown && this.order === 'day-first' ? [written.day, written.month] : [written.month, written.day]
-    const date = new Date(Date.UTC(written.year || this.yearOf(month, day), month - 1, day))
-    if (date.getUTCMonth() !== month - 1) return Number.NaN
-    const wallUs = date.getTime() * 1000 + (written.clockUs ?? 0)
+    const wallUs = this.midnightUsOf(written.date) + (written.clockUs ?? 0)
+    if (Number.isNaN(wallUs)) return wallUs
     if (!this.offsets.has(written.zone)) this.offsets.set(written.zone, offsetMinutesOf(written.zone))
     const offset = this.offsets.get(written.zone)
     if (offset !== undefined) return wallUs - offset * MINUTE_US
@@ -121,6 +120,16 @@ export class Clock {
       )
     }
     return this.fromLocal(wallUs)
+  }
+
+  private midnightUsOf(date: WrittenDate): number {
+    if (date !== this.midnight.date) {
+      const [month, day] =
+        date.unordered && this.order === 'day-first' ? [date.day, date.month] : [date.month, date.day]
+      const midnight = DateTime.utc(date.year || this.yearOf(month, day), month, day, { locale: 'en' })
+      this.midnight = { date, timeUs: midnight.toMillis() * 1000 }
+    }
+    return this.midnight.timeUs
   }
 
   private fromSerial(text: string): number {
@@ -134,14 +143,15 @@ export class Clock {
 
   private fromLocal(wallUs: number): number {
     const minute = Math.floor(wallUs / MINUTE_US)
-    if (minute !== this.local.minute && isPlausible(wallUs)) {
-      const { timezone } = this.intake.settings
-      const time = DateTime.fromMillis(minute * 60_000, { zone: 'UTC' }).setZone(timezone ?? 'UTC', {
+    const { timezone } = this.intake.settings
+    if (!timezone) this.intake.notes.add('times with no zone were read as UTC (--tz changes that)')
+    else if (minute !== this.local.minute && isPlausible(wallUs)) {
+      const time = DateTime.fromMillis(minute * 60_000, { zone: 'UTC', locale: 'en' }).setZone(timezone, {
         keepLocalTime: true,
       })
       const readings = time.getPossibleOffsets().map(({ offset }) => offset)
       this.local = { minute, offset: Math.max(...readings) }
-      this.intake.notes.add(`times with no zone were read as ${timezone ?? 'UTC (--tz changes that)'}`)
+      this.intake.notes.add(`times with no zone were read as ${timezone}`)
       if (readings.length > 1)
         this.intake.warnings.add(
           'some times fall in the hour that the end of summer time repeats, and were read as the first',

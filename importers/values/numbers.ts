@@ -19,6 +19,8 @@ function partsOf(cell: string): { sign: string; digits: string; exponent: string
   const tidy = cell
     .normalize('NFKC')
     .replace('−', '-')
+    // Accountants and ledgers write a negative number as (3) or 3-.
+    .replace(/^\((\d[^()]*)\)$|^(\d[\d.,' ]*)-$/, '-$1$2')
     .replace(/^(true|false)$/i, (word) => (word.length === 4 ? '1' : '0'))
   const [, sign = '', digits, exponent = '', unit = ''] = QUANTITY.exec(tidy) ?? []
   return digits ? { sign, digits: digits.replace(/[ '’_]/g, ''), exponent, unit } : undefined

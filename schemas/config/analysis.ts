@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { isoToMs } from '../exact-time.js'
 import { MetricRole } from '../roles.js'
 import { Duration } from './duration.js'
 
@@ -6,7 +7,12 @@ export const WindowLength = Duration.refine((ms) => ms >= 1000 && ms <= 300_000,
 
 export const DEFAULT_LIVE_WINDOW_MS = 60_000
 
-const Time = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text))
+const EXPECTED_TIME = 'expected a time with its zone, such as 2025-03-01T14:30:00Z'
+const Time = z
+  .string(EXPECTED_TIME)
+  .regex(/:\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$/i, EXPECTED_TIME)
+  .transform((text) => isoToMs(text))
+  .pipe(z.number(EXPECTED_TIME))
 
 /** No incident opens for a suspect that matches every field given. In names, * stands for any text. */
 const Mute = z

@@ -8,7 +8,7 @@ import { InputError } from '../../schemas/errors.js'
 import { serviceOfPod } from '../../schemas/resource.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { anyRecord } from './arbitraries.js'
-import { folderOf, lines, NOON_S, NOON_US, readFile, readFolder, readPaths } from './read.js'
+import { folderOf, lines, NOON, NOON_S, NOON_US, readFile, readFolder, readPaths } from './read.js'
 
 const metrics = (...seconds: number[]) =>
   lines('time,service,metric,value', ...seconds.map((second) => `${NOON_S + second},cart,cpu,1`))
@@ -84,11 +84,12 @@ test('implausible and stray times are skipped with their place, and a second bus
   expect([records, all.length, toMs]).toEqual([50, 50, (NOON_S + 9 * day + 19) * 1000])
 })
 
-test('in a folder, answers and documents are never read, and unknown files are passed over with a warning', async () => {
+test('in a folder, documents are never read, and unknown files and labels are passed over with a warning', async () => {
   const label = lines({ time: NOON_S, service: 'leak', value: 1 })
   const { records, warnings } = await readFolder({
     'm.csv': metrics(0),
-    'labels.jsonl': label,
+    'labels.jsonl': lines({ id: 'a', component: 'cart', start: NOON }),
+    'queries.jsonl': lines({ id: 'a', from: NOON, to: NOON }),
     '.hidden.jsonl': label,
     'README.md': 'x',
     'pods.json': { kind: 'Pod' },
@@ -97,7 +98,9 @@ test('in a folder, answers and documents are never read, and unknown files are p
   expect(records).toBe(1)
   expect(warnings).toEqual([
     expect.stringMatching(/^dump\.bin: ignored: it is binary/),
+    expect.stringMatching(/^labels\.jsonl: ignored/),
     expect.stringMatching(/^pods\.json: ignored/),
+    expect.stringMatching(/^queries\.jsonl: ignored/),
   ])
 })
 
@@ -148,4 +151,38 @@ test("a service in another letter case takes the spans' spelling, unless one fil
     'b.csv': lines('start_time,trace_id,span_id,service,duration_ms', `${NOON_S},t,s,cart,5`),
   })
   expect(rows.map(({ service }) => service).sort()).toEqual(['DB', 'Db', 'cart', 'cart'])
+})
+
+test('in a folder, a file that fails or gives nothing is named, and the others are read', async () => {
+  const { records, warnings } = await readFolder({
+    'a.csv': 'service,value\ncart,1\n',
+    'b.csv': 'time,service,cpu\n03/04/2024 12:00,cart,1\n',
+    'c.json': '{"resourceSpans":[]}',
+    'd.log': '',
+    'e.log': '',
+    'f.journal': 'LPKSHHRH',
+    'query.csv': metrics(0),
+  })
+  expect(records).toBe(1)
+  expect(warnings).toEqual([
+    expect.stringMatching(/^a\.csv: ignored: found no time column/),
+    expect.stringMatching(/^b\.csv: ignored: line 2: .*--date-order/),
+    'c.json: it gave no records',
+    'd.log, e.log: it is empty',
+    expect.stringMatching(/^f\.journal: ignored: it is systemd's binary journal/),
+  ])
+})
+
+test.each([
+  ['*.csv', []],
+  ['a/*', ['a/b/n.csv.gz', 'cpu (1) [eu].csv']],
+  ['./a/**', ['cpu (1) [eu].csv']],
+  ['**/?.csv', ['cpu (1) [eu].csv']],
+  ['cpu (1) [eu].csv', ['a/b/n.csv.gz', 'a/m.csv']],
+  ['.csv', ['a/b/n.csv.gz', 'a/m.csv', 'cpu (1) [eu].csv']],
+])('ignoring %s leaves %j', async (match, left) => {
+  const all = { 'a/m.csv': metrics(0), 'a/b/n.csv.gz': gzipSync(metrics(1)), 'cpu (1) [eu].csv': metrics(2) }
+  const folder = folderOf({ ...all, 'z.tsv': metrics(3) })
+  const { files } = await readPaths([folder], { files: [{ match, ignore: true }] })
+  expect(files.flatMap(({ path, format }) => (format ? path.slice(folder.length + 1) : []))).toEqual([...left, 'z.tsv'])
 })

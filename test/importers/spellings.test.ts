@@ -84,7 +84,7 @@ test.each(['2024-02-30 12:00', '2024-03-14 25:00', '1.71042E+09'])('%s is not ta
 test('1,234 is settled by the other cells or by the configuration, and never guessed', async () => {
   expect(await values(['1,234', '0.5', '1 234 567', '−2', '1.2K'], ',')).toEqual([1234, 0.5, 1_234_567, -2, 1200])
   expect(await values(['1,234', '0,5', '1.234', '1.234,5'], ';')).toEqual([1.234, 0.5, 1234, 1234.5])
-  expect(await values(['1.234'], ',')).toEqual([1.234])
+  expect(await values(['1.234', '(3)', '2.5-', '(1,200.5)'], ',')).toEqual([1.234, -3, -2.5, -1200.5])
   await expect(values(['1,234'], ',')).rejects.toThrow(/m\.csv:2: "1,234".*"decimal"/)
   await expect(values(['1.234'], ';')).rejects.toThrow(/"decimal"/)
   expect(await values(['1.234'], ';', { files: [{ match: '*.csv', decimal: ',' }] })).toEqual([1234])

@@ -1,11 +1,10 @@
+import { Lexer, type MarkedToken, type Token } from 'marked'
 import { parse } from 'yaml'
 import type { Check, SopStep } from '../../../schemas/sop.js'
 import { checkFor, familyIn } from '../prose.js'
 
 const FRONT_MATTER = /^---\n([\s\S]*?)\n---\n/
-const HEADING = /^(#{1,6})\s+(.+)$/
-const ITEM = /^(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?(.+)$/
-const FENCE = /^\s*(```|~~~)/
+const MARKER = /^\s*\S+/
 const SYMPTOMS = /symptom|when to use|\bsigns\b/i
 const BACKGROUND = /overview|background|description|summary|impact|reference|links|see also|related|history/i
 /** "Mitigating the impact" and "Check the deploy history" are no background. */
@@ -24,36 +23,50 @@ export function slugOf(text: string): string {
   return words.join('-').slice(0, 60)
 }
 
+const blocksOf = (markdown: string): MarkedToken[] =>
+  (Lexer.lex(markdown) as MarkedToken[]).flatMap((block) =>
+    // People indent whole lists, which Markdown takes for code.
+    block.type === 'code' && block.codeBlockStyle === 'indented' ? blocksOf(block.text) : block,
+  )
+
+/** The blocks on one line, with sub-items after their markers and each line of code in backticks. */
+function inOneLine(blocks: Token[]): string {
+  const linesOf = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || [])
+  const parts = (blocks as MarkedToken[]).flatMap((block) => {
+    if (block.type === 'checkbox') return []
+    if (block.type === 'list') return inOneLine(block.items)
+    if (block.type === 'list_item') return `${MARKER.exec(block.raw)?.[0].trim()} ${inOneLine(block.tokens)}`
+    if (block.type === 'code' && !block.codeBlockStyle) return linesOf(block.text).map((line) => `\`${line}\``)
+    return linesOf(block.raw)
+  })
+  return parts.join(' ').replace(/^\[[ xX]\] /, '')
+}
+
 /** The list items, each with the lines, sub-items and code that belong to it, and the first heading. */
 function outlineOf(markdown: string): { title?: string; items: Item[] } {
   const items: Item[] = []
   let title: string | undefined
   let section = ''
   let open: Item | undefined
-  let inCode = false
-  let afterBlank = false
-  for (const line of markdown.split('\n')) {
-    const [, level, heading] = HEADING.exec(line) ?? []
-    const text = line.trim()
-    const indent = line.search(/\S/)
-    const [, item] = (indent <= (open?.indent ?? indent) && ITEM.exec(text)) || []
-    if (FENCE.test(line)) inCode = !inCode
-    else if (inCode) {
-      if (open && text) open.text += ` \`${text}\``
-    } else if (heading) {
-      title ??= heading.trim()
-      section = level === '#' ? '' : heading
+  for (const block of blocksOf(markdown)) {
+    if (block.type === 'heading') {
+      title ??= block.text
+      section = block.depth === 1 ? '' : block.text
       open = undefined
-    } else if (item) {
-      open = { section, text: item.trim(), indent }
-      items.push(open)
-    } else if (open && text) {
-      if (afterBlank && !/^\s/.test(line)) open = undefined
-      else open.text += ` ${text}`
-    }
-    afterBlank = text === ''
+    } else if (block.type === 'list') {
+      for (const item of block.items) {
+        const indent = item.raw.search(/\S/)
+        if (open && indent > open.indent) open.text += ` ${inOneLine([item])}`
+        else {
+          open = { section, text: inOneLine(item.tokens), indent }
+          items.push(open)
+        }
+      }
+    } else if (open && (block.type === 'code' || /^ +\S/.test(block.raw))) open.text += ` ${inOneLine([block])}`
+    else if (block.type !== 'space') open = undefined
   }
-  return { title, items: items.map((one) => ({ ...one, text: one.text.replace(/(?<!\S)\*\*([^*]+)\*\*/g, '$1') })) }
+  const plain = items.map((item) => ({ ...item, text: item.text.replace(/(?<!\S)\*\*([^*]+)\*\*/g, '$1').trim() }))
+  return { title, items: plain.filter(({ text }) => text) }
 }
 
 /**

@@ -1,7 +1,7 @@
 import { quoted } from '../../../importers/intake.js'
-import { cellsOf, DELIMITERS, MAX_TITLE_LINES } from '../../../importers/tables/header.js'
+import { CsvRows, cellsOf, DELIMITERS } from '../../../importers/tables/csv-rows.js'
+import { MAX_TITLE_LINES } from '../../../importers/tables/header.js'
 import { keyOf } from '../../../importers/tables/roles.js'
-import { RowSplitter } from '../../../importers/tables/row-splitter.js'
 import { readAt } from '../../../io/json-file.js'
 import { readText } from '../../../io/text-file.js'
 import { InputError } from '../../../schemas/errors.js'
@@ -23,7 +23,7 @@ export function readColumns<Row>(path: string, names: string[], parse: (cells: s
   const lines = readText(path).trimEnd().split('\n')
   const { headerLine, delimiter, columns, width } = findColumns(path, lines, names)
   const rows: Row[] = []
-  const splitter = new RowSplitter(delimiter, (line, cells) =>
+  const splitter = new CsvRows(delimiter, (line, cells) =>
     readAt(`${path}:${headerLine + line}`, () => {
       if (cells === 'broken') throw new InputError('a quote is misplaced or never closed')
       // With a single column, an empty row is an empty answer.
