@@ -5,11 +5,12 @@ import {
   Kysely,
   PostgresDialect,
   PostgresDriver,
+  type PostgresPool,
   type QueryResult,
 } from 'kysely'
 import pg from 'pg'
 import { messageOf } from '../schemas/errors.js'
-import { describeLocation, StoreUnavailable } from './location.js'
+import { describeLocation, StoreUnavailable, urlsOfHosts } from './location.js'
 import { withNulEscapes } from './nul-escapes.js'
 import type { Database, Tables } from './tables.js'
 
@@ -40,7 +41,7 @@ class TurnTakingDriver extends PostgresDriver {
   private readonly explained = new WeakSet<DatabaseConnection>()
 
   constructor(
-    pool: pg.Pool,
+    pool: PostgresPool,
     private readonly name: string,
   ) {
     super({ pool })
@@ -76,8 +77,7 @@ class TurnTakingDriver extends PostgresDriver {
   }
 }
 
-/** Connects on first use, and again after the server has been away. */
-export function openPostgres(url: string): Database {
+function poolFor(url: string): pg.Pool {
   const pool = new pg.Pool({
     connectionString: url,
     fallback_application_name: 'faultline',
@@ -88,6 +88,48 @@ export function openPostgres(url: string): Database {
   })
   // A connection that breaks between queries would otherwise end the process. The next query tells.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))
+  return pool
+}
+
+/** Uses the first server that answers and takes writes, and stays with it until it fails. */
+function firstWritable(pools: pg.Pool[]): PostgresPool {
+  const writable = new WeakSet<pg.PoolClient>()
+  let current = 0
+  const connectTo = async (pool: pg.Pool): Promise<pg.PoolClient> => {
+    const client = await pool.connect()
+    if (writable.has(client)) return client
+    try {
+      const { rows } = await client.query('show transaction_read_only')
+      if (rows[0]?.transaction_read_only === 'on') throw new Error('it is read-only')
+    } catch (error) {
+      client.release(true)
+      throw error
+    }
+    writable.add(client)
+    return client
+  }
+  return {
+    async connect() {
+      const errors: unknown[] = []
+      for (const pool of [...pools.slice(current), ...pools.slice(0, current)]) {
+        try {
+          const client = await connectTo(pool)
+          current = pools.indexOf(pool)
+          return client
+        } catch (error) {
+          errors.push(error)
+        }
+      }
+      throw errors[0]
+    },
+    end: async () => void (await Promise.all(pools.map((pool) => pool.end()))),
+  }
+}
+
+/** Connects on first use, and again after the server has been away. */
+export function openPostgres(url: string): Database {
+  const urls = urlsOfHosts(url)
+  const pool = urls.length > 1 ? firstWritable(urls.map(poolFor)) : poolFor(url)
   const dialect = new PostgresDialect({ pool })
   dialect.createDriver = (): Driver => new TurnTakingDriver(pool, describeLocation(url))
   return new Kysely<Tables>(withNulEscapes(dialect))

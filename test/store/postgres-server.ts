@@ -50,7 +50,7 @@ export async function startPostgres() {
   const start = () =>
     startService('PostgreSQL', join(folder, 'server.log'), async () => ({
       address: `${LOOPBACK}:${port}`,
-      command: [...asUser, join(programs, 'postgres'), '-F', '-D', data, '-h', LOOPBACK, '-p', `${port}`, '-k', ''],
+      command: [...asUser, join(programs, 'postgres'), '-F', '-D', data, '-h', LOOPBACK, '-p', `${port}`, '-k', folder],
       isReady: (log) => log.includes('ready to accept connections'),
     }))
   let server: Awaited<ReturnType<typeof start>> | undefined = await start()
@@ -63,6 +63,7 @@ export async function startPostgres() {
   }
   return {
     url,
+    socketUrl: `postgresql://faultline:${PASSWORD}@/postgres?host=${folder}&port=${port}`,
     crash,
     async restart() {
       server = await start()

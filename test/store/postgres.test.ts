@@ -1,5 +1,6 @@
 import { inspect } from 'node:util'
 import { afterAll, describe, expect, test } from 'vitest'
+import { freePort } from '../../service/local/service.js'
 import { StoreUnavailable } from '../../store/location.js'
 import { openStore } from '../../store/store.js'
 import { skipOrFail } from '../skipping.js'
@@ -34,6 +35,16 @@ describe.skipIf(!server)('PostgreSQL', () => {
       expect(error.message).toContain('postgres://faultline@127.0.0.1:')
       expect(inspect(error)).not.toContain(PASSWORD)
     }
+  })
+
+  test('a URL may name a socket, or several hosts of which one takes writes', async () => {
+    const url = await server.place()
+    const several = url.replace('@', `@127.0.0.1:${await freePort()},`)
+    await (await testStore(several)).incidents.put(incident({ id: 'kept' }), { due: true })
+    const bySocket = await testStore(`${server.socketUrl}&${url.split('?')[1]}`)
+    expect(await bySocket.incidents.due()).toMatchObject([{ id: 'kept' }])
+    const standbys = `${url.replace(/@([^/]+)/, '@$1,$1')}%20-cdefault_transaction_read_only%3Don`
+    await expect(openStore(standbys)).rejects.toThrow(/faultline@[\d.:]+,[\d.:]+\/postgres: it is read-only/)
   })
 
   test('a crash of the server undoes the open transaction, and the store works again when it is back', async () => {
