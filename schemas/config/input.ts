@@ -63,6 +63,8 @@ const FileRule = z.strictObject({
   dateOrder: DateOrder.optional(),
   /** In luxon's tokens, such as `yyyy.MM.dd HH-mm-ss`. */
   timeFormat: z.string().min(1).optional(),
+  /** Such as utf-8 or gbk. Unset, UTF-8, UTF-16 and Windows-1252 are told apart by the content. */
+  encoding: z.string().min(1).optional(),
   decimal: z.enum(['.', ',']).optional(),
   durationUnit: z.enum(['ns', 'us', 'ms', 's']).optional(),
   /** From a meaning to the header of the column that has it. */

@@ -89,3 +89,10 @@ test('1,234 is settled by the other cells or by the configuration, and never gue
   await expect(values(['1.234'], ';')).rejects.toThrow(/"decimal"/)
   expect(await values(['1.234'], ';', { files: [{ match: '*.csv', decimal: ',' }] })).toEqual([1234])
 })
+
+test('the configuration names an encoding that the content does not show', async () => {
+  const gbk = Buffer.concat([Buffer.from(`time,cpu,service\n${NOON},1,`), Buffer.from('b6a9b5a5', 'hex')])
+  const read = (encoding: string) => readFile('m.csv', gbk, { files: [{ match: '*.csv', encoding }] })
+  expect((await read('gbk')).rows).toMatchObject([{ service: '订单' }])
+  await expect(read('klingon')).rejects.toThrow('"klingon" is unknown')
+})
