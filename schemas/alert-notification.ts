@@ -14,3 +14,7 @@ export const Notification = z.object({
   alerts: z.array(EnrichedAlert),
 })
 export type Notification = z.infer<typeof Notification>
+
+/** As the outbox holds it. A quiet one is no news: it only brings the sink's earlier message up to date. */
+export const QueuedNotification = Notification.extend({ quiet: z.literal(true).optional() })
+export type QueuedNotification = z.infer<typeof QueuedNotification>

@@ -1,4 +1,4 @@
-import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import type { MetricsSource } from '../console/health.js'
 import type { Figures } from '../store/figures.js'
 import { type Progress, readProgress } from '../streams/kafka/progress.js'
@@ -18,6 +18,16 @@ const windows = perEnvironment('faultline_windows_total', 'Windows that this sen
 const late = perEnvironment('faultline_late_records_total', 'Records that came after their window had closed.')
 const dropped = perEnvironment('faultline_dropped_records_total', 'Records that a limit left out of a window.')
 const countedThroughMs = new Map<string, number>()
+
+const notificationLag = new Histogram({
+  name: 'faultline_notification_lag_seconds',
+  help: 'From the publication of a diagnosis until a sink had taken its notification.',
+  labelNames: ['sink'],
+  buckets: [1, 2, 5, 15, 60, 300],
+  registers: [ofProcess],
+})
+
+export const countNotification = (sink: string, lagMs: number): void => notificationLag.observe({ sink }, lagMs / 1000)
 
 /** Counts each window that this process's sentinel observes, once. */
 export const windowCounter: WindowObserver = {

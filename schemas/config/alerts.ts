@@ -10,14 +10,26 @@ export type Secret = z.infer<typeof Secret>
 const Patterns = z.union([z.string().transform((one) => [one]), z.array(z.string()).min(1)], 'expected names')
 
 /** An incident must fit every field given. In names, * stands for any text. */
-const Match = z.strictObject({ service: Patterns, environment: Patterns, minSeverity: Severity }).partial()
+const Match = z
+  .strictObject({ service: Patterns, team: Patterns, environment: Patterns, minSeverity: Severity })
+  .partial()
 export type Match = z.infer<typeof Match>
 
 const common = { name: Name, match: Match.default({}) }
 
 const SinkConfig = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('webhook'), ...common, url: Secret, secret: Secret }),
-  z.strictObject({ type: z.literal('slack'), ...common, url: Secret }),
+  z
+    .strictObject({
+      type: z.literal('slack'),
+      ...common,
+      /** An incoming webhook. With a token, the Web API's address, if that is not Slack's own. */
+      url: Secret.optional(),
+      /** A bot token. An incident is then one message in `channel`, with its news in a thread. */
+      token: Secret.optional(),
+      channel: z.string().min(1).optional(),
+    })
+    .refine(({ url, token, channel }) => (token ? channel : url && !channel), 'give a token and a channel, or a url'),
   z.strictObject({
     type: z.literal('pagerduty'),
     ...common,

@@ -5,11 +5,11 @@ import type { Alert } from '../../schemas/alert.js'
 import { Enricher } from '../../streams/enricher/enricher.js'
 import { enricherStage } from '../../streams/enricher/enricher-stage.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
-import { notify } from '../../streams/notify/notifier.js'
-import { Courier } from '../../streams/notify/outbox-sender.js'
+import { OutboxSender } from '../../streams/notify/outbox-sender.js'
 import { createRoutes } from '../../streams/notify/sinks/routes.js'
 import { alertNames, alertTopicSpecs, enrichedAlertFormat } from '../../streams/pipeline/public-topics.js'
 import { LOOPBACK } from '../local/service.js'
+import { countNotification } from '../metrics.js'
 import { confirmedInTime } from '../probes.js'
 import type { Role, RoleContext } from './context.js'
 import { startConsumer } from './roles.js'
@@ -58,13 +58,11 @@ export function enricherRole(port: number): Role {
       publish: (alerts) =>
         kafka.write(alerts.map((alert) => enrichedAlertFormat.write(names.enrichedAlerts, alert, config.publish))),
     })
-    for (const route of routes) lifetime.defer(new Courier({ ...shared, route }).start())
+    for (const route of routes)
+      lifetime.defer(new OutboxSender({ ...shared, route, onDelivered: countNotification }).start())
     const topics = [...new Set([pipeline.topics.diagnoses, names.alerts, ...config.alerts.topics])]
     startConsumer(context, 'enricher', topics, async (assignment) =>
-      enricherStage(
-        { ...shared, pipeline, enricher, onDiagnosis: (diagnosis) => notify({ ...shared, routes }, diagnosis) },
-        assignment,
-      ),
+      enricherStage({ ...shared, pipeline, enricher, routes }, assignment),
     )
   }
 }

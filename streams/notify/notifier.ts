@@ -1,67 +1,23 @@
-import { matchesWildcard } from '../../analysis/wildcard.js'
+import { unique } from '../../analysis/collections.js'
 import type { EnrichedAlert } from '../../schemas/alert.js'
-import type { Notification } from '../../schemas/alert-notification.js'
-import type { Match } from '../../schemas/config/alerts.js'
-import { blamed, type Diagnosis, Severity } from '../../schemas/diagnosis.js'
-import type { Incident } from '../../schemas/incident.js'
+import type { QueuedNotification } from '../../schemas/alert-notification.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { Silence } from '../../schemas/silence.js'
 import type { Store } from '../../store/store.js'
 import { isStartedByAlert } from '../enricher/investigations.js'
 import { JOIN_SLACK_MS } from '../enricher/join.js'
+import { eventOf, statedCause } from './news.js'
+import { isRouted, isSilenced } from './scope.js'
 import type { Route } from './sinks/routes.js'
 
 const LISTED_ALERTS = 20
+const MAX_OPEN_INCIDENTS = 500
 
 export interface NotifierOptions {
   store: Store
   routes: Route[]
   linkTo(incidentId: string): string
   now(): number
-}
-
-const rank = (severity: Severity): number => Severity.options.indexOf(severity)
-
-const answer = ({ status, causes: [cause] }: Diagnosis): string =>
-  status === 'diagnosed' && cause ? `${blamed(cause)} ${cause.family}` : ''
-
-export async function isSilenced({ silences }: Store, diagnosis: Diagnosis, atMs: number): Promise<boolean> {
-  const [cause] = diagnosis.causes
-  for (const name of cause ? [blamed(cause), cause.component] : []) {
-    if (await silences.isSilenced(diagnosis.environment, name, atMs)) return true
-  }
-  return false
-}
-
-/** Until a cause is clear, the incident belongs to all its suspects. */
-function isRouted(
-  { service, environment, minSeverity = 'minor' }: Match,
-  diagnosis: Diagnosis,
-  incident: Incident | undefined,
-): boolean {
-  const fits = (patterns: string[] | undefined, names: string[]): boolean =>
-    !patterns || patterns.some((pattern) => names.some((name) => matchesWildcard(pattern, name)))
-  const owners = [
-    ...diagnosis.causes.slice(0, 1).map(blamed),
-    ...(diagnosis.status === 'diagnosed' ? [] : (incident?.suspects ?? [])),
-  ]
-  return (
-    fits(service, owners) && fits(environment, [diagnosis.environment]) && rank(diagnosis.severity) >= rank(minSeverity)
-  )
-}
-
-/** What the diagnosis is to a sink that was last told `told`, if it is news at all. */
-function eventOf(
-  diagnosis: Diagnosis,
-  incident: Incident | undefined,
-  told?: Notification,
-): Notification['event'] | undefined {
-  if (told && diagnosis.sequence <= told.diagnosis.sequence) return undefined
-  if (diagnosis.resolvedAt) return told?.event === 'resolved' ? undefined : 'resolved'
-  // The investigation lags behind an incident that is over. Its last word is still to come, as the resolution.
-  if (incident?.resolvedAtMs) return undefined
-  if (!told || told.event === 'resolved') return 'opened'
-  const isMaterial =
-    answer(diagnosis) !== answer(told.diagnosis) || rank(diagnosis.severity) > rank(told.diagnosis.severity)
-  return isMaterial ? 'revised' : undefined
 }
 
 /** An alert's investigation is no news once another incident has its alerts, nor if it found only some other fault. */
@@ -72,8 +28,8 @@ function speaksForItself({ incidentId, status }: Diagnosis, alerts: EnrichedAler
 /** An alert's investigation may have found the fault before the sentinel did. The sink then follows that one. */
 async function knowsAlready({ alerts, deliveries }: Store, sink: string, diagnosis: Diagnosis): Promise<boolean> {
   for (const { from, to } of await alerts.handovers(diagnosis.incidentId)) {
-    const told = to === diagnosis.incidentId && (await deliveries.last(sink, from))?.diagnosis
-    if (!told || (answer(diagnosis) && answer(diagnosis) !== answer(told))) continue
+    const told = to === diagnosis.incidentId && (await deliveries.history(sink, from)).at(-1)?.diagnosis
+    if (!told || (statedCause(diagnosis) && statedCause(diagnosis) !== statedCause(told))) continue
     if (!told.resolvedAt || Date.parse(diagnosis.asOf) <= Date.parse(told.resolvedAt) + JOIN_SLACK_MS) return true
   }
   return false
@@ -82,7 +38,7 @@ async function knowsAlready({ alerts, deliveries }: Store, sink: string, diagnos
 /** The end of an alert's investigation would read as the end of the fault, to one who follows the sentinel's incident. */
 async function hasMovedOn({ alerts, deliveries }: Store, sink: string, incidentId: string): Promise<boolean> {
   for (const { from, to } of await alerts.handovers(incidentId)) {
-    if (from === incidentId && (await deliveries.last(sink, to))) return true
+    if (from === incidentId && (await deliveries.history(sink, to)).length > 0) return true
   }
   return false
 }
@@ -93,27 +49,56 @@ function isWorthPaging({ incidentId, status, resolvedAt }: Diagnosis): boolean {
 }
 
 /** Puts in the outbox what each sink should hear of a diagnosis. A repeat adds nothing. */
-export async function notify({ store, routes, linkTo, now }: NotifierOptions, diagnosis: Diagnosis): Promise<void> {
-  const { incidentId, sequence } = diagnosis
+export async function notify(
+  { store, routes, linkTo, now }: NotifierOptions,
+  diagnosis: Diagnosis,
+  publishedAtMs = now(),
+): Promise<void> {
+  const { incidentId, sequence, resolvedAt } = diagnosis
   if (routes.length === 0) return
   // A loss of telemetry is a diagnosis with no stored incident.
   const incident = await store.incidents.get(incidentId)
   const alerts = await store.alerts.enriched(LISTED_ALERTS, incidentId)
   const isWanted = speaksForItself(diagnosis, alerts) && !(await isSilenced(store, diagnosis, now()))
+  const content = {
+    schemaVersion: 1,
+    id: `${incidentId}-${sequence}`,
+    link: linkTo(incidentId),
+    diagnosis,
+    alerts,
+  } as const
   for (const { name, match, sink } of routes) {
-    const told = await store.deliveries.last(name, incidentId)
-    const event = eventOf(diagnosis, incident, told)
-    if (!event) continue
+    const history = await store.deliveries.history(name, incidentId)
+    const last = history.at(-1)
+    if (last && sequence <= last.diagnosis.sequence) continue
+    const event = eventOf(diagnosis, history, { nowMs: now(), endedAtMs: incident?.resolvedAtMs })
+    if (!event && !(last && sink.edits)) continue
     // A sink that has heard of an incident follows it to its end, wherever the blame moves.
-    const isForSink = told
-      ? isWanted || event === 'resolved'
+    const isForSink = last
+      ? event === 'resolved' || (isWanted && !(sink.pages && resolvedAt))
       : isWanted &&
         isRouted(match, diagnosis, incident) &&
         (!sink.pages || isWorthPaging(diagnosis)) &&
         !(await knowsAlready(store, name, diagnosis))
     if (!isForSink || (!sink.pages && (await hasMovedOn(store, name, incidentId)))) continue
-    const id = `${incidentId}-${sequence}`
-    const notification: Notification = { schemaVersion: 1, id, event, link: linkTo(incidentId), diagnosis, alerts }
-    await store.deliveries.queue(name, notification, now(), sink.pages)
+    const notification: QueuedNotification = event
+      ? { ...content, event }
+      : { ...content, event: 'revised', quiet: true }
+    await store.deliveries.queue(name, notification, publishedAtMs, sink.pages)
+  }
+}
+
+/** Gives a function to call now and then. Once a silence has ended, it notifies of the open incidents that it held back. */
+export function notifierAfterSilences(options: NotifierOptions): () => Promise<void> {
+  const { store, now } = options
+  let known: Silence[] = []
+  return async () => {
+    const active = await store.silences.active(now())
+    const ended = known.filter(({ id }) => !active.some((silence) => silence.id === id))
+    for (const environment of unique(ended.map((silence) => silence.environment))) {
+      const open = await store.diagnoses.list({ environment, states: ['open'] }, MAX_OPEN_INCIDENTS)
+      for (const diagnosis of open) await notify(options, diagnosis)
+    }
+    known = active
   }
 }

@@ -3,11 +3,12 @@ import { messageOf } from '../../schemas/errors.js'
 import type { Delivery, Settlement } from '../../store/deliveries.js'
 import type { Store } from '../../store/store.js'
 import type { Log } from '../pipeline/stage.js'
-import { isSilenced } from './notifier.js'
-import { type Failure, POST_TIMEOUT_MS, post } from './sinks/post.js'
+import { isSilenced } from './scope.js'
+import { DeliveryFailure, POST_TIMEOUT_MS, post } from './sinks/post.js'
 import type { Route } from './sinks/routes.js'
 
 const POLL_MS = 500
+/** A delivery may take two requests. */
 const LEASE_MS = 3 * POST_TIMEOUT_MS
 const FIRST_RETRY_MS = 1000
 const MAX_RETRY_MS = 300_000
@@ -15,19 +16,21 @@ const GIVE_UP_AFTER_MS = 24 * 3_600_000
 /** When stopping, a request under way gets this long, since one that is cut off is sent again. */
 const STOP_GRACE_MS = 2000
 
-export interface CourierOptions {
+export interface OutboxSenderOptions {
   store: Store
   route: Route
   log: Log
   now(): number
+  /** Hears how long after its diagnosis was published each notification was delivered. */
+  onDelivered?(sink: string, lagMs: number): void
 }
 
 /** Empties one sink's share of the outbox. Each sink has its own, so a dead one holds up no other. */
-export class Courier {
+export class OutboxSender {
   private readonly cutOff = new AbortController()
   private restsUntilMs = 0
 
-  constructor(private readonly options: CourierOptions) {}
+  constructor(private readonly options: OutboxSenderOptions) {}
 
   /** Delivers until the function that it returns is called. */
   start(): () => Promise<void> {
@@ -57,29 +60,51 @@ export class Courier {
   }
 
   private async attempt(delivery: Delivery): Promise<Settlement> {
-    const { store, route, log, now } = this.options
-    const { notification, queuedAtMs, claims, failures } = delivery
-    const { intervalMs, resendMs } = route.sink
-    const isOpen = notification.event !== 'resolved'
-    if (isOpen && (await isSilenced(store, notification.diagnosis, now()))) return { state: 'silenced' }
+    const { store, route, log, now, onDelivered } = this.options
+    const { notification, queuedAtMs, isResend } = delivery
+    const { diagnosis, event } = notification
+    const { sink, name } = route
+    if (event !== 'resolved' && (await isSilenced(store, diagnosis, now()))) return { state: 'silenced' }
 
-    const failure = await post(route.sink.request(notification, now()), now, this.cutOff.signal)
-    this.restsUntilMs = now() + Math.max(intervalMs, failure?.retryAfterMs ?? 0)
-    if (failure) return this.afterFailure(delivery, failure)
-    if (claims === 1 || failures > 0) log.info({ sink: route.name, notification: notification.id }, 'notified')
-    if (!isOpen || !resendMs || now() - queuedAtMs >= GIVE_UP_AFTER_MS) return { state: 'delivered' }
-    return { state: 'pending', due_at_ms: now() + resendMs, failures: 0 }
+    const outcome = await sink
+      .send(notification, {
+        nowMs: now(),
+        receipt: await store.deliveries.receipt(name, diagnosis.incidentId),
+        post: (request) => post(request, now, this.cutOff.signal),
+      })
+      .catch((error: unknown) => (error instanceof DeliveryFailure ? error : Promise.reject(error)))
+    this.restsUntilMs = now() + sink.intervalMs
+    if (outcome instanceof DeliveryFailure) return this.afterFailure(delivery, outcome)
+    if (!isResend) {
+      const lagMs = Math.max(0, now() - queuedAtMs)
+      log.info({ sink: name, notification: notification.id, lagMs }, 'notified')
+      onDelivered?.(name, lagMs)
+    }
+    const receipt = outcome ? JSON.stringify(outcome) : ''
+    if (!sink.resendMs || !(await this.isCurrent(delivery))) return { state: 'delivered', receipt }
+    return { state: 'pending', due_at_ms: now() + sink.resendMs, failures: 0, receipt }
   }
 
-  private async afterFailure({ notification, queuedAtMs, failures }: Delivery, failure: Failure): Promise<Settlement> {
+  /** Whether it is the last word on an incident that is still open. */
+  private async isCurrent({ sink, notification, queuedAtMs }: Delivery): Promise<boolean> {
+    const { store, now } = this.options
+    const { incidentId, resolvedAt } = notification.diagnosis
+    if (resolvedAt || now() - queuedAtMs >= GIVE_UP_AFTER_MS) return false
+    return (await store.deliveries.history(sink, incidentId)).at(-1)?.id === notification.id
+  }
+
+  private async afterFailure(delivery: Delivery, failure: DeliveryFailure): Promise<Settlement> {
     const { store, route, log, now } = this.options
-    const fields = { sink: route.name, notification: notification.id, reason: failure.reason }
-    if (failure.retryAfterMs) await store.deliveries.postpone(route.name, now() + failure.retryAfterMs)
-    if (failure.isFinal || now() - queuedAtMs >= GIVE_UP_AFTER_MS) {
+    const { notification, queuedAtMs, failures } = delivery
+    const { message: reason, isFinal, retryAfterMs = 0 } = failure
+    const fields = { sink: route.name, notification: notification.id, reason }
+    this.restsUntilMs = Math.max(this.restsUntilMs, now() + retryAfterMs)
+    if (retryAfterMs) await store.deliveries.postpone(route.name, now() + retryAfterMs)
+    if (isFinal || now() - queuedAtMs >= GIVE_UP_AFTER_MS) {
       log.error(fields, 'gave up on a notification')
       return { state: 'failed' }
     }
-    const retryInMs = Math.max(failure.retryAfterMs ?? 0, Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** failures))
+    const retryInMs = Math.max(retryAfterMs, Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** failures))
     log.warn({ ...fields, retryInMs }, 'could not notify, and will try again')
     return { state: 'pending', due_at_ms: now() + retryInMs, failures: failures + 1 }
   }

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { blindDiagnosis, resolvedBlindness } from '../../streams/sentinel/blind-diagnosis.js'
-import { notifying, OVER, resolution, revision, webhook } from './notifying.js'
+import { corrected, notifying, OVER, resolution, revision, webhook } from './notifying.js'
 import { ROUTING_KEY, receiver } from './receivers.js'
 import { at, atMs, firing } from './world.js'
 
 type Receiver = Awaited<ReturnType<typeof receiver>>
 const pager = (url: string) => ({ type: 'pagerduty', name: 'pager', url, routingKey: ROUTING_KEY })
+const SILENCE = { schemaVersion: 1, id: 's', environment: 'production', component: 'ledger', fromMs: 0 } as const
 const events = (server: Receiver) =>
   server.accepted().map((body) => body.event_action ?? `${body.event} ${body.diagnosis.sequence}`)
 
@@ -43,46 +44,120 @@ test('a late diagnosis pages nobody after a resolve, but a fault that returns do
   expect(events(server)).toEqual(['trigger', 'resolve', 'trigger'])
 })
 
-test('an incident that is over before its first diagnosis is reported, and pages nobody', async () => {
+test('doubt, another kind of failure and a severity that comes and goes are no news', async () => {
+  const server = await receiver()
+  const { tell, deliver } = await notifying([webhook(server.url)])
+  const [cause] = revision(1).causes
+  const story = [
+    revision(1),
+    revision(2, 'orders', { status: 'inconclusive' }),
+    revision(3, 'ledger', { causes: [{ ...cause, family: 'cpu' }] }),
+    revision(4, 'orders', { severity: 'minor' }),
+    revision(5, 'orders'),
+  ]
+  for (const diagnosis of story) await tell(diagnosis)
+  await deliver()
+  expect(events(server)).toEqual(['opened 1', 'revised 4'])
+})
+
+test("a person's correction is told even after the end, once, and pages nobody", async () => {
   const [hook, paging] = [await receiver(), await receiver()]
   const { tell, deliver } = await notifying([webhook(hook.url), pager(paging.url)])
+  await tell(revision(1))
+  for (const diagnosis of [resolution(2), corrected(resolution(3)), corrected(resolution(4), 'A later note.')]) {
+    await tell(diagnosis, OVER)
+    await deliver()
+  }
+  expect(events(hook)).toEqual(['opened 1', 'resolved 2', 'revised 3'])
+  expect(hook.accepted()[2].diagnosis.causes).toMatchObject([{ service: 'orders' }])
+  expect(events(paging)).toEqual(['trigger', 'resolve'])
+})
+
+test.each([
+  [
+    'moments ago still pages',
+    0,
+    [
+      ['opened 1', 'resolved 2'],
+      ['trigger', 'resolve'],
+    ],
+  ],
+  ['hours ago is only reported', 7200, [['resolved 2'], []]],
+])('an incident whose first diagnosis is read after it ended %s', async (_, seconds, expected) => {
+  const [hook, paging] = [await receiver(), await receiver()]
+  const { tell, deliver, pass } = await notifying([webhook(hook.url), pager(paging.url)])
+  await pass(seconds)
   await tell(revision(1), OVER)
   await tell(resolution(2), OVER)
   await deliver()
-  expect([events(hook), events(paging)]).toEqual([['resolved 2'], []])
+  expect([events(hook), events(paging)]).toEqual(expected)
 })
 
-test('a page that is still being retried is dropped when the incident resolves', async () => {
+test('a resolution waits for a page that is still being retried, and the lag of each is told', async () => {
   let status = 503
   const server = await receiver(() => ({ status }))
-  const { tell, deliver } = await notifying([pager(server.url)])
+  const { tell, deliver, lags } = await notifying([pager(server.url)])
   await tell(revision(1))
   await deliver()
   await tell(resolution(2), OVER)
   status = 202
   await deliver(10)
-  expect(events(server)).toEqual(['resolve'])
+  expect(events(server)).toEqual(['trigger', 'resolve'])
+  expect(lags).toEqual([3000, 500])
 })
 
-test('sinks are routed by service, environment and severity, and follow an incident once told', async () => {
+test('an open incident that a silence held back is told when that is lifted', async () => {
+  const server = await receiver()
+  const { tell, deliver, store, now, afterSilences } = await notifying([webhook(server.url)])
+  await tell(revision(1))
+  await store.silences.put({ ...SILENCE, untilMs: atMs(900) })
+  await afterSilences()
+  await deliver()
+  expect(events(server)).toEqual([])
+  await store.silences.lift(SILENCE.id, now())
+  await afterSilences()
+  await deliver()
+  expect(events(server)).toEqual(['opened 1'])
+})
+
+test('a silence on a mere guess, or on the cause of another incident, hides nothing', async () => {
+  const server = await receiver()
+  const { tell, deliver, store } = await notifying([webhook(server.url)])
+  await store.silences.put({ ...SILENCE, untilMs: atMs(900) })
+  await tell(revision(1, 'ledger', { incidentId: 'silenced' }))
+  await tell(revision(1, 'ledger', { incidentId: 'guess', status: 'inconclusive' }))
+  await tell(revision(1, 'mailer', { incidentId: 'other' }))
+  await deliver()
+  expect(
+    server
+      .accepted()
+      .map(({ id }) => id)
+      .sort(),
+  ).toEqual(['guess-1', 'other-1'])
+})
+
+test('sinks are routed by service, team, environment and severity, and follow an incident once told', async () => {
   const server = await receiver()
   const matches = {
     orders: { service: 'ord*' },
     ledger: { service: ['mailer', 'ledger'], environment: 'production' },
     staging: { environment: 'staging' },
     mailer: { service: 'mailer' },
+    owner: { team: 'money' },
+    stranger: { team: 'search' },
     urgent: { minSeverity: 'major' },
   }
   const { tell, deliver } = await notifying(
     Object.entries(matches).map(([name, match]) => webhook(`${server.url}/${name}`, { name, match })),
   )
   await tell(revision(1, 'orders', { severity: 'minor' }))
-  await tell(revision(2))
+  await tell(revision(2, 'ledger', { teams: ['money', 'edge'] }))
   await deliver()
   expect(server.requests.map(({ path, body }) => `${path} ${JSON.parse(body).event}`).sort()).toEqual([
     '/ledger opened',
     '/orders opened',
     '/orders revised',
+    '/owner opened',
     '/urgent opened',
   ])
 })
@@ -90,16 +165,15 @@ test('sinks are routed by service, environment and severity, and follow an incid
 test('a silence stops what is new and what is queued, but not a resolution', async () => {
   const server = await receiver()
   const { tell, deliver, store, clock } = await notifying([webhook(server.url)])
-  const silence = { schemaVersion: 1, id: 's', environment: 'production', component: 'ledger', fromMs: 0 } as const
   await tell(revision(1))
-  await store.silences.put({ ...silence, untilMs: atMs(200) })
+  await store.silences.put({ ...SILENCE, untilMs: atMs(200) })
   await deliver()
   await tell(revision(2))
   clock.ms = atMs(200)
   await deliver()
   await tell(revision(3))
   await deliver()
-  await store.silences.put({ ...silence, untilMs: atMs(900) })
+  await store.silences.put({ ...SILENCE, untilMs: atMs(900) })
   await tell(resolution(4), OVER)
   await deliver()
   expect(events(server)).toEqual(['opened 3', 'resolved 4'])

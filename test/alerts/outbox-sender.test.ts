@@ -62,10 +62,10 @@ test('of several processes only one sends each, and another takes over from one 
 
 test('a sink that never answers holds up no other', async () => {
   const [dead, alive] = [await receiver(() => 'never'), await receiver()]
-  const { tell, couriers, logged } = await notifying([webhook(dead.url, { name: 'dead' }), webhook(alive.url)])
+  const { tell, senders, logged } = await notifying([webhook(dead.url, { name: 'dead' }), webhook(alive.url)])
   await tell(revision(1))
   await tell(revision(2, 'orders'))
-  for (const courier of couriers) onTestFinished(courier.start())
+  for (const sender of senders) onTestFinished(sender.start())
   await vi.waitFor(() => expect([dead.requests.length, alive.requests.length]).toEqual([1, 2]), 30_000)
   expect(JSON.stringify(logged)).not.toContain('dead')
   dead.close()

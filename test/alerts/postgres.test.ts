@@ -25,5 +25,5 @@ test.skipIf(!postgres)('in PostgreSQL, alerts are joined, and two processes shar
   await a.store.alerts.prune(a.now())
   await a.store.deliveries.prune(a.now())
   expect(await b.store.alerts.enriched(9)).toEqual([])
-  expect(await b.store.deliveries.last('hook', revision(1).incidentId)).toBeUndefined()
+  expect(await b.store.deliveries.history('hook', revision(1).incidentId)).toEqual([])
 })

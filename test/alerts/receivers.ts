@@ -11,7 +11,7 @@ export interface Received {
   headers: IncomingHttpHeaders
   body: string
 }
-type Answer = { status: number; headers?: Record<string, string> } | 'never'
+type Answer = { status: number; headers?: Record<string, string>; json?: object } | 'never'
 
 export async function receiver(answer: (request: Received) => Answer = () => ({ status: 200 })) {
   const requests: (Received & { status?: number })[] = []
@@ -20,7 +20,10 @@ export async function receiver(answer: (request: Received) => Answer = () => ({ 
     const given = answer(request)
     requests.push({ ...request, status: given === 'never' ? undefined : given.status })
     // Echoing the request shows whether an answer can carry a secret into a log.
-    if (given !== 'never') response.writeHead(given.status, given.headers).end(request.path + request.body)
+    if (given !== 'never')
+      response
+        .writeHead(given.status, given.headers)
+        .end(given.json ? JSON.stringify(given.json) : request.path + request.body)
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
   const close = () => server.close().closeAllConnections()
@@ -60,6 +63,33 @@ const SlackMessage = z.object({
 })
 
 export const slack = (now: () => number) => enforcing(SlackMessage, { calls: 1, perMs: 1000, bytes: 2 ** 20 }, now)
+
+export const BOT_TOKEN = 'a-bot-token'
+
+/** chat.postMessage and chat.update, for one channel. `messages` is what its members see, by timestamp. */
+export async function slackApi(now: () => number) {
+  const messages = new Map<string, Record<string, unknown>>()
+  const calls: { path: string; atMs: number }[] = []
+  const server = await receiver(({ path, headers, body }) => {
+    const refuse = (error: string) => ({ status: 200, json: { ok: false, error } })
+    const isUpdate = path === '/chat.update'
+    const [limit, perMs] = isUpdate ? [50, 60_000] : [1, 1000]
+    if (calls.filter((call) => call.path === path && call.atMs > now() - perMs).length >= limit) {
+      return { status: 429, headers: { 'retry-after': String(perMs / 1000) } }
+    }
+    calls.push({ path, atMs: now() })
+    const message = JSON.parse(body)
+    if (headers.authorization !== `Bearer ${BOT_TOKEN}`) return refuse('invalid_auth')
+    // A message is posted to a channel's name or id, and updated by its id only.
+    if (message.channel !== 'C1' && (isUpdate || message.channel !== '#ops')) return refuse('channel_not_found')
+    if (!SlackMessage.safeParse(message).success) return refuse('invalid_blocks')
+    if (isUpdate && !messages.has(message.ts)) return refuse('message_not_found')
+    const ts = isUpdate ? message.ts : `${calls.length}.0`
+    messages.set(ts, message)
+    return { status: 200, json: { ok: true, channel: 'C1', ts } }
+  })
+  return { ...server, messages }
+}
 
 export const ROUTING_KEY = 'k'.repeat(32)
 const keys = { routing_key: z.literal(ROUTING_KEY), dedup_key: z.string().max(255) }

@@ -2,14 +2,14 @@ import { createHmac } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 import { createRoutes } from '../../streams/notify/sinks/routes.js'
-import { notifying, OVER, resolution, revision, webhook } from './notifying.js'
-import { pagerDuty, ROUTING_KEY, receiver, slack } from './receivers.js'
+import { corrected, notifying, OVER, resolution, revision, webhook } from './notifying.js'
+import { BOT_TOKEN, pagerDuty, ROUTING_KEY, receiver, slack, slackApi } from './receivers.js'
 import { firing } from './world.js'
 
 const MARKUP = '<!channel> @here <https://evil.example|click> [a](https://evil.example) <b>*bold*\u001b[31m'
 const HOSTILE = `${MARKUP} ${'&😀"'.repeat(100_000)}`
 const hostile = (sequence: number) =>
-  revision(sequence, HOSTILE, { summary: HOSTILE, nextSteps: Array(6).fill(HOSTILE.slice(0, 6000)) })
+  revision(sequence, HOSTILE, { summary: HOSTILE, harm: HOSTILE, nextSteps: Array(6).fill(HOSTILE.slice(0, 6000)) })
 
 test.each([
   ['shh', 'shh'],
@@ -50,6 +50,88 @@ test('Slack takes huge, hostile text as plain text, one message a second', async
   }
 })
 
+async function slackBot(token = BOT_TOKEN) {
+  const server = await slackApi(() => made.now())
+  const sink = { type: 'slack', name: 'chat', url: server.url, token, channel: '#ops' }
+  const made = await notifying([sink])
+  const seen = () => [...server.messages.values()].map(({ text, thread_ts }) => `${thread_ts ? '> ' : ''}${text}`)
+  return { ...made, server, seen }
+}
+
+test('with a bot token, an incident is one message that is kept up to date, with its news in a thread', async () => {
+  const { tell, deliver, seen, server } = await slackBot()
+  await tell(revision(1, 'gateway'))
+  await tell(revision(2))
+  await tell(revision(3, 'ledger', { summary: 'Newer figures.' }))
+  await deliver(5)
+  expect(JSON.stringify(server.messages.get('1.0'))).toContain('Newer figures.')
+  await tell(resolution(4), OVER)
+  await tell(corrected(resolution(5), 'A bad flag.'), OVER)
+  await deliver(5)
+  expect(seen()).toEqual([
+    'Resolved: orders: unspecified failure (production)',
+    '> Revised: ledger: failing requests (production), critical',
+    '> Resolved: ledger: failing requests (production), critical',
+    '> Corrected: orders: unspecified failure (production), critical',
+  ])
+  expect(JSON.stringify(server.messages.get('1.0'))).toContain('Note: A bad flag.')
+  await tell(hostile(6))
+  await deliver()
+  expect(server.accepted().at(-1)).toMatchObject({ thread_ts: '1.0', reply_broadcast: true })
+  expect([seen().length, server.requests.filter(({ status }) => status !== 200)]).toEqual([5, []])
+})
+
+test('a message that somebody deleted is posted anew, and a refusal in a 200 is no delivery', async () => {
+  const [bot, revoked] = [await slackBot(), await slackBot('revoked')]
+  for (const { tell, deliver } of [bot, revoked]) await tell(revision(1, 'orders')).then(() => deliver())
+  bot.server.messages.clear()
+  await bot.tell(revision(2))
+  await bot.deliver()
+  expect(bot.seen()).toEqual(['ledger: failing requests (production)'])
+  expect(revoked.logged[0]).toMatchObject({ reason: 'invalid_auth' })
+  expect(await revoked.store.alerts.undelivered(0)).toMatchObject([{ retrying: 1 }])
+})
+
+test.each([
+  [{ harm: '60% of checkouts fail.' }, '60% of checkouts fail (production)'],
+  [{}, 'gateway: gateway fails for its users (production)'],
+])('PagerDuty is paged with the harm, and given the cause in the details: %o', async (fields, summary) => {
+  const server = await receiver()
+  const sink = { type: 'pagerduty', name: 'pager', url: server.url, routingKey: ROUTING_KEY }
+  const { tell, deliver } = await notifying([sink])
+  await tell(revision(1, 'ledger', fields))
+  await deliver()
+  const custom_details = { cause: 'ledger: failing requests (production)' }
+  expect(server.accepted()).toMatchObject([{ payload: { summary, custom_details } }])
+})
+
+test("Alertmanager's alert is replaced when its severity or namespace changes, so that only one fires", async () => {
+  const server = await receiver()
+  const sink = { type: 'alertmanager', name: 'am', url: server.url }
+  const { tell, deliver, now } = await notifying([sink])
+  await tell(revision(1, 'ledger', { severity: 'major' }))
+  await deliver()
+  await tell(revision(2, 'ledger', { causes: [{ ...revision(1).causes[0], namespace: 'money' }] }))
+  await deliver()
+  const states = server
+    .accepted()[1]
+    .map(({ labels, endsAt }) => [labels.severity, labels.namespace, Date.parse(endsAt) > now()])
+  expect(states).toEqual([
+    ['critical', 'money', true],
+    ['warning', undefined, false],
+  ])
+})
+
+test('Alertmanager hears of an incident and of its end, though both were queued at once', async () => {
+  const server = await receiver()
+  const sink = { type: 'alertmanager', name: 'am', url: server.url }
+  const { tell, deliver } = await notifying([sink])
+  await tell(revision(1))
+  await tell(resolution(2), OVER)
+  await deliver(70)
+  expect(server.accepted()).toHaveLength(2)
+})
+
 test('PagerDuty takes huge, hostile text, and a burst within its rate', async () => {
   const server = await pagerDuty(() => made.now())
   const sink = { type: 'pagerduty', name: 'pager', url: server.url, routingKey: ROUTING_KEY }
@@ -79,6 +161,7 @@ test('Alertmanager is sent the same labels every minute, whatever is revised, un
   const labels = {
     alertname: 'FaultlineIncident',
     environment: 'production',
+    severity: 'critical',
     team: 'core',
     faultline_incident: 'a1b2c3d4e5',
   }

@@ -31,7 +31,7 @@ describeWithCluster('alerts', () => {
       { name: 'am', type: 'alertmanager', url: `http://${address}` },
       { name: 'hook', type: 'webhook', url: hook.url, secret: 'shh' },
     ]
-    configure(home, { sinks, alerts: { wait: '0s', investigate: false }, publish: { encoding: 'json' } })
+    configure(home, { sinks, alerts: { wait: '0s', investigate: false }, publish: { encoding: 'json', version: 2 } })
     const { url, stop } = await run('--window', '10s')
     await startAlertmanager(home, address, `${url}/api/alerts`)
     const amAlerts = `http://${address}/api/v2/alerts`

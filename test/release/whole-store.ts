@@ -19,5 +19,5 @@ export async function expectWholeStore(store: Store, name: 'sqlite' | 'postgres'
   expect(await store.knowledge.sops.history()).toMatchObject([{ version: 1, sop: { name: 'catalog-busy' } }])
   expect(await store.alerts.enriched(10)).toMatchObject(expected.alerts)
   expect(await store.silences.active(expected.nowMs)).toMatchObject(expected.silences)
-  expect(await store.deliveries.last('hook', open.id)).toMatchObject(expected.notification)
+  expect((await store.deliveries.history('hook', open.id)).at(-1)).toMatchObject(expected.notification)
 }

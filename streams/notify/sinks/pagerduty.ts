@@ -1,7 +1,7 @@
 import type { Notification } from '../../../schemas/alert-notification.js'
 import { blamed, type Severity } from '../../../schemas/diagnosis.js'
 import type { Sink } from './sink.js'
-import { alertList, confidenceOf, cut, facts, inert, nextSteps, title } from './text.js'
+import { alertList, confidenceOf, cut, facts, harmTitle, inert, nextSteps, title } from './text.js'
 
 /** PagerDuty's Events API v2: about 120 calls a minute for each integration key. */
 const INTERVAL_MS = 60_000 / 120
@@ -25,7 +25,8 @@ function trigger(notification: Notification): object {
     client_url: link,
     links: [{ href: link, text: 'Open the incident' }],
     payload: {
-      summary: cut(inert(`${title(diagnosis)}. ${diagnosis.summary}`), MAX_SUMMARY_CHARACTERS),
+      // PagerDuty keeps the first summary as the title, so it names the harm and not a cause that may be revised.
+      summary: cut(inert(harmTitle(diagnosis)), MAX_SUMMARY_CHARACTERS),
       source: name(cause?.component ?? diagnosis.environment),
       severity: SEVERITIES[diagnosis.severity],
       timestamp: diagnosis.startedAt,
@@ -33,6 +34,8 @@ function trigger(notification: Notification): object {
       group: name(diagnosis.environment),
       class: cause?.family,
       custom_details: {
+        cause: detail(title(diagnosis)),
+        summary: detail(diagnosis.summary),
         confidence: confidenceOf(diagnosis),
         evidence: facts(diagnosis).map(detail),
         next_steps: nextSteps(diagnosis).map(detail),
@@ -47,10 +50,11 @@ export function pagerDutySink(url: string, routingKey: string): Sink {
   return {
     pages: true,
     intervalMs: INTERVAL_MS,
-    request(notification) {
+    async send(notification, { post }) {
       const keys = { routing_key: routingKey, dedup_key: `faultline-${notification.diagnosis.incidentId}` }
       const event = notification.event === 'resolved' ? { event_action: 'resolve' } : trigger(notification)
-      return { url, body: JSON.stringify({ ...keys, ...event }) }
+      await post({ url, body: JSON.stringify({ ...keys, ...event }) })
+      return undefined
     },
   }
 }

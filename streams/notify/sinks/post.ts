@@ -7,15 +7,19 @@ const MAX_RETRY_AFTER_MS = 3_600_000
 /** These refuse the message itself. Any other answer may change, if only once someone mends the configuration. */
 const FINAL_STATUSES = [400, 410, 413, 422]
 
-export interface Failure {
-  /** Made only of a status or an error code: URLs, answers and fetch's own messages can all hold a secret. */
-  reason: string
-  isFinal: boolean
-  retryAfterMs?: number
+/** Its message is only a status or an error code: URLs, answers and fetch's own messages can all hold a secret. */
+export class DeliveryFailure extends Error {
+  constructor(
+    reason: string,
+    readonly isFinal = false,
+    readonly retryAfterMs?: number,
+  ) {
+    super(reason)
+  }
 }
 
-/** Undefined when the sink has taken it. A redirect is not followed, since it would take the secrets elsewhere. */
-export async function post(request: SinkRequest, now: () => number, cutOff: AbortSignal): Promise<Failure | undefined> {
+/** Rejects with a DeliveryFailure. A redirect is not followed, since it would take the secrets elsewhere. */
+export async function post(request: SinkRequest, now: () => number, cutOff: AbortSignal): Promise<unknown> {
   const url = new URL(request.url)
   const headers: Record<string, string> = { 'content-type': 'application/json', ...request.headers }
   if (url.username || url.password) {
@@ -24,18 +28,15 @@ export async function post(request: SinkRequest, now: () => number, cutOff: Abor
   }
   const timeout = AbortSignal.timeout(POST_TIMEOUT_MS)
   const signal = AbortSignal.any([cutOff, timeout])
-  try {
-    const response = await fetch(url, { method: 'POST', headers, body: request.body, redirect: 'manual', signal })
-    await response.body?.cancel().catch(() => {})
-    if (response.ok) return undefined
-    const waitMs = retryAfterMs(response.headers, now())
-    return {
-      reason: `HTTP ${response.status}`,
-      isFinal: FINAL_STATUSES.includes(response.status),
-      retryAfterMs: waitMs && Math.min(waitMs, MAX_RETRY_AFTER_MS),
-    }
-  } catch (error) {
-    if (timeout.aborted) return { reason: `no answer in ${POST_TIMEOUT_MS / 1000} s`, isFinal: false }
-    return { reason: (error as { cause?: { code?: string } }).cause?.code ?? 'no connection', isFinal: false }
-  }
+  const options = { method: 'POST', headers, body: request.body, redirect: 'manual', signal } as const
+  const response = await fetch(url, options).catch((error: { cause?: { code?: string } }) => {
+    const reason = timeout.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : error.cause?.code
+    throw new DeliveryFailure(reason ?? 'no connection')
+  })
+  if (response.ok && request.readsAnswer) return response.json().catch(() => undefined)
+  await response.body?.cancel().catch(() => {})
+  if (response.ok) return undefined
+  const waitMs = retryAfterMs(response.headers, now())
+  const isFinal = FINAL_STATUSES.includes(response.status)
+  throw new DeliveryFailure(`HTTP ${response.status}`, isFinal, waitMs && Math.min(waitMs, MAX_RETRY_AFTER_MS))
 }

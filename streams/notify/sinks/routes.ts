@@ -4,6 +4,7 @@ import { alertmanagerSink } from './alertmanager.js'
 import { pagerDutySink } from './pagerduty.js'
 import type { Sink } from './sink.js'
 import { slackSink } from './slack.js'
+import { SLACK_API, slackBotSink } from './slack-bot.js'
 import { webhookSink } from './webhook.js'
 
 /** A sink, and the incidents that go to it. */
@@ -21,7 +22,7 @@ function createSink(config: SinkConfig, variables: NodeJS.ProcessEnv): Sink {
     if (!value) throw new InputError(`sink ${config.name}: ${key} is to come from ${secret.env}, which is not set`)
     return value
   }
-  const url = reveal('url', config.url)
+  const url = reveal('url', config.url ?? SLACK_API)
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new InputError(`sink ${config.name}: url must be an http or https URL`)
   }
@@ -29,7 +30,9 @@ function createSink(config: SinkConfig, variables: NodeJS.ProcessEnv): Sink {
     case 'webhook':
       return webhookSink(url, reveal('secret', config.secret))
     case 'slack':
-      return slackSink(url)
+      return config.token && config.channel
+        ? slackBotSink(url, reveal('token', config.token), config.channel)
+        : slackSink(url)
     case 'pagerduty':
       return pagerDutySink(url, reveal('routingKey', config.routingKey))
     case 'alertmanager':

@@ -4,11 +4,13 @@ import { alertList, confidenceOf, cut, facts, nextSteps, oneLine, title } from '
 
 /** Slack's "Rate limits": one message a second to an incoming webhook. */
 const INTERVAL_MS = 1000
-/** Slack's Block Kit reference. Its limit of 50 blocks is far off: a message has at most seven. */
+/** Slack's Block Kit reference. Its limit of 50 blocks is far off: a message has at most eight. */
 const MAX_SECTION_CHARACTERS = 3000
 const MAX_HEADER_CHARACTERS = 150
 
-const PREFIXES: Record<Notification['event'], string> = { opened: '', revised: 'Revised: ', resolved: 'Resolved: ' }
+function prefixOf({ event, diagnosis }: Notification): string {
+  return { opened: '', revised: diagnosis.correction ? 'Corrected: ' : 'Revised: ', resolved: 'Resolved: ' }[event]
+}
 
 const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
 
@@ -18,32 +20,51 @@ function plain(lines: string[], maxCharacters: number): { type: 'plain_text'; te
   return { type: 'plain_text', text, emoji: false }
 }
 
-function message(notification: Notification): object {
-  const { event, link, diagnosis } = notification
-  const { summary, severity, startedAt, resolvedAt } = diagnosis
-  const header = plain([PREFIXES[event] + title(diagnosis)], MAX_HEADER_CHARACTERS)
+const section = (lines: string[]): object => ({ type: 'section', text: plain(lines, MAX_SECTION_CHARACTERS) })
+const AS_PLAIN_TEXT = { mrkdwn: false, unfurl_links: false }
+
+/** The whole incident as it stands. */
+export function slackMessage(notification: Notification, prefix: string): { text: string; blocks: object[] } {
+  const { link, diagnosis } = notification
+  const { summary, harm = '', severity, startedAt, resolvedAt, correction } = diagnosis
+  const header = plain([prefix + title(diagnosis)], MAX_HEADER_CHARACTERS)
   const alerts = alertList(notification)
   const period = resolvedAt ? `from ${startedAt} to ${resolvedAt}` : `since ${startedAt}`
   const sections = [
-    [summary],
+    [harm, summary].filter(Boolean),
+    correction?.note ? [`Note: ${correction.note}`] : [],
     [`Severity ${severity}, confidence ${confidenceOf(diagnosis)}, ${period}`],
-    event === 'resolved' ? [] : facts(diagnosis).map((fact) => `• ${fact}`),
-    event === 'resolved' ? [] : nextSteps(diagnosis).map((step, index) => `${index + 1}. ${step}`),
+    resolvedAt ? [] : facts(diagnosis).map((fact) => `• ${fact}`),
+    resolvedAt ? [] : nextSteps(diagnosis).map((step, index) => `${index + 1}. ${step}`),
     alerts ? [`Alerts: ${alerts}`] : [],
   ].filter((lines) => lines.some(Boolean))
   return {
     text: header.text,
-    mrkdwn: false,
-    unfurl_links: false,
+    ...AS_PLAIN_TEXT,
     blocks: [
       { type: 'header', text: header },
-      ...sections.map((lines) => ({ type: 'section', text: plain(lines, MAX_SECTION_CHARACTERS) })),
+      ...sections.map(section),
       { type: 'section', text: { type: 'mrkdwn', verbatim: true, text: `<${escaped(link)}|Open the incident>` } },
     ],
   }
 }
 
+/** One piece of news, for the thread of the incident's message. */
+export function slackReply(notification: Notification): object {
+  const { event, diagnosis } = notification
+  const news = `${prefixOf(notification) || 'Reopened: '}${title(diagnosis)}, ${diagnosis.severity}`
+  const lines = event === 'resolved' ? [news] : [news, diagnosis.summary]
+  return { text: plain([news], MAX_HEADER_CHARACTERS).text, ...AS_PLAIN_TEXT, blocks: [section(lines)] }
+}
+
+/** An incoming webhook can neither edit nor thread, so each piece of news is a message of its own. */
 export function slackSink(url: string): Sink {
-  const request: Sink['request'] = (notification) => ({ url, body: JSON.stringify(message(notification)) })
-  return { pages: false, intervalMs: INTERVAL_MS, request }
+  return {
+    pages: false,
+    intervalMs: INTERVAL_MS,
+    async send(notification, { post }) {
+      await post({ url, body: JSON.stringify(slackMessage(notification, prefixOf(notification))) })
+      return undefined
+    },
+  }
 }

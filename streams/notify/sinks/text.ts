@@ -31,6 +31,16 @@ export function title({ kind, status, causes: [cause], environment }: Diagnosis)
   return `${what} (${environment})`
 }
 
+/** What users met, without the cause. */
+export function harmTitle(diagnosis: Diagnosis): string {
+  const { kind, harm, chain, environment } = diagnosis
+  if (kind === 'blind') return title(diagnosis)
+  const impact = chain.find(({ stage }) => stage === 'impact')
+  const what =
+    harm?.replace(/\.$/, '') ?? (impact ? `${impact.component}: ${impact.text}` : 'Faultline opened an incident')
+  return `${what} (${environment})`
+}
+
 /** The evidence for the cause; with no clear cause, the data that was missing. */
 export function facts({ status, causes: [cause], evidence, missing }: Diagnosis): string[] {
   if (status === 'inconclusive') return missing.slice(0, MAX_FACTS)
@@ -40,7 +50,8 @@ export function facts({ status, causes: [cause], evidence, missing }: Diagnosis)
 
 export const nextSteps = (diagnosis: Diagnosis): string[] => diagnosis.nextSteps?.slice(0, MAX_STEPS) ?? []
 
-export function confidenceOf({ causes: [cause] }: Diagnosis): string {
+export function confidenceOf({ causes: [cause], correction }: Diagnosis): string {
+  if (correction) return "a person's word"
   return cause ? `${Math.round(cause.confidence * 100)}%` : 'none'
 }
 

@@ -10,13 +10,14 @@ export function webhookSink(url: string, secret: string): Sink {
   return {
     pages: false,
     intervalMs: 0,
-    request(notification, nowMs) {
+    async send(notification, { nowMs, post }) {
       const { id } = notification
       const body = JSON.stringify(notification)
       const timestamp = String(Math.floor(nowMs / 1000))
       const signature = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')
       const headers = { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': `v1,${signature}` }
-      return { url, body, headers }
+      await post({ url, body, headers })
+      return undefined
     },
   }
 }
