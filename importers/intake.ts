@@ -19,10 +19,6 @@ function nameCharsOf(record: TelemetryRecord): number {
   return ofResource + ids + (record.signal === 'span' ? record.parentSpanId.length : 0)
 }
 
-/** A bucket counts requests under the name of a duration, so more traffic would pass for more latency. */
-const isBucket = (record: TelemetryRecord): boolean =>
-  record.signal === 'metric' && record.name.endsWith('_bucket') && /(^|,)le=/.test(record.labels)
-
 /** What the configuration says about one file. */
 export type FileSettings = Omit<FileRule, 'match'>
 
@@ -115,10 +111,6 @@ export class Intake {
       throw new BrokenRow(`its time is implausible (${new Date(timeUs / 1000).toJSON() ?? timeUs})`)
     if (nameCharsOf(record) > MAX_NAME_CHARS)
       throw new BrokenRow(`its names and ids exceed ${MAX_NAME_CHARS} characters`)
-    if (isBucket(record)) {
-      this.warnings.add("its histograms' buckets were left out; export _sum and _count, or a histogram_quantile")
-      return
-    }
     this.tally(record)
     this.resources.add(record.resource)
     this.destination.add(record)

@@ -21,14 +21,16 @@ const origin = { timeUs: z.int().positive(), resource: Resource }
 
 export const SpanKind = z.enum(['unknown', 'internal', 'server', 'client', 'producer', 'consumer'])
 
+export const MAX_WEIGHT = 2 ** 20
+
 /** What a span's attributes, events and trace state add. What is not known is '' or 0. */
 export const SpanDetail = z.object({
   /** The HTTP code, or a gRPC code's HTTP equivalent, of a span that failed or was answered with a 4xx. */
-  status: z.int(),
+  status: z.int().min(0).max(999),
   /** Such a span's "ExceptionType: message", or else its status message. */
   error: z.string(),
   /** How many spans this one stands for, given its sampling rate. */
-  weight: z.number(),
+  weight: z.number().min(1).max(MAX_WEIGHT),
   /** The host that a client dialled, without the port. */
   address: z.string(),
   /** The database or messaging product that a client called. */

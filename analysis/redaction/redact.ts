@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
 import type { Config } from '../../schemas/config/config.js'
 import { parseLabels, spellLabels } from '../../schemas/labels.js'
-import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import type { SpanDetail, TelemetryRecord } from '../../schemas/telemetry.js'
+import { linesBesideFrames } from '../summaries/tracebacks.js'
 import { ADDRESS_RULES, PLACEHOLDER, type Rule, SECRET_KEY, SECRET_RULES } from './secrets.js'
 
 export const MAX_TEXT_CHARS = 4000
@@ -79,10 +80,20 @@ export function redactor({ redaction }: Config): (record: TelemetryRecord) => Te
   const textRules = redaction.enabled ? [...nameRules, ...ADDRESS_RULES] : []
   const cleanName = remembering((name) => scrub(name, nameRules, MAX_NAME_CHARS))
   const cleanLabels = remembering((labels) => scrubLabels(labels, nameRules))
+  const cleanProse = remembering((prose) => scrub(prose, textRules, MAX_NAME_CHARS))
+  const cleanDetail = (detail: SpanDetail): SpanDetail => ({
+    ...detail,
+    error: cleanProse(detail.error),
+    address: cleanName(detail.address),
+    system: cleanName(detail.system),
+    statement: cleanProse(detail.statement),
+    queue: cleanName(detail.queue),
+  })
   return (record) => {
     if (record.signal === 'span') {
       const operation = cleanName(record.operation)
       const peer = cleanName(record.peer)
+      if (record.detail) return { ...record, operation, peer, detail: cleanDetail(record.detail) }
       return operation === record.operation && peer === record.peer ? record : { ...record, operation, peer }
     }
     if (record.signal === 'metric') {
@@ -90,7 +101,9 @@ export function redactor({ redaction }: Config): (record: TelemetryRecord) => Te
       return labels === record.labels ? record : { ...record, labels }
     }
     if (record.signal === 'dependency') return record
-    const text = scrub(record.text, textRules, MAX_TEXT_CHARS)
+    // A long stack trace loses its frames before it is cut, since what was thrown may be on its last line.
+    const isLong = record.text.length > MAX_TEXT_CHARS
+    const text = scrub((isLong && linesBesideFrames(record.text).join('\n')) || record.text, textRules, MAX_TEXT_CHARS)
     return text === record.text ? record : { ...record, text }
   }
 }

@@ -53,7 +53,7 @@ export type Counters = Map<string, CounterReading>
 function perSecond(row: MetricRow, windowMs: number, counters: Counters): Pick<Measure, 'value' | 'observations'> {
   let { value, observations } = row
   let seconds = row.kind === 'gauge' ? row.points : windowMs / 1000
-  const [first, last] = row.ends
+  const [first, last = first] = row.kind === 'cumulative' ? row.ends : []
   if (first && last) {
     const previous = counters.get(rowKey('metrics', row)) ?? first
     const bridge = rise(previous, first)

@@ -44,7 +44,7 @@ export class Timeline {
     const { observations, wholes } = observe(window, this.counters, this.metricRoles)
     this.windows.push(outlineOf(window))
     for (const row of window.metrics) {
-      const last = row.ends[1]
+      const last = row.kind === 'cumulative' && row.ends.at(-1)
       if (last) this.counters.set(rowKey('metrics', row), last)
     }
     for (const { service: caller, callee } of window.calls)

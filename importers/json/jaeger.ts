@@ -1,7 +1,13 @@
 import { z } from 'zod'
 import { isObject } from '../../schemas/json.js'
-import { type Attributes, parseObject, resourceFrom, textOf } from '../../streams/ingest/meaning/attributes.js'
-import { failedByCode, peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
+import {
+  type Attributes,
+  firstText,
+  parseObject,
+  resourceFrom,
+  textOf,
+} from '../../streams/ingest/meaning/attributes.js'
+import { MAX_LINKS, type SpanReport, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { validRow } from '../validate.js'
 
@@ -24,20 +30,36 @@ const Span = z.object({
   spanID: z.string().min(1),
   parentSpanID: z.string().nullish(),
   operationName: z.string().nullish(),
-  references: nested(z.array(z.object({ refType: z.string().nullish(), spanID: z.string() }))),
+  references: nested(
+    z.array(z.object({ refType: z.string().nullish(), traceID: z.string().nullish(), spanID: z.string() })),
+  ),
   startTime: Micros,
   duration: Micros,
   tags: Tags,
+  logs: nested(z.array(z.object({ fields: Tags }))),
   processID: z.string().nullish(),
   process: nested(Process),
 })
 
 /** Jaeger and Zipkin both mark a failure with the tag `error`; Zipkin's holds the message. */
-export function failedByTags(tags: Attributes): boolean {
+export function reportInTags(tags: Attributes): SpanReport {
+  const error = textOf(tags.get('error'))
+  const failed = (tags.has('error') && error.toLowerCase() !== 'false') || tags.get('otel.status_code') === 'ERROR'
+  const message = /^(true|false)$/i.test(error) ? '' : error
+  return { failed: failed || undefined, message, traceState: textOf(tags.get('w3c.tracestate')) }
+}
+
+/** The last exception that a span logged, in OpenTelemetry's fields or OpenTracing's. */
+function exceptionInLogs(logs: { fields: Attributes }[]): Attributes | undefined {
+  const isError = (fields: Attributes): boolean =>
+    fields.has('exception.type') || fields.has('exception.message') || firstText(fields, ['event', 'level']) === 'error'
+  const fields = logs.findLast((log) => isError(log.fields))?.fields
   return (
-    (tags.has('error') && textOf(tags.get('error')).toLowerCase() !== 'false') ||
-    tags.get('otel.status_code') === 'ERROR' ||
-    failedByCode(tags)
+    fields &&
+    new Map([
+      ['exception.type', firstText(fields, ['exception.type', 'error.kind'])],
+      ['exception.message', firstText(fields, ['exception.message', 'error.object', 'error', 'message'])],
+    ])
   )
 }
 
@@ -50,7 +72,17 @@ export function readJaegerSpan(value: unknown, processes: Record<string, unknown
   const described = processes[span.processID ?? '']
   const process = span.process ?? (isObject(described) ? validRow(Process, described) : undefined)
   if (!process) throw new BrokenRow('it names no process')
-  const parent = span.references?.find(({ refType }) => refType === 'CHILD_OF') ?? span.references?.[0]
+  const references = (span.references ?? []).map(({ refType, traceID, spanID }) => ({
+    refType,
+    traceId: traceID || span.traceID,
+    spanId: spanID,
+  }))
+  const inTrace = references.filter(({ traceId }) => traceId === span.traceID)
+  const parent = inTrace.find(({ refType }) => refType === 'CHILD_OF') ?? inTrace[0]
+  const links = references
+    .filter((reference) => reference !== parent)
+    .slice(0, MAX_LINKS)
+    .map(({ traceId, spanId }) => ({ traceId, spanId }))
   const kind = spanKindOf(textOf(span.tags.get('span.kind')))
   const { tags } = process
   // Jaeger's own clients name the pod `hostname`, or `name` beside a `node_name`.
@@ -65,11 +97,11 @@ export function readJaegerSpan(value: unknown, processes: Record<string, unknown
     durationUs: span.duration,
     traceId: span.traceID,
     spanId: span.spanID,
-    parentSpanId: (parent?.spanID ?? span.parentSpanID ?? '').replace(/^0+$/, ''),
+    parentSpanId: (parent?.spanId ?? span.parentSpanID ?? '').replace(/^0+$/, ''),
     operation: span.operationName ?? '',
     kind,
-    failed: failedByTags(span.tags),
-    peer: peerOf(kind, span.tags),
+    ...spanMeaning(kind, span.tags, { ...reportInTags(span.tags), exception: exceptionInLogs(span.logs ?? []) }),
+    ...(kind === 'consumer' && links.length > 0 && { links }),
   })
 }
 

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { isObject } from '../../schemas/json.js'
 import { spellLabels } from '../../schemas/labels.js'
 import { kindByName, labelsBeside, ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
-import { serviceGraphEdge } from '../../streams/ingest/meaning/service-graph.js'
+import { withServiceGraphEdge } from '../../streams/ingest/meaning/service-graph.js'
 import { ownerOfFile, stemOf } from '../files/file-name.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
 import { validRow } from '../validate.js'
@@ -74,9 +74,8 @@ export function readPrometheus(results: unknown[], intake: Intake): void {
         ]
         if (isAbsent(text) || Number.isNaN(observations)) return
         if (!Number.isFinite(value)) throw new BrokenRow(`${quoted(text)} is not a number`)
-        intake.add(
-          serviceGraphEdge(name, labels, timeUs, resource.environment) ?? { ...series, timeUs, value, observations },
-        )
+        for (const record of withServiceGraphEdge({ ...series, timeUs, value, observations }, labels))
+          intake.add(record)
       })
     }
   }

@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { isObject } from '../../schemas/json.js'
 import { resourceFrom } from '../../streams/ingest/meaning/attributes.js'
-import { peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
+import { isCaller, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
 import type { Intake } from '../intake.js'
 import { validRow } from '../validate.js'
-import { failedByTags, Micros } from './jaeger.js'
+import { Micros, reportInTags } from './jaeger.js'
 
 const Endpoint = z.object({ serviceName: z.string().nullish() }).nullish()
 const Span = z.object({
@@ -40,7 +40,7 @@ export function readZipkin(values: unknown[], intake: Intake): void {
       const tags = new Map(Object.entries(span.tags ?? {}))
       const kind = spanKindOf(span.kind ?? '')
       const parentId = span.parentId ?? ''
-      const calls = kind === 'client' || kind === 'producer'
+      const meaning = spanMeaning(kind, tags, reportInTags(tags))
       intake.add({
         signal: 'span',
         timeUs: span.timestamp + (span.duration ?? 0),
@@ -51,8 +51,8 @@ export function readZipkin(values: unknown[], intake: Intake): void {
         parentSpanId: span.shared ? span.id : shared.has(keyOf(span, parentId)) ? `${parentId}-server` : parentId,
         operation: span.name ?? '',
         kind,
-        failed: failedByTags(tags),
-        peer: (calls && span.remoteEndpoint?.serviceName) || peerOf(kind, tags),
+        ...meaning,
+        peer: (isCaller(kind) && span.remoteEndpoint?.serviceName) || meaning.peer,
       })
     })
   }

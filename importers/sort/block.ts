@@ -1,10 +1,20 @@
-import { EventKind, MetricKind, type Resource, SpanRecord, type TelemetryRecord } from '../../schemas/telemetry.js'
+import { entry } from '../../analysis/collections.js'
+import {
+  EventKind,
+  MetricKind,
+  type MetricRecord,
+  type Resource,
+  SpanRecord,
+  type TelemetryRecord,
+} from '../../schemas/telemetry.js'
 
 // A block is a count, that many doubles, then a JSON array of the strings that the doubles point to.
 // It lives only as long as the process, so the layout needs no version.
 const SIGNALS = ['span', 'log', 'metric', 'event', 'dependency'] as const
 const SPAN_KINDS = SpanRecord.shape.kind.options
-const MAX_FIELDS = 11
+const MAX_FIELDS = 13
+
+const asJson = (value: object | undefined): string => (value ? JSON.stringify(value) : '')
 
 /** Packs runs of records. Resources stay in memory, so that they come back as the same objects. */
 export class BlockCodec {
@@ -44,6 +54,8 @@ export class BlockCodec {
         put(SPAN_KINDS.indexOf(record.kind))
         put(Number(record.failed))
         putCommon(record.peer)
+        putCommon(asJson(record.detail))
+        putUnique(asJson(record.links))
       } else if (record.signal === 'log') {
         put(record.severity)
         putUnique(record.text)
@@ -56,6 +68,8 @@ export class BlockCodec {
         put(MetricKind.options.indexOf(record.kind))
         put(record.value)
         put(record.observations ?? Number.NaN)
+        putUnique(asJson(record.buckets))
+        put(record.startUs ?? 0)
       } else if (record.signal === 'event') {
         put(EventKind.options.indexOf(record.kind))
         putUnique(record.text)
@@ -80,12 +94,18 @@ export class BlockCodec {
     const oneOf = <Item>(items: readonly Item[]): Item => items[next()] as Item
     const text = (): string => strings[next()] as string
     const orNull = (value: number): number | null => (Number.isNaN(value) ? null : value)
+    const parsed = new Map<string, unknown>()
+    /** Sets an optional field from its JSON, if it has one. */
+    const restore = <Target>(record: Target, key: keyof Target): void => {
+      const json = text()
+      if (json) record[key] = entry(parsed, json, () => JSON.parse(json)) as Target[keyof Target]
+    }
     while (at < size) {
       const signal = oneOf(SIGNALS)
       const timeUs = next()
       const resource = oneOf(this.resources)
       if (signal === 'span') {
-        records.push({
+        const span: SpanRecord = {
           signal,
           timeUs,
           resource,
@@ -97,11 +117,14 @@ export class BlockCodec {
           kind: oneOf(SPAN_KINDS),
           failed: next() === 1,
           peer: text(),
-        })
+        }
+        restore(span, 'detail')
+        restore(span, 'links')
+        records.push(span)
       } else if (signal === 'log') {
         records.push({ signal, timeUs, resource, severity: next(), text: text(), traceId: text(), spanId: text() })
       } else if (signal === 'metric') {
-        records.push({
+        const point: MetricRecord = {
           signal,
           timeUs,
           resource,
@@ -111,7 +134,10 @@ export class BlockCodec {
           kind: oneOf(MetricKind.options),
           value: next(),
           observations: orNull(next()),
-        })
+        }
+        restore(point, 'buckets')
+        const startUs = next()
+        records.push(startUs ? { ...point, startUs } : point)
       } else if (signal === 'event') {
         records.push({ signal, timeUs, resource, kind: oneOf(EventKind.options), text: text() })
       } else records.push({ signal, timeUs, resource, callee: text() })

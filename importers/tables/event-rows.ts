@@ -9,11 +9,13 @@ import { namedOwnerColumns, ownerColumns } from './owner-columns.js'
 import { timeColumn } from './time-column.js'
 
 const KINDS: [RegExp, EventRecord['kind']][] = [
-  [/^(deploy(ment|ed)?|release|rollout|rollback)$/i, 'deploy'],
+  [/^(deploy(ment|ed)?|release|rollout)$/i, 'deploy'],
+  [/^rollback$/i, 'rollback'],
+  [/^scale$/i, 'scale'],
   [/^restart(ed)?$/i, 'restart'],
   [/^oom(killed)?$/i, 'oom'],
   [/^alert$/i, 'alert'],
-  [/^(change|config(uration)?([ _-]?change)?|scale|flag)$/i, 'change'],
+  [/^(change|config(uration)?([ _-]?change)?|flag)$/i, 'change'],
 ]
 
 const kindOf = (cell: string): EventRecord['kind'] | undefined => KINDS.find(([name]) => name.test(cell))?.[1]

@@ -1,7 +1,8 @@
 import { resourceOf } from '../../schemas/resource.js'
 import { DEFAULT_ENVIRONMENT, type Resource } from '../../schemas/telemetry.js'
 import { attributesIn, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
-import { failedByCode, failedByStatus, peerOf, spanKindOf } from '../../streams/ingest/meaning/spans.js'
+import { failedByStatus, type SpanReport, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
+import { statusIn } from '../../streams/ingest/meaning/status.js'
 import { BrokenRow } from '../intake.js'
 import { type Columns, cellAt, nameAt, type RowReader } from './columns.js'
 import { durationColumn } from './durations.js'
@@ -10,6 +11,8 @@ import { namedTimeColumn, timeColumn } from './time-column.js'
 
 const NO_PARENT = /^(root|none|nil|undefined|-1|0+)$/i
 const NO = /^(false|no?|0)$/i
+const FLAG = /^(true|false|y(es)?|no?|\d*)$/i
+const MESSAGE_COLUMN = /^((status|error|exception)(message|msg|description)|exception)$/
 
 /** A column of resource attributes as JSON fills in what the plain columns leave out. */
 function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: string[]) => Resource {
@@ -27,14 +30,29 @@ function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: st
   }
 }
 
-function failureColumns(columns: Columns): (row: string[]) => boolean {
+function failureColumns(columns: Columns): (row: string[]) => SpanReport {
   const success = columns.claim('success')
   const statuses = columns.candidates('status').map((index) => columns.claim('status', index))
   const failed = (row: string[], index: number): boolean => {
     const cell = nameAt(row, index)
     return /error|failed/.test(columns.keys[index] ?? '') ? cell !== '' && !NO.test(cell) : failedByStatus(cell)
   }
-  return (row) => (success >= 0 && NO.test(cellAt(row, success))) || statuses.some((index) => failed(row, index))
+  const messages = [
+    ...columns
+      .unclaimed()
+      .filter((index) => MESSAGE_COLUMN.test(columns.keys[index] ?? ''))
+      .map((index) => columns.claim('text', index)),
+    ...statuses.filter((index) => columns.keys[index] === 'error'),
+  ]
+  // A small number may be OTLP's status as well as gRPC's.
+  const codeAt = (row: string[], index: number): number =>
+    cellAt(row, index).length > 2 ? statusIn(cellAt(row, index)) : 0
+  return (row) => ({
+    failed:
+      (success >= 0 && NO.test(cellAt(row, success))) || statuses.some((index) => failed(row, index)) || undefined,
+    status: statuses.reduce((code, index) => code || codeAt(row, index), 0),
+    message: messages.map((index) => nameAt(row, index)).find((cell) => !FLAG.test(cell)),
+  })
 }
 
 export function spanRows(columns: Columns): RowReader {
@@ -52,7 +70,7 @@ export function spanRows(columns: Columns): RowReader {
     columns.claim('peer'),
     columns.claim('attributes'),
   ]
-  const failedOf = failureColumns(columns)
+  const reportOf = failureColumns(columns)
   return (row) => {
     const startUs = startOf(row)
     const durationUs = lengthOf(row, startUs)
@@ -65,6 +83,7 @@ export function spanRows(columns: Columns): RowReader {
     const attributes = attributesIn(cellAt(row, attributesIndex))
     const peer = nameAt(row, peerIndex)
     const kind = kindIndex >= 0 ? spanKindOf(cellAt(row, kindIndex)) : peer ? 'client' : 'unknown'
+    const meaning = spanMeaning(kind, attributes, reportOf(row))
     columns.intake.add({
       signal: 'span',
       timeUs: startUs + durationUs,
@@ -75,8 +94,8 @@ export function spanRows(columns: Columns): RowReader {
       parentSpanId: parentId === spanId || NO_PARENT.test(parentId) ? '' : parentId,
       operation: cellAt(row, operation),
       kind,
-      failed: failedOf(row) || (attributes.size > 0 && failedByCode(attributes)),
-      peer: peer || peerOf(kind, attributes),
+      ...meaning,
+      peer: peer || meaning.peer,
     })
   }
 }

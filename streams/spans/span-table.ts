@@ -1,5 +1,5 @@
 import type { SpanRecord, SpanSite } from '../../schemas/telemetry.js'
-import { SPAN_WORDS, spellTrace, TRACE_WORDS, writeId } from './ids.js'
+import { mix, SPAN_WORDS, spellTrace, TRACE_WORDS, writeId } from './ids.js'
 import { siteOf } from './site.js'
 
 // A row is two doubles, the end and the duration, and then these words. docs/topics.md publishes the layout.
@@ -15,6 +15,7 @@ export const ITEM = 15
 export const ROW_WORDS = 16
 export const ROW_BYTES = ROW_WORDS * 4
 const ROW_DOUBLES = ROW_WORDS / 2
+const LINEAGE = [TRACE, TRACE + 1, TRACE + 2, TRACE + 3, PARENT, PARENT + 1]
 
 /** Spans as rows of numbers. They are most of all telemetry, and as objects they cost several times the CPU and memory. */
 export class SpanTable {
@@ -64,12 +65,29 @@ export class SpanTable {
   }
 
   add(span: SpanRecord): void {
+    const row = this.length
     const at = this.begin(siteOf(span), span.timeUs, span.durationUs)
+    this.writeParent(at, span.traceId, span.parentSpanId)
+    writeId(span.spanId, this.words, at + SPAN, SPAN_WORDS)
+    if (span.links) for (const { traceId, spanId } of span.links) this.addLink(row, traceId, spanId)
+  }
+
+  /** Adds a copy of a consumer's span as the child of the producer's, so that it is routed to where that one is. */
+  addLink(row: number, traceId: string, spanId: string): void {
+    const at = this.begin(siteOf({ ...this.site(row), linked: true }), this.endUs(row), this.durationUs(row))
+    this.writeParent(at, traceId, spanId)
     const { words } = this
-    const isHex = writeId(span.traceId, words, at + TRACE, TRACE_WORDS)
-    if (!isHex) words[at + TRACE_NAME] = this.traceNames.push(span.traceId) - 1
-    writeId(span.spanId, words, at + SPAN, SPAN_WORDS)
-    writeId(span.parentSpanId, words, at + PARENT, SPAN_WORDS)
+    // The copy needs an id of its own, since it may be in the same trace as the span or another copy.
+    for (let word = 0; word < SPAN_WORDS; word++)
+      words[at + SPAN + word] = mix(mix(1, this.word(row, SPAN + word)), words[at + PARENT + word] ?? 0)
+    const isParentAlready = LINEAGE.every((field) => words[at + field] === this.word(row, field))
+    if (isParentAlready) this.length--
+  }
+
+  private writeParent(at: number, traceId: string, parentSpanId: string): void {
+    const { words } = this
+    if (!writeId(traceId, words, at + TRACE, TRACE_WORDS)) words[at + TRACE_NAME] = this.traceNames.push(traceId) - 1
+    writeId(parentSpanId, words, at + PARENT, SPAN_WORDS)
   }
 
   copy(from: SpanTable, row: number): void {

@@ -1,62 +1,152 @@
-import { groupBy } from '../../analysis/collections.js'
-import { rise } from '../../analysis/summaries/counters.js'
-import { keyOf } from '../../analysis/summaries/merge.js'
+import { best, entry, groupBy, sumOf } from '../../analysis/collections.js'
+import { addBuckets, bucketsFromTotals, sumOfBuckets } from '../../analysis/summaries/buckets.js'
+import { type Rise, rise } from '../../analysis/summaries/counters.js'
+import { compareText, keyOf } from '../../analysis/summaries/merge.js'
 import type { CounterReading, MetricRow } from '../../schemas/summary.js'
-import type { MetricRecord } from '../../schemas/telemetry.js'
+import type { Buckets, MetricRecord } from '../../schemas/telemetry.js'
+import { familyKey, type Membership, membershipOf } from './families.js'
 
-function seriesKey({ resource, name, unit, labels, kind, observations }: MetricRecord): string {
-  return keyOf(
-    resource.service,
-    resource.namespace,
-    resource.cluster,
-    resource.instance,
-    resource.node,
+/** The points of one series in one window. They are kept until it closes, since a rise depends on their order. */
+interface Series extends Pick<MetricRecord, 'resource' | 'name' | 'unit' | 'labels' | 'kind'> {
+  histogram: boolean
+  /** The earliest start of a delta. */
+  startUs: number
+  readings: CounterReading[]
+}
+
+type Member = Membership & { series: Series }
+
+/** A series' first and last readings, and its sum or rise. */
+interface Folded {
+  first: CounterReading
+  last: CounterReading
+  total: Rise
+  points: number
+}
+
+function fold({ readings }: Series, isCumulative: boolean): Folded {
+  readings.sort((a, b) => a.timeUs - b.timeUs || b.value - a.value || b.observations - a.observations)
+  const first = readings[0] as CounterReading
+  const folded: Folded = { first, last: first, total: { value: 0, observations: 0 }, points: 0 }
+  const { total } = folded
+  for (const reading of readings) {
+    // A series cannot have two values at one moment, so a second is a repeat.
+    if (folded.points > 0 && reading.timeUs === folded.last.timeUs) continue
+    const added = isCumulative ? rise(folded.last, reading) : reading
+    total.value += added.value
+    total.observations += added.observations
+    if (added.buckets) total.buckets = addBuckets(total.buckets, added.buckets)
+    folded.last = reading
+    folded.points++
+  }
+  return folded
+}
+
+function endsOf({ kind, startUs }: Series, { first, last, points }: Folded): CounterReading[] {
+  if (kind === 'cumulative') return points > 1 ? [first, last] : [first]
+  if (kind === 'gauge') return points > 1 ? [{ timeUs: last.timeUs, value: last.value, observations: 0 }] : []
+  return Number.isFinite(startUs) ? [startUs, last.timeUs].map((timeUs) => ({ timeUs, value: 0, observations: 0 })) : []
+}
+
+function rowOf(series: Series, labels: string, folded = fold(series, series.kind === 'cumulative')): MetricRow {
+  const { resource, name, unit, kind, histogram } = series
+  const { service, namespace, cluster, instance, node } = resource
+  const { points, total, first } = folded
+  const ends = endsOf(series, folded)
+  return {
+    service,
+    namespace,
+    cluster,
+    instance,
+    node,
     name,
     unit,
     labels,
     kind,
-    observations !== null,
-  )
+    histogram,
+    points,
+    ...total,
+    firstUs: first.timeUs,
+    ends,
+  }
 }
 
-/** In time order, and each time once: a series cannot have two values at one moment, so a second is a repeat. */
-function distinctReadings(points: MetricRecord[]): CounterReading[] {
-  return points
-    .map(({ timeUs, value, observations }) => ({ timeUs, value, observations: observations ?? 0 }))
-    .sort((a, b) => a.timeUs - b.timeUs || b.value - a.value || b.observations - a.observations)
-    .filter((reading, index, all) => reading.timeUs !== all[index - 1]?.timeUs)
+/** Joins Prometheus's `_sum`, `_count` and `_bucket` series, each of which is cumulative, whatever type it came with. */
+function histogramRow(parts: Member[]): MetricRow {
+  const folded = parts.map((member) => ({ ...member, ...fold(member.series, true) }))
+  const whole = folded.find(({ part }) => part === undefined)
+  const [sum, count] = ['sum', 'count'].map((name) => folded.find(({ part }) => part === name))
+  const bucketed = folded.filter(({ part }) => part === 'bucket')
+  const widest = best(bucketed, ({ le }) => le)
+  const lead = (whole ?? sum ?? widest) as Member & Folded
+  const joined = (end: 'first' | 'last' | 'total'): Rise => {
+    const buckets: Buckets | undefined = bucketsFromTotals(
+      bucketed.map((each) => ({ le: each.le, total: each[end].value })),
+    )
+    const value = (whole ?? sum)?.[end].value ?? (buckets ? sumOfBuckets(buckets) : 0)
+    const observations = whole?.[end].observations ?? (count ?? widest)?.[end].value ?? 0
+    return { value, observations, ...(buckets && { buckets }) }
+  }
+  const [first, last] = (['first', 'last'] as const).map((end) => ({ timeUs: lead[end].timeUs, ...joined(end) })) as [
+    CounterReading,
+    CounterReading,
+  ]
+  const series: Series = { ...lead.series, name: lead.family, kind: 'cumulative', histogram: true }
+  return rowOf(series, lead.labels, { first, last, total: joined('total'), points: lead.points })
 }
 
-export function metricRows(records: readonly MetricRecord[]): MetricRow[] {
-  const rows: MetricRow[] = []
-  for (const points of groupBy(records, seriesKey).values()) {
-    const readings = distinctReadings(points)
-    const [point, first, last] = [points[0], readings[0], readings.at(-1)]
-    if (!point || !first || !last) continue
-    const { resource, name, unit, labels, kind } = point
-    const row: MetricRow = {
-      service: resource.service,
-      namespace: resource.namespace,
-      cluster: resource.cluster,
-      instance: resource.instance,
-      node: resource.node,
+/** The replicas of a Prometheus pair scrape the same targets, so only the one with the most points is read. */
+function ofOneReplica(members: Member[]): Member[] {
+  if (members.every(({ replica }) => replica === members[0]?.replica)) return members
+  const replicas = [...groupBy(members, ({ replica }) => replica)].sort(([a], [b]) => compareText(a, b))
+  return best(replicas, ([, own]) => sumOf(own, ({ series }) => series.readings.length))?.[1] ?? []
+}
+
+function familyRows(members: Member[]): MetricRow[] {
+  const isPart = ({ part, series }: Member): boolean =>
+    part ? series.kind !== 'delta' && !series.histogram : series.kind === 'cumulative' && series.histogram
+  const has = (name: Membership['part']): boolean => members.some((member) => member.part === name && isPart(member))
+  const isHistogram = has('bucket') || (has('sum') && has('count'))
+  const rows = members
+    .filter((member) => !isHistogram || !isPart(member))
+    .map(({ series, labels, part }) => rowOf(series, part === 'bucket' ? series.labels : labels))
+  return isHistogram ? [...rows, histogramRow(members.filter(isPart))] : rows
+}
+
+/** Gathers the points of one window by series. */
+export class MetricFolder {
+  private readonly series = new Map<string, Series>()
+
+  /** Gives whether the series is new. */
+  add(point: MetricRecord): boolean {
+    const { resource, name, unit, labels, kind, timeUs, value, observations, buckets, startUs } = point
+    const { service, namespace, cluster, instance, node } = resource
+    const histogram = observations !== null
+    const key = keyOf(service, namespace, cluster, instance, node, name, unit, labels, kind, histogram)
+    const create = (): Series => ({
+      resource,
       name,
       unit,
       labels,
       kind,
-      histogram: point.observations !== null,
-      points: readings.length,
-      value: 0,
-      observations: 0,
-      firstUs: first.timeUs,
-      ends: kind === 'cumulative' ? [first, last] : [],
-    }
-    for (const [index, reading] of readings.entries()) {
-      const added = kind === 'cumulative' ? rise(readings[index - 1] ?? reading, reading) : reading
-      row.value += added.value
-      row.observations += added.observations
-    }
-    if (Number.isFinite(row.value + row.observations)) rows.push(row)
+      histogram,
+      startUs: Number.POSITIVE_INFINITY,
+      readings: [],
+    })
+    const series = entry(this.series, key, create)
+    if (startUs) series.startUs = Math.min(series.startUs, startUs)
+    const reading = { timeUs, value, observations: observations ?? 0 }
+    return series.readings.push(buckets ? { ...reading, buckets } : reading) === 1
   }
-  return rows
+
+  rows(): MetricRow[] {
+    const members = [...this.series.values()].map((series) => ({ series, ...membershipOf(series) }))
+    const families = groupBy(members, (member) => {
+      const { namespace, cluster } = member.series.resource
+      return keyOf(namespace, cluster, familyKey(member.series, member))
+    })
+    return [...families.values()]
+      .flatMap((family) => familyRows(ofOneReplica(family)))
+      .filter((row) => Number.isFinite(row.value + row.observations + sumOf(row.ends, ({ value }) => value)))
+  }
 }

@@ -88,7 +88,7 @@ export class PartitionSummarizer {
       const timeMs = record.timeUs / 1000
       if (timeMs < this.closedThroughMs && !options.recovering) this.lateRecords++
       newestMs = Math.max(newestMs, timeMs)
-      this.summarizer.add(record, options)
+      this.summarizer.add({ ...record, resource: resourceOf(record.resource) }, options)
     }
     this.retain(offset, newestMs)
   }

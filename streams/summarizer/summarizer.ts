@@ -68,7 +68,7 @@ export class Summarizer {
     return summaries
   }
 
-  /** The open window that holds `toMs`, cut off there. */
+  /** The open window that holds `toMs`, as if it ended there. No later record may have been added. */
   preview(toMs: number): WindowSummary[] {
     const startMs = this.startOf(toMs)
     return startMs >= this.closedMs && toMs > startMs ? this.summarize(startMs, toMs) : []

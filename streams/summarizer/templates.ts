@@ -33,7 +33,8 @@ const LEVEL_IN_CAPITALS = new RegExp(`\\b(${LEVELS.toUpperCase()})\\b`)
 const LEVEL_AS_PREFIX = new RegExp(`(?:^|\\[)(${LEVELS})[:\\]]`, 'i')
 const KLOG_PREFIX = /^([IWEF])\d{4} /
 const KLOG_SEVERITIES: Record<string, number> = { I: 9, W: 13, E: 17, F: 21 }
-const CRASH = /\b\w+(?:Exception|Error)\b:|^Traceback |\bsegmentation fault\b|\bout of memory\b/i
+const CRASH =
+  /\b\w+(?:Exception|Error)\b:|^Traceback |^[\w.]+\.errors\.\w+:|^fatal error: |\bsegmentation fault\b|\bout of memory\b/i
 
 const FAILED_REQUEST =
   /\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) \S+(?: HTTP\/[\d.]+)?"? 5\d\d\b|\bstatus(?:_?code)?"?[=:] ?"?5\d\d\b/i
@@ -54,6 +55,8 @@ const MESSAGE_FIELD = /(?:"(?:msg|message)"\s*:\s*|\b(?:msg|message)=)"((?:[^"\\
 const TOKEN = /[\p{L}_][\p{L}\d_.-]*(?:=(?:"[^"]*"|[^\s,;)\]}]*)|: ?[\da-fA-F-]{8,}\b)|([\p{L}\d_$][\p{L}\d_$.#:-]*)/gu
 const LOCATION = /^[\p{L}_$][^:]*(?:#|\.\p{L}{1,5}:)\d+:?$/u
 const DIGIT = /\d/
+// Such as psycopg2.errors.LockNotAvailable.
+const CLASS_NAME = /^\p{L}+\d?(?:\.\p{L}+\d?)*\.\p{Lu}\p{L}+:?$/u
 // These scripts put no spaces around a number.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]+/gu
 
@@ -65,7 +68,7 @@ export function logTemplate(text: string): string {
   let limit = MAX_WORDS
   for (const [, word] of message.replace(UNSPACED, ' $& ').matchAll(TOKEN)) {
     if (!word) continue
-    if (DIGIT.test(word)) {
+    if (DIGIT.test(word) && !CLASS_NAME.test(word)) {
       if (!LOCATION.test(word)) continue
       limit = Math.min(limit, words.length + 1 + WORDS_AFTER_LOCATION)
     }

@@ -48,6 +48,8 @@ function answerTo(node: SpanNode): SpanNode | undefined {
   return only && isCaller && !only.sameService(node) ? only : undefined
 }
 
+const queueOf = ({ detail }: SpanSite): string => operationTemplate(detail?.queue ?? '')
+
 function kept<Row>(rows: Row[], row: Row): Row {
   rows.push(row)
   return row
@@ -88,7 +90,7 @@ class TraceFolder {
     const { service, namespace, cluster, instance } = site.resource
     const name = operationTemplate(site.operation)
     const steps = this.sequences.at(keyOf(service, namespace, cluster, name))
-    const key = keyOf(service, namespace, cluster, instance, name, site.kind, site.detail?.queue ?? '')
+    const key = keyOf(service, namespace, cluster, instance, name, site.kind, queueOf(site))
     const operation = entry(this.operations, key, () => {
       const [calls, logs] = [steps.at('calls'), steps.at('logs')]
       return { name, fullName: `${service} ${name}`, root: undefined, inner: undefined, calls, logs }
@@ -157,7 +159,7 @@ class TraceFolder {
 
   private beginRow(operation: Operation, { site, isRoot: root }: SpanNode): OperationRow {
     const { service, namespace, cluster, instance } = site.resource
-    const subject = { operation: operation.name, root, kind: site.kind, queue: site.detail?.queue ?? '' }
+    const subject = { operation: operation.name, root, kind: site.kind, queue: queueOf(site) }
     const row = { service, namespace, cluster, instance, ...subject, ...emptyTiming(), self: emptySketch() }
     operation[root ? 'root' : 'inner'] = row
     return kept(this.rows.operations, row)

@@ -3,7 +3,7 @@ import type { SpanSite } from '../../schemas/telemetry.js'
 import { mix, SPAN_WORDS, writeId } from '../spans/ids.js'
 import { PARENT, SPAN, type SpanTable } from '../spans/span-table.js'
 import { slotsFor } from '../spans/trace-index.js'
-import type { TemplatedLog } from './log-rows.js'
+import type { TracedLine } from './log-rows.js'
 
 /** Shared by the many nodes that have no children or no lines, and never added to. */
 const NONE: never[] = []
@@ -21,7 +21,7 @@ export class SpanNode {
   /** Those that it waited for, in the order that they began. */
   children: SpanNode[] = NONE
   /** In the order that they were written. */
-  logs: TemplatedLog[] = NONE
+  logs: TracedLine[] = NONE
 
   constructor(table: SpanTable, row: number) {
     this.site = table.site(row)
@@ -90,7 +90,7 @@ function slotOf(byId: ById, high: number, low: number): number {
 
 const byStart = (a: SpanNode, b: SpanNode): number =>
   a.startUs - b.startUs || (a.idHigh >>> 0) - (b.idHigh >>> 0) || (a.idLow >>> 0) - (b.idLow >>> 0)
-const byTime = (a: TemplatedLog, b: TemplatedLog): number => a.timeUs - b.timeUs || compareText(a.template, b.template)
+const byTime = (a: TracedLine, b: TracedLine): number => a.timeUs - b.timeUs || compareText(a.template, b.template)
 
 /** Most lists are in order already, and `sort` takes longer to start than this takes to see it. */
 function putInOrder<Item>(items: Item[], compare: (a: Item, b: Item) => number): void {
@@ -102,7 +102,7 @@ function putInOrder<Item>(items: Item[], compare: (a: Item, b: Item) => number):
 const logSpanId = new Int32Array(SPAN_WORDS)
 
 /** Links the spans of one trace to their parents and their log lines. A span that arrives twice is kept once. */
-export function traceTree(traceId: string, spans: SpanNode[], logs: readonly TemplatedLog[] = NONE): TraceTree {
+export function traceTree(traceId: string, spans: SpanNode[], logs: readonly TracedLine[] = NONE): TraceTree {
   const byId: ById = new Array(slotsFor(spans.length))
   let hasTwins = false
   for (const node of spans) {

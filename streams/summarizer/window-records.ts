@@ -1,55 +1,51 @@
-import { unique } from '../../analysis/collections.js'
 import type { SummaryRows } from '../../schemas/summary.js'
-import type { DependencyRecord, EventRecord, MetricRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
+import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 import { SITE, SpanTable } from '../spans/span-table.js'
-import { logRows, type TemplatedLog, templated } from './log-rows.js'
-import { metricRows } from './metric-rows.js'
+import { LogFolder } from './log-rows.js'
+import { MetricFolder } from './metric-rows.js'
 import { emptyCall, traceRows } from './trace-rows.js'
 import { type Bounds, tracesOf } from './window-traces.js'
 
-/** The records of one environment and window. They are folded only when it closes, so their order never matters. */
+/** The records of one environment and window. Their order never matters. */
 export class WindowRecords {
   size = 0
   dropped = 0
   readonly spans = new SpanTable()
-  readonly logs: TemplatedLog[] = []
-  private readonly metrics: MetricRecord[] = []
+  readonly logs = new LogFolder()
+  private metrics = new MetricFolder()
   private readonly events: EventRecord[] = []
   private readonly dependencies: DependencyRecord[] = []
+  /** Those of the lines and points. */
+  private readonly resources = new Set<Resource>()
 
   add(record: TelemetryRecord): void {
     if (record.signal === 'span') this.spans.add(record)
-    else if (record.signal === 'log') this.logs.push(templated(record))
-    else if (record.signal === 'metric') this.metrics.push(record)
     else if (record.signal === 'event') this.events.push(record)
-    else this.dependencies.push(record)
+    else if (record.signal === 'dependency') this.dependencies.push(record)
+    else if (record.signal === 'log' ? this.logs.add(record) : this.metrics.add(record))
+      this.resources.add(record.resource)
   }
 
   /** Once it is closed, only its spans and lines can still matter. */
   keepOnlyTraced(): void {
-    this.metrics.length = 0
+    this.metrics = new MetricFolder()
   }
 
-  /** The rows for the records up to `untilUs`, with `earlier` windows' spans and lines to complete its traces. */
+  /** Its rows so far, with `earlier` windows' spans and lines to complete its traces. */
   rows(earlier: readonly WindowRecords[], bounds: Bounds): SummaryRows {
-    const current = <Item extends TelemetryRecord>(records: Item[]): Item[] =>
-      records.filter((record) => record.timeUs <= bounds.untilUs)
-    const [logs, metrics] = [current(this.logs), current(this.metrics)]
     const { operations, calls, sequences } = traceRows(tracesOf(this, earlier, bounds), bounds.fromUs)
-    const declared = current(this.dependencies).map(({ resource, callee }) => emptyCall(resource, callee))
-    const resources = unique([...this.spanResources(bounds.untilUs), ...[...logs, ...metrics].map((r) => r.resource)])
+    const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
+    const resources = new Set([...this.spanResources(bounds.untilUs), ...this.resources])
     return {
-      placements: resources.map(({ environment: _, ...placement }) => placement),
-      metrics: metricRows(metrics),
+      placements: [...resources].map(({ environment: _, ...placement }) => placement),
+      metrics: this.metrics.rows(),
       operations,
       calls: calls.concat(declared),
-      logs: logRows(logs),
+      logs: this.logs.rows(),
       sequences,
-      events: current(this.events).map(
-        ({ resource: { service, namespace, cluster, instance, node }, kind, text, timeUs }) => {
-          return { service, namespace, cluster, instance, node, kind, text, timeUs }
-        },
-      ),
+      events: this.events.map(({ resource: { service, namespace, cluster, instance, node }, kind, text, timeUs }) => {
+        return { service, namespace, cluster, instance, node, kind, text, timeUs }
+      }),
     }
   }
 

@@ -2,12 +2,12 @@ import { entry } from '../../analysis/collections.js'
 import { TRACE_WORDS, writeId } from '../spans/ids.js'
 import { ROW_WORDS, type SpanTable, TRACE } from '../spans/span-table.js'
 import { TraceIndex } from '../spans/trace-index.js'
-import type { TemplatedLog } from './log-rows.js'
+import type { TracedLine } from './log-rows.js'
 import { SpanNode, type TraceTree, traceTree } from './trace-tree.js'
 
 export interface Traced {
   readonly spans: SpanTable
-  readonly logs: readonly TemplatedLog[]
+  readonly logs: { traced: readonly TracedLine[] }
 }
 
 export interface Bounds {
@@ -28,12 +28,12 @@ function earlierSpans(index: TraceIndex, earlier: readonly Traced[], { linkFromU
   return byTrace
 }
 
-function linesOf(index: TraceIndex, windows: readonly Traced[], bounds: Bounds): Map<number, TemplatedLog[]> {
-  const byTrace = new Map<number, TemplatedLog[]>()
+function linesOf(index: TraceIndex, windows: readonly Traced[], bounds: Bounds): Map<number, TracedLine[]> {
+  const byTrace = new Map<number, TracedLine[]>()
   const id = new Int32Array(TRACE_WORDS)
   for (const { logs } of windows) {
-    for (const log of logs) {
-      if (!log.traceId || log.timeUs < bounds.linkFromUs || log.timeUs > bounds.untilUs) continue
+    for (const log of logs.traced) {
+      if (log.timeUs < bounds.linkFromUs || log.timeUs > bounds.untilUs) continue
       writeId(log.traceId, id, 0, TRACE_WORDS)
       const trace = index.find(id, 0)
       if (trace >= 0) entry(byTrace, trace, () => []).push(log)

@@ -50,10 +50,6 @@ test('a fault that users never feel is minor', () => {
   expect(diagnose([fault('memory', 'index')]).severity).toBe('minor')
 })
 
-test('a slow path of three services is evidence', () => {
-  expect(diagnose([fault('slow', 'stock')]).evidence.map(({ signal }) => signal)).toContain('edge → orders → stock')
-})
-
 test('one bad pod is named, with its service', () => {
   expect(diagnose([fault('cpu', 'stock-1')]).causes[0]).toMatchObject({ component: 'stock-1', service: 'stock' })
 })

@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import protobuf from 'protobufjs'
 import { compressSync, uncompressSync } from 'snappy'
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { metricObservations } from '../../analysis/series/metric-observations.js'
+import { Increments } from '../../analysis/summaries/increments.js'
 import { createConsole } from '../../console/server.js'
 import { Config } from '../../schemas/config/config.js'
 import { EnvironmentError, InputError } from '../../schemas/errors.js'
@@ -55,7 +55,7 @@ it("reads a real Prometheus's request", async () => {
     { value: 1, kind: 'gauge', resource: { service: 'prometheus', environment: 'demo' } },
   ])
   expect(named('process_cpu_seconds_total')).toMatchObject([{ kind: 'cumulative' }])
-  expect(accepted.filter(({ name }) => name.endsWith('_bucket'))).toEqual([])
+  expect(accepted.filter(({ name }) => name.endsWith('_bucket'))[0]).toMatchObject({ kind: 'cumulative' })
 })
 
 it.each([
@@ -99,8 +99,8 @@ it("gives a histogram's mean though its sum and count come in different requests
   }
   const summarizer = new Summarizer({ windowMs: 10_000, limits: Config.parse({}).limits })
   for (const record of decodeOtlp('metrics', encodeOtlp(accepted)[0].bytes).records) summarizer.add(record)
-  const [{ signal, reading }] = metricObservations(summarizer.closeThrough(START_MS + 10_000)[0], new Map(), {})
-  expect([signal.name, signal.role, reading.value]).toEqual(['latency', 'latency', 0.25])
+  const values = new Increments(() => false).next(summarizer.closeThrough(START_MS + 10_000)[0])
+  expect(values).toMatchObject([{ name: 'latency', type: 'histogram', value: 3, count: 12 }])
 })
 
 it('reads a native histogram', async () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { spellLabels } from '../../schemas/labels.js'
-import { EventKind, MetricKind, SpanRecord, type TelemetryRecord } from '../../schemas/telemetry.js'
+import { EventKind, MetricKind, NO_DETAIL, SpanRecord, type TelemetryRecord } from '../../schemas/telemetry.js'
 
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('', 'unknown_service', 'cart-579f59597d-wc2lz'))
 const name = text.filter(Boolean)
@@ -49,6 +49,29 @@ export const anyRecord = fc.oneof(
     kind: fc.constantFrom(...SpanRecord.shape.kind.options),
     failed: fc.boolean(),
     peer: text,
+  }),
+  record('span', {
+    durationUs: fc.nat(),
+    traceId: id,
+    spanId: id,
+    parentSpanId: optionalId,
+    operation: text,
+    kind: fc.constant('consumer'),
+    failed: fc.boolean(),
+    peer: text,
+    detail: fc.tuple(fc.nat(599), text).map(([status, error]) => ({ ...NO_DETAIL, status, error, weight: 2.5 })),
+    links: fc.array(fc.record({ traceId: id, spanId: id }, { noNullPrototype: true }), { maxLength: 2 }),
+  }),
+  record('metric', {
+    timeUs: fc.integer({ min: 10 }),
+    startUs: fc.integer({ min: 1, max: 9 }),
+    name,
+    unit: text,
+    labels,
+    kind: fc.constant('delta'),
+    value: number,
+    observations: fc.nat(),
+    buckets: fc.constant({ bounds: [0.5, 1], counts: [0, 3, 1] }),
   }),
   record('log', { severity: fc.nat(24), text, traceId: optionalId, spanId: optionalId }),
   record('metric', {

@@ -83,7 +83,9 @@ test("Prometheus's series find their owner and kind, and a histogram's parts are
     { service: 'db', instance: 'db-0', kind: 'cumulative', labels: 'service="kubelet"', timeUs: NOON_US },
     { service: '', node: 'n1', kind: 'gauge' },
     { service: 'cart', name: 'p99', value: 0.3, labels: '' },
+    { name: 'rpc_bucket', labels: 'le="0.5"' },
     { service: 'api', name: 'rpc', kind: 'cumulative', value: 2, observations: 4 },
+    { name: 'traces_service_graph_request_total', value: 9 },
     { signal: 'dependency', service: 'api', callee: 'db' },
   ])
   await expect(read({ status: 'error', errorType: 'bad_data', error: 'parse error' })).rejects.toThrow(
@@ -120,7 +122,7 @@ test('Kubernetes events, as a list or as a watch writes them', async () => {
   ]
   const expected = [
     { kind: 'restart', service: 'db', text: 'BackOff: m' },
-    { kind: 'deploy', service: 'cart' },
+    { kind: 'scale', service: 'cart' },
     { signal: 'log', severity: 13, service: 'api' },
   ]
   expect(await read({ kind: 'List', items })).toMatchObject(expected)

@@ -112,7 +112,7 @@ describe.each([
     emit({ timestamp: [0, 0], observedTimestamp: [NOON_S, 0], severityNumber: 13, body: { a: [1, 'b'] } })
     emit({ eventName: 'deployment.finished', body: 'v2' })
     emit({
-      body: 'stop',
+      body: 'Container db failed liveness probe, will be restarted',
       attributes: { 'k8s.event.reason': 'Killing', 'k8s.object.kind': 'Pod', 'k8s.object.name': 'db-0' },
     })
     emit({

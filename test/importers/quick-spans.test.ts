@@ -52,10 +52,14 @@ test('tells apart spans that differ in anything that matters, and redacts them',
   const resources = ['cart', 'carts'].map((name) => resourceFromAttributes({ 'service.name': name }))
   const attributes = fc.record(
     {
-      'http.response.status_code': some(200, 503),
-      'rpc.grpc.status_code': some(0, 14),
+      'http.response.status_code': some(200, 404, 503),
+      'rpc.grpc.status_code': some(0, 5, 14),
       'server.address': some('', 'a', 'b'),
-      'url.full': some('http://c/1', 'http://c/2', 'http://d/1'),
+      'url.full': some('http://c/1', 'http://c/2', 'http://d/1', 'd/1'),
+      'db.system': some('redis', 'postgresql'),
+      'db.statement': some('select 1', 'select a'),
+      'messaging.destination.name': some('q', 'r'),
+      'exception.type': some('A', 'B'),
       'net.peer.ip': some('10.0.0.1', '10.0.0.2'),
       unread: fc.string(),
     },
@@ -65,18 +69,34 @@ test('tells apart spans that differ in anything that matters, and redacts them',
     .record({
       name: some('get', 'put', 'get?token=abc'),
       kind: fc.nat(4),
-      status: fc.record({ code: fc.nat(2) }),
+      status: fc.record({ code: fc.nat(2), message: some('', 'no', 'token=abc') }),
+      traceState: some('', 'ot=th:8', 'ot=rv:1;th:c', 'ot=rv:2;th:c'),
+      events: fc.array(
+        some(
+          {},
+          { 'exception.type': 'A' },
+          { 'exception.message': 'B' },
+          { 'exception.type': 'A', 'exception.message': 'B' },
+        ),
+        { maxLength: 2 },
+      ),
+      links: fc.array(some('12', '34', '00'), { maxLength: 2 }),
       resource: some(...resources),
       attributes,
     })
     .map((fields) => ({
       ...fields,
-      spanContext: () => ({ traceId: 'ab'.repeat(16), spanId: 'cd'.repeat(8), traceFlags: 1 }),
+      spanContext: () => ({
+        traceId: 'ab'.repeat(16),
+        spanId: 'cd'.repeat(8),
+        traceFlags: 1,
+        traceState: { serialize: () => fields.traceState },
+      }),
       instrumentationScope: { name: 'test' },
       startTime: [1_700_000_000, 1999],
       endTime: [1_700_000_001, 0],
-      events: [],
-      links: [],
+      events: fields.events.map((attributes) => ({ name: 'exception', time: [1, 0], attributes })),
+      links: fields.links.map((id) => ({ context: { traceId: id.repeat(16), spanId: id.repeat(8) } })),
     }))
   const property = fc.property(fc.array(span, { minLength: 1 }), (spans) => {
     const bytes = Buffer.from(ProtobufTraceSerializer.serializeRequest(spans))

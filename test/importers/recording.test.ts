@@ -120,12 +120,6 @@ test.each([
   expect(error.message).toMatch(cause)
 })
 
-test("a histogram's buckets are left out of a table, with a warning", async () => {
-  const { rows, warnings } = await readFile('m.csv', lines('time,up{job="a"},wait_bucket{le="1"}', `${NOON_S},1,7`))
-  expect(rows).toMatchObject([{ name: 'up' }])
-  expect(warnings).toEqual([expect.stringContaining('buckets were left out')])
-})
-
 test('a link to nothing, as a log leaves when it is rotated away, does not stop a folder', async () => {
   const folder = folderOf({ 'm.csv': metrics(...steps(3, 1)) })
   symlinkSync(join(folder, 'gone'), join(folder, 'cart.log'))

@@ -27,6 +27,15 @@ export function firstText(attributes: Attributes, keys: readonly string[]): stri
 export const UNKNOWN_SERVICE = 'unknown_service'
 const WORKLOADS = ['k8s.deployment.name', 'k8s.statefulset.name', 'k8s.daemonset.name', 'k8s.cronjob.name']
 
+const TEAMS = [
+  '',
+  'service.',
+  'k8s.pod.label.',
+  'k8s.pod.labels.',
+  'k8s.namespace.label.',
+  'k8s.namespace.labels.',
+].flatMap((prefix) => ['team', 'team.name', 'squad', 'owner'].map((key) => prefix + key))
+
 /** Who sent it, by OpenTelemetry's resource conventions. */
 export function resourceFrom(attributes: Attributes): Resource {
   const named = firstText(attributes, ['service.name'])
@@ -40,6 +49,9 @@ export function resourceFrom(attributes: Attributes): Resource {
     // Inside a pod, the host name is the pod's own.
     node: node === pod ? '' : node,
     version: firstText(attributes, ['service.version']),
+    namespace: firstText(attributes, ['k8s.namespace.name', 'service.namespace']),
+    cluster: firstText(attributes, ['k8s.cluster.name']),
+    team: firstText(attributes, TEAMS),
   })
 }
 

@@ -9,6 +9,7 @@ export interface KubernetesEvent {
   warning: boolean
   objectKind: string
   objectName: string
+  namespace?: string
   node: string
   /** RFC 3339, or ''. */
   time: string
@@ -35,6 +36,7 @@ export function kubernetesEventIn(value: unknown): KubernetesEvent | undefined {
     warning: event.type === 'Warning',
     objectKind: textOf(object.kind),
     objectName: textOf(object.name),
+    namespace: textOf(object.namespace ?? inner(event.metadata, 'namespace')),
     node: textOf(inner(event.source ?? event.deprecatedSource, 'host')),
     time: textOf(times.find(Boolean)),
   }
@@ -42,23 +44,31 @@ export function kubernetesEventIn(value: unknown): KubernetesEvent | undefined {
 
 function kindOf({ reason, message }: KubernetesEvent): EventRecord['kind'] | undefined {
   if (/OOM/.test(reason) || /OOMKill/i.test(message)) return 'oom'
-  if (/^(Killing|BackOff|CrashLoopBackOff|Evicted|Preempt|Rebooted)/.test(reason)) return 'restart'
-  if (/^(ScalingReplicaSet|Rollout|NewReplicaSetCreated|DeploymentRollback)/.test(reason)) return 'deploy'
-  return reason === 'SuccessfulRescale' ? 'change' : undefined
+  // Every container that stops gets a Killing event, in a healthy rollout too.
+  if (reason === 'Killing') return /probe|will be restarted/i.test(message) ? 'restart' : undefined
+  if (/^(BackOff|CrashLoopBackOff|Evicted|Preempt|Rebooted)/.test(reason)) return 'restart'
+  if (/^(ScalingReplicaSet|SuccessfulRescale)/.test(reason)) return 'scale'
+  if (/Rollback|^RolloutAborted/.test(reason)) return 'rollback'
+  return /^(Rollout|NewReplicaSetCreated)/.test(reason) ? 'deploy' : undefined
 }
 
-function subjectOf({ objectKind, objectName, node }: KubernetesEvent, environment: string): Resource {
-  if (objectKind === 'Node') return resourceOf({ environment, node: objectName })
+function subjectOf({ objectKind, objectName, namespace, node }: KubernetesEvent, place: Partial<Resource>): Resource {
+  if (objectKind === 'Node') return resourceOf({ ...place, node: objectName })
   if (objectKind === 'Pod')
-    return resourceOf({ environment, service: serviceOfPod(objectName), instance: objectName, node })
+    return resourceOf({ ...place, namespace, service: serviceOfPod(objectName), instance: objectName, node })
   const service = objectKind === 'ReplicaSet' ? objectName.replace(/-[a-z0-9]{6,10}$/, '') : objectName
-  return resourceOf({ environment, service })
+  return resourceOf({ ...place, namespace, service })
 }
 
-/** Restarts, OOM kills and rollouts are events. Any other reason is kept as a log line of the object. */
-export function kubernetesRecord(event: KubernetesEvent, timeUs: number, environment = ''): EventRecord | LogRecord {
+/** Restarts, OOM kills, scaling and rollouts are events. Any other reason is kept as a log line of the object. */
+export function kubernetesRecord(
+  event: KubernetesEvent,
+  timeUs: number,
+  environment = '',
+  cluster = '',
+): EventRecord | LogRecord {
   const kind = kindOf(event)
-  const resource = subjectOf(event, environment)
+  const resource = subjectOf(event, { environment, cluster })
   const text = [event.reason, event.message].filter(Boolean).join(': ')
   if (kind) return { signal: 'event', timeUs, resource, kind, text }
   return { signal: 'log', timeUs, resource, severity: event.warning ? 13 : 9, text, traceId: '', spanId: '' }

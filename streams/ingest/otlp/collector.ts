@@ -1,9 +1,18 @@
+import type { z } from 'zod'
+import { compactBuckets } from '../../../analysis/summaries/buckets.js'
 import { spellLabels } from '../../../schemas/labels.js'
 import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
-import type { Resource, TelemetryRecord } from '../../../schemas/telemetry.js'
-import { type Attributes, firstText, NO_ATTRIBUTES, resourceFrom, textOf } from '../meaning/attributes.js'
-import { serviceGraphEdge } from '../meaning/service-graph.js'
-import { failedByCode, peerOf, SPAN_KINDS } from '../meaning/spans.js'
+import {
+  Buckets,
+  type MetricRecord,
+  type Resource,
+  SpanRecord,
+  type TelemetryRecord,
+} from '../../../schemas/telemetry.js'
+import { type Attributes, firstText, NO_ATTRIBUTES, parseObject, resourceFrom, textOf } from '../meaning/attributes.js'
+import { clusterByLabels, namespaceByLabels } from '../meaning/prometheus.js'
+import { withServiceGraphEdge } from '../meaning/service-graph.js'
+import { MAX_LINKS, SPAN_KINDS, spanMeaning } from '../meaning/spans.js'
 import {
   type ItemSink,
   type LogItem,
@@ -19,8 +28,40 @@ import { idOf, logMeaning } from './log-meaning.js'
 
 const NO_RECORDED_VALUE = 1
 /** Resource attributes that a Resource has no place for, but without which two counters would be taken for one. */
-const SERIES_KEYS = ['k8s.container.name', 'k8s.volume.name']
-const PROCESS_KEYS = ['container.id', 'process.pid']
+const SERIES_KEYS = [
+  ...['container', 'volume', 'persistentvolumeclaim', 'hpa', 'resourcequota'].map((kind) => `k8s.${kind}.name`),
+  ...['database', 'table', 'index'].map((kind) => `postgresql.${kind}.name`),
+  ...['queue', 'vhost'].map((kind) => `rabbitmq.${kind}.name`),
+  'mysql.instance.endpoint',
+]
+/** The same, for a sender that names no instance. */
+const PROCESS_KEYS = ['container.id', 'process.pid', 'k8s.replicaset.name', 'k8s.job.name']
+/** The Collector's prometheus receiver gives the address that it scraped under one of these. */
+const SCRAPED_HOSTS = ['server.address', 'net.host.name']
+
+/** The value that an attribute of Faultline's own holds as JSON, if it is a valid one. */
+function ownValue<Value>(contract: z.ZodType<Value>, attributes: Attributes, key: string): Value | undefined {
+  if (!attributes.has(key)) return undefined
+  return contract.safeParse(parseObject(`{"value":${textOf(attributes.get(key))}}`)?.value).data
+}
+
+type Meaning = Pick<SpanRecord, 'failed' | 'peer' | 'detail' | 'links'>
+
+function exactMeaning({ attributes, status }: SpanItem): Meaning {
+  const detail = ownValue(SpanRecord.shape.detail, attributes, OWN.detail)
+  const links = ownValue(SpanRecord.shape.links, attributes, OWN.links)?.slice(0, MAX_LINKS)
+  const peer = textOf(attributes.get('peer.service'))
+  return { failed: status === STATUS_ERROR, peer, ...(detail && { detail }), ...(links && { links }) }
+}
+
+function inferredMeaning(span: SpanItem, kind: SpanRecord['kind']): Meaning {
+  const { status, statusMessage: message, exception, traceState } = span
+  const failed = status === STATUS_ERROR ? true : status === STATUS_OK ? false : undefined
+  const meaning = spanMeaning(kind, span.attributes, { failed, message, exception, traceState })
+  if (kind !== 'consumer') return meaning
+  const links = span.links.filter(({ traceId, spanId }) => /[^0]/.test(traceId) && /[^0]/.test(spanId))
+  return links.length > 0 ? { ...meaning, links } : meaning
+}
 
 function exactResource(attributes: Attributes): Resource {
   return resourceOf(
@@ -35,12 +76,15 @@ export class RecordCollector implements ItemSink {
   private attributes = NO_ATTRIBUTES
   private sender = resourceFrom(NO_ATTRIBUTES)
   private exact = false
+  /** The host and port that the metrics were scraped from; '' if they were not. */
+  private scraped = ''
   private seriesLabels: [string, string][] = []
 
   resource(attributes: Attributes): void {
     this.attributes = attributes
     this.exact = attributes.get(OWN.exact) === true
     this.sender = this.exact ? exactResource(attributes) : resourceFrom(attributes)
+    this.scraped = firstText(attributes, SCRAPED_HOSTS) && firstText(attributes, ['service.instance.id'])
     const keys = this.sender.instance ? SERIES_KEYS : [...SERIES_KEYS, ...PROCESS_KEYS]
     this.seriesLabels = keys.filter((key) => attributes.has(key)).map((key) => [key, textOf(attributes.get(key))])
   }
@@ -50,7 +94,7 @@ export class RecordCollector implements ItemSink {
   }
 
   span(span: SpanItem): void {
-    const { attributes, startUs, endUs, status } = span
+    const { attributes, startUs, endUs } = span
     const traceId = idOf(span.traceId, attributes, OWN.traceId)
     const spanId = idOf(span.spanId, attributes, OWN.spanId)
     const durationUs = Number(attributes.get(OWN.durationUs) ?? (startUs ? endUs - startUs : Number.NaN))
@@ -69,8 +113,7 @@ export class RecordCollector implements ItemSink {
         parentSpanId: idOf(span.parentSpanId, attributes, OWN.parentSpanId),
         operation: span.name,
         kind,
-        failed: status === STATUS_ERROR || (status !== STATUS_OK && failedByCode(attributes)),
-        peer: peerOf(this.exact ? 'client' : kind, attributes),
+        ...(this.exact ? exactMeaning(span) : inferredMeaning(span, kind)),
       })
     }
   }
@@ -79,43 +122,48 @@ export class RecordCollector implements ItemSink {
     this.keep(logMeaning(log, this.sender, this.attributes))
   }
 
-  point({ name, unit, kind }: MetricShape, { timeUs, value, count, flags, attributes }: PointItem): void {
-    if (flags & NO_RECORDED_VALUE || !Number.isFinite(value)) return
-    const edge = this.exact ? undefined : serviceGraphEdge(name, attributes, timeUs, this.sender.environment)
+  point({ name, unit, kind }: MetricShape, item: PointItem): void {
+    const { startUs, timeUs, value, attributes } = item
+    if (item.flags & NO_RECORDED_VALUE || !Number.isFinite(value)) return
     const callee = this.exact && attributes.has(OWN.dependency) ? textOf(attributes.get('server')) : ''
-    const observations = attributes.has(OWN.observations) ? Number(attributes.get(OWN.observations)) : count
-    if (edge) this.keep(edge)
-    else if (callee) this.keep({ signal: 'dependency', timeUs, resource: this.sender, callee })
+    const observations = attributes.has(OWN.observations) ? Number(attributes.get(OWN.observations)) : item.count
+    if (callee) this.keep({ signal: 'dependency', timeUs, resource: this.sender, callee })
     else if (!name) this.reject('the metric has no name')
     else if (!Number.isFinite(observations ?? 0)) this.reject('the count is not a number')
     else {
-      const pairs = [...attributes].map(([key, label]): [string, string] => [key, textOf(label)])
-      const labels = attributes.has(OWN.labels)
-        ? textOf(attributes.get(OWN.labels))
-        : spellLabels([...pairs, ...this.seriesLabels])
-      this.keep({
-        signal: 'metric',
-        timeUs,
-        resource: this.subjectOf(attributes),
-        name,
-        unit,
-        labels,
-        kind,
-        value,
-        observations,
-      })
+      const resource = this.exact ? this.sender : this.subjectOf(attributes, name)
+      const labels = this.labelsOf(attributes, resource)
+      const point: MetricRecord = { signal: 'metric', timeUs, resource, name, unit, labels, kind, value, observations }
+      const own = ownValue(Buckets, attributes, OWN.buckets)
+      const buckets = own ? compactBuckets(own) : item.buckets
+      if (buckets) point.buckets = buckets
+      if (kind === 'delta' && startUs > 0 && startUs < timeUs) point.startUs = startUs
+      for (const record of this.exact ? [point] : withServiceGraphEdge(point, attributes)) this.keep(record)
     }
   }
 
+  private labelsOf(attributes: Attributes, subject: Resource): string {
+    if (attributes.has(OWN.labels)) return textOf(attributes.get(OWN.labels))
+    const pairs = [...attributes].map(([key, label]): [string, string] => [key, textOf(label)])
+    if (this.scraped && this.scraped !== subject.instance && !attributes.has('instance'))
+      pairs.push(['instance', this.scraped])
+    return spellLabels([...pairs, ...this.seriesLabels])
+  }
+
   /** A scraper or a connector reports on others, and names them in each point. */
-  private subjectOf(attributes: Attributes): Resource {
-    if (this.exact) return this.sender
+  private subjectOf(attributes: Attributes, metric: string): Resource {
+    const { sender } = this
+    if (attributes.size === 0) return sender
     const pod = firstText(attributes, ['k8s.pod.name', 'pod'])
     const service = firstText(attributes, ['service.name'])
-    const { environment } = this.sender
-    if (pod && pod !== this.sender.instance)
-      return resourceOf({ environment, service: service || serviceOfPod(pod), instance: pod })
-    return service && service !== this.sender.service ? resourceOf({ environment, service }) : this.sender
+    const isOtherPod = pod !== '' && pod !== sender.instance
+    const isOther = isOtherPod || (service !== '' && service !== sender.service)
+    if (!isOther && !this.scraped) return sender
+    const named = firstText(attributes, ['k8s.namespace.name', 'service.namespace']) || namespaceByLabels(attributes)
+    const cluster = sender.cluster || clusterByLabels(attributes, metric)
+    if (!isOther) return resourceOf({ ...sender, cluster, namespace: sender.namespace || named })
+    const place = { environment: sender.environment, cluster, namespace: named }
+    return resourceOf({ ...place, service: service || serviceOfPod(pod), instance: isOtherPod ? pod : '' })
   }
 
   private keep(record: TelemetryRecord): void {

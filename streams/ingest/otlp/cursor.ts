@@ -1,10 +1,11 @@
 import { mix } from '../../spans/ids.js'
-import { microseconds } from './wire.js'
+import { microseconds, nested } from './wire.js'
 
 /** Thrown for whatever the ordinary reader must handle. It is no `Error`, whose stack trace would be wasted. */
 export const UNUSUAL = Symbol('unusual')
 
 export const GLANCES = 4096
+const SLASH = 0x2f
 
 /** A hash of 64 bits, in two halves. */
 export class Digest {
@@ -91,6 +92,21 @@ export class Cursor {
   /** A number under `GLANCES` that tells most keys apart, by the length and the last bytes of one that ends here. */
   glance(end: number): number {
     return end - this.at < 4 ? 0 : mix(end - this.at, this.view.getInt32(end - 4)) & (GLANCES - 1)
+  }
+
+  hex(at: number, length: number): string {
+    return this.bytes.toString('hex', at, at + length)
+  }
+
+  /** Adds the URL in an attribute's value to the digest, without the path, which differs from span to span. */
+  digestOrigin(from: number, to: number, into: Digest): void {
+    const { bytes } = this
+    this.at = from
+    this.expect(nested(1), this.expect(nested(2), to))
+    let end = this.at
+    while (end < to && (bytes[end] !== SLASH || bytes[end - 1] === SLASH || bytes[end + 1] === SLASH)) end++
+    this.digest(this.at, end, into)
+    this.at = to
   }
 
   /** Adds a run of bytes to the digest. */

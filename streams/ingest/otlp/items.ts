@@ -1,4 +1,4 @@
-import type { MetricRecord } from '../../../schemas/telemetry.js'
+import type { Buckets, MetricRecord } from '../../../schemas/telemetry.js'
 import type { Attributes } from '../meaning/attributes.js'
 
 export type OtlpSignal = 'traces' | 'metrics' | 'logs'
@@ -14,6 +14,11 @@ export interface SpanItem {
   startUs: number
   endUs: number
   status: number
+  statusMessage: string
+  traceState: string
+  /** The attributes of its last event that describes an exception. */
+  exception: Attributes | undefined
+  links: { traceId: string; spanId: string }[]
   attributes: Attributes
 }
 
@@ -36,10 +41,12 @@ export interface MetricShape {
 }
 
 export interface PointItem {
+  startUs: number
   timeUs: number
   /** NaN when the point has none. */
   value: number
   count: number | null
+  buckets: Buckets | undefined
   flags: number
   attributes: Attributes
 }
@@ -76,7 +83,10 @@ export const OWN = {
   spanId: 'faultline.span_id',
   parentSpanId: 'faultline.parent_span_id',
   durationUs: 'faultline.duration_us',
+  detail: 'faultline.detail',
+  links: 'faultline.links',
   labels: 'faultline.labels',
+  buckets: 'faultline.buckets',
   observations: 'faultline.observations',
   /** The prefix of an event's name; its kind follows. */
   event: 'faultline.',

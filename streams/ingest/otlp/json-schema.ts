@@ -82,7 +82,10 @@ export const JsonSpan = z.object({
   kind: enumOf('SPAN_KIND_', ['INTERNAL', 'SERVER', 'CLIENT', 'PRODUCER', 'CONSUMER']),
   startTimeUnixNano: TimeUs,
   endTimeUnixNano: TimeUs,
-  status: z.object({ code: enumOf('STATUS_CODE_', ['OK', 'ERROR']) }).nullish(),
+  status: z.object({ code: enumOf('STATUS_CODE_', ['OK', 'ERROR']), message: Text }).nullish(),
+  traceState: Text,
+  events: listOf(z.object({ attributes: Attributes })),
+  links: listOf(z.object({ traceId: Id, spanId: Id })),
   attributes: Attributes,
 })
 
@@ -98,12 +101,20 @@ export const JsonLog = z.object({
   attributes: Attributes,
 })
 
+const Numbers = listOf(Numeric.transform((number) => number ?? 0))
+
 export const JsonPoint = z.object({
+  startTimeUnixNano: TimeUs,
   timeUnixNano: TimeUs,
   asDouble: Numeric,
   asInt: Numeric,
   sum: Numeric,
   count: Numeric,
+  bucketCounts: Numbers,
+  explicitBounds: Numbers,
+  scale: Numeric,
+  zeroCount: Numeric,
+  positive: z.object({ offset: Numeric, bucketCounts: Numbers }).nullish(),
   flags: Numeric,
   attributes: Attributes,
 })

@@ -5,7 +5,8 @@ import { type KubernetesEvent, kubernetesEventIn, kubernetesRecord } from '../me
 import { severityOf } from '../meaning/severity.js'
 import { type LogItem, OWN } from './items.js'
 
-const DEPLOY_EVENT = /(^|[._])(deploy(ment|ed)?|rollout|rollback)([._]|$)/i
+const DEPLOY_EVENT = /(^|[._])(deploy(ment|ed)?|rollout)([._]|$)/i
+const ROLLBACK_EVENT = /(^|[._])rollback([._]|$)/i
 const CHANGE_EVENT = /(^|[._])(config(uration)?|feature_flag)[._](changed?|updated?)$/i
 
 /** The Collector's k8s_events receiver spreads an event over attributes; its k8sobjects receiver puts it in the body. */
@@ -18,6 +19,7 @@ function kubernetesEventOf(log: LogItem, ofResource: Attributes): KubernetesEven
     warning: log.severity >= 13 || log.severityText === 'Warning',
     objectKind: text('k8s.object.kind'),
     objectName: text('k8s.object.name'),
+    namespace: text('k8s.namespace.name'),
     node: text('k8s.node.name'),
     time: '',
   }
@@ -25,13 +27,18 @@ function kubernetesEventOf(log: LogItem, ofResource: Attributes): KubernetesEven
 
 function eventKindOf(name: string): EventRecord['kind'] | undefined {
   if (name.startsWith(OWN.event)) return EventKind.safeParse(name.slice(OWN.event.length)).data
+  if (ROLLBACK_EVENT.test(name)) return 'rollback'
   if (DEPLOY_EVENT.test(name)) return 'deploy'
   return CHANGE_EVENT.test(name) ? 'change' : undefined
 }
 
 function messageOf({ body, attributes }: LogItem): string {
   const message = textOf(isObject(body) ? (body.message ?? body.msg ?? body) : body)
-  const exception = ['exception.type', 'exception.message'].map((key) => textOf(attributes.get(key)))
+  const ofBody = isObject(body) && (body.message ?? body.msg) ? textOf(body.error ?? body.err) : ''
+  const exception = [
+    textOf(attributes.get('exception.type')),
+    firstText(attributes, ['exception.message', 'error.message', 'error', 'err']) || ofBody,
+  ].filter((part) => !/^(true|false|<nil>)$/.test(part))
   return [message, ...exception.filter((part) => !message.includes(part))].filter(Boolean).join(': ')
 }
 
@@ -39,7 +46,7 @@ function messageOf({ body, attributes }: LogItem): string {
 export function logMeaning(log: LogItem, resource: Resource, ofResource: Attributes): LogRecord | EventRecord {
   const timeUs = log.timeUs || log.observedUs
   const event = kubernetesEventOf(log, ofResource)
-  if (event) return kubernetesRecord(event, timeUs, resource.environment)
+  if (event) return kubernetesRecord(event, timeUs, resource.environment, resource.cluster)
   const name = log.eventName || firstText(log.attributes, ['event.name'])
   const kind = name ? eventKindOf(name) : undefined
   const text = messageOf(log) || (name.startsWith(OWN.event) ? '' : name)

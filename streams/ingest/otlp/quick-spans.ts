@@ -1,7 +1,8 @@
 import type { SpanSite, TelemetryRecord } from '../../../schemas/telemetry.js'
+import { hashText } from '../../spans/ids.js'
 import { siteOf } from '../../spans/site.js'
 import { PARENT, SPAN, type SpanTable, TRACE } from '../../spans/span-table.js'
-import { FALLBACK_PEERS, isCaller, PEERS, SPAN_KINDS, STATUS_CODES } from '../meaning/spans.js'
+import { MAX_LINKS, OUTCOME_ATTRIBUTES, SPAN_KINDS, TARGET_ATTRIBUTES, thresholdIn, URLS } from '../meaning/spans.js'
 import { RecordCollector } from './collector.js'
 import { Cursor, Digest, GLANCES, UNUSUAL } from './cursor.js'
 import { OWN } from './items.js'
@@ -9,10 +10,16 @@ import { readResourceAt, readSpanAt } from './read-protobuf.js'
 import { fixed64, nested, varint } from './wire.js'
 
 const MAX_KNOWN_SITES = 20_000
-/** A field's tag and length, and then those of the text in it. */
-const EMPTY_VALUE_BYTES = 4
+const [CLIENT, CONSUMER] = [SPAN_KINDS.indexOf('client'), SPAN_KINDS.indexOf('consumer')]
 
-const KEYS = { status: STATUS_CODES, peer: PEERS, fallback: FALLBACK_PEERS, own: Object.values(OWN) }
+// Where a key is listed twice, the later role holds.
+const KEYS = {
+  own: Object.values(OWN),
+  outcome: [...OUTCOME_ATTRIBUTES, OWN.detail],
+  target: TARGET_ATTRIBUTES,
+  url: URLS,
+  peer: ['peer.service'],
+}
 const ROLES = new Map<number, string>()
 const MAY_MATTER = new Uint8Array(GLANCES)
 for (const [role, keys] of Object.entries(KEYS)) {
@@ -25,6 +32,7 @@ for (const [role, keys] of Object.entries(KEYS)) {
 
 const [TRACE_ID, SPAN_ID, PARENT_ID, NAME, KIND] = [nested(1), nested(2), nested(4), nested(5), varint(6)]
 const [START, END, ATTRIBUTE, STATUS] = [fixed64(7), fixed64(8), nested(9), nested(15)]
+const [TRACE_STATE, EVENT, LINK] = [nested(3), nested(11), nested(13)]
 
 /**
  * Reads the spans of a protobuf request into a table, without making a string or an object for any of them. It hashes
@@ -36,7 +44,7 @@ export class QuickSpans {
   private latestUs = 0
   private readonly ofResource = new Digest()
   private readonly ofSite = new Digest()
-  private readonly ofFallbacks = new Digest()
+  private readonly ofTarget = new Digest()
   private readonly ofKey = new Digest()
   private resourceAt = 0
   private collector: RecordCollector | undefined
@@ -87,8 +95,8 @@ export class QuickSpans {
     const spanAt = cursor.at
     const end = cursor.end(limit)
     const ofSite = this.ofSite.set(this.ofResource.key, this.ofResource.check)
-    const ofFallbacks = this.ofFallbacks.set()
-    let hasPeer = false
+    const ofTarget = this.ofTarget.set()
+    let links: number[] | undefined
     let traceAt = 0
     let idAt = 0
     let parentAt = 0
@@ -99,7 +107,7 @@ export class QuickSpans {
     while (cursor.at < end) {
       const fieldAt = cursor.at
       const tag = cursor.number()
-      if (tag === ATTRIBUTE) hasPeer = this.readAttribute(cursor.end(end)) || hasPeer
+      if (tag === ATTRIBUTE) this.readAttribute(cursor.end(end))
       else if (tag === TRACE_ID) traceAt = cursor.id(16, end)
       else if (tag === SPAN_ID) idAt = cursor.id(8, end)
       else if (tag === PARENT_ID) parentAt = cursor.id(8, end)
@@ -107,14 +115,17 @@ export class QuickSpans {
       else if (tag === END) endUs = cursor.timeUs()
       else if (tag === KIND) kind = cursor.number()
       else if (tag === STATUS) status = this.readStatus(cursor.end(end), status)
+      else if (tag === EVENT) this.readEvent(cursor.end(end))
+      else if (tag === TRACE_STATE) this.readTraceState(cursor.end(end))
+      else if (tag === LINK && (links?.length ?? 0) < 2 * MAX_LINKS) links = this.readLink(cursor.end(end), links)
       else {
         cursor.skip(tag, end)
         if (tag === NAME) cursor.digest(fieldAt, cursor.at, ofSite)
       }
     }
     if (cursor.at > end || !traceAt || !idAt || !startUs || endUs < startUs || endUs > this.latestUs) throw UNUSUAL
-    // A URL differs from span to span, so it counts only where nothing else names the peer.
-    if (!hasPeer && isCaller(SPAN_KINDS[kind] ?? 'unknown')) ofSite.add(ofFallbacks.key, ofFallbacks.check)
+    // On a server's span these describe its many clients, and mean nothing to the site.
+    if (kind >= CLIENT) ofSite.add(ofTarget.key, ofTarget.check)
     ofSite.add(kind, status)
     ofSite.add(status, kind)
     const known = this.known.get(ofSite.key)
@@ -122,30 +133,76 @@ export class QuickSpans {
     cursor.copyId(traceAt, into.words, at + TRACE, 4)
     cursor.copyId(idAt, into.words, at + SPAN, 2)
     cursor.copyId(parentAt, into.words, at + PARENT, 2)
+    if (links && kind === CONSUMER) this.addLinks(links, into)
   }
 
-  /** Gives whether it names the peer. */
-  private readAttribute(end: number): boolean {
+  /** `links` holds the positions of a trace id and a span id for each. */
+  private addLinks(links: number[], into: SpanTable): void {
+    const row = into.length - 1
+    for (let link = 0; link < links.length; link += 2) {
+      const [traceAt, spanAt] = [links[link], links[link + 1]]
+      if (traceAt && spanAt) into.addLink(row, this.cursor.hex(traceAt, 16), this.cursor.hex(spanAt, 8))
+    }
+  }
+
+  private readLink(end: number, links: number[] = []): number[] {
+    const { cursor } = this
+    let [traceAt, spanAt] = [0, 0]
+    while (cursor.at < end) {
+      const tag = cursor.number()
+      if (tag === TRACE_ID) traceAt = cursor.id(16, end)
+      else if (tag === SPAN_ID) spanAt = cursor.id(8, end)
+      else cursor.skip(tag, end)
+    }
+    links.push(traceAt, spanAt)
+    return links
+  }
+
+  /** Only the threshold counts, since the rest may differ from trace to trace. */
+  private readTraceState(end: number): void {
+    const { cursor } = this
+    const threshold = end > cursor.at ? thresholdIn(cursor.bytes.toString('utf8', cursor.at, end)) : ''
+    this.ofSite.add(hashText(threshold, 1), hashText(threshold, 2))
+    cursor.at = end
+  }
+
+  private readEvent(end: number): void {
+    const { cursor, ofSite } = this
+    const before = ofSite.key
+    while (cursor.at < end) {
+      const tag = cursor.number()
+      if (tag === nested(3)) this.readAttribute(cursor.end(end), true)
+      else cursor.skip(tag, end)
+    }
+    if (ofSite.key !== before) ofSite.add(EVENT, EVENT)
+  }
+
+  private readAttribute(end: number, ofEvent = false): void {
     const { cursor } = this
     const keyEnd = cursor.expect(nested(1), end)
     const keyAt = cursor.at
     const mayMatter = MAY_MATTER[cursor.glance(keyEnd)]
     const role = mayMatter ? ROLES.get(cursor.digest(keyAt, keyEnd, this.ofKey.set()).key) : undefined
     cursor.at = end
-    if (role === undefined) return false
+    if (role === undefined) return
     if (role === 'own') throw UNUSUAL
-    const into = role === 'fallback' ? this.ofFallbacks : this.ofSite
-    cursor.digest(keyEnd, end, into).add(this.ofKey.key, this.ofKey.check)
-    return role === 'peer' && end - keyEnd > EMPTY_VALUE_BYTES
+    const into = role === 'target' || role === 'url' ? this.ofTarget : this.ofSite
+    if (role === 'url') cursor.digestOrigin(keyEnd, end, into)
+    else cursor.digest(keyEnd, end, into)
+    into.add(this.ofKey.key, this.ofKey.check + Number(ofEvent))
   }
 
   private readStatus(end: number, before: number): number {
     const { cursor } = this
     let code = before
     while (cursor.at < end) {
+      const fieldAt = cursor.at
       const tag = cursor.number()
       if (tag === varint(3)) code = cursor.number()
-      else cursor.skip(tag, end)
+      else {
+        cursor.skip(tag, end)
+        if (tag === nested(2)) cursor.digest(fieldAt, cursor.at, this.ofSite)
+      }
     }
     if (cursor.at > end) throw UNUSUAL
     return code

@@ -1,7 +1,9 @@
 import { z } from 'zod'
+import { compactBuckets, exponentialBuckets } from '../../../analysis/summaries/buckets.js'
 import { firstIssue } from '../../../schemas/errors.js'
 import { isObject } from '../../../schemas/json.js'
 import { NO_ATTRIBUTES } from '../meaning/attributes.js'
+import { EXCEPTION_ATTRIBUTES, MAX_LINKS } from '../meaning/spans.js'
 import { type ItemSink, metricKindOf, type OtlpSignal } from './items.js'
 import { JsonLog, JsonMetric, JsonPoint, JsonResource, JsonSpan, listOf } from './json-schema.js'
 
@@ -38,8 +40,17 @@ function item<Schema extends z.ZodType>(schema: Schema, value: unknown, sink: It
 
 function readSpan(value: unknown, sink: ItemSink): void {
   const span = item(JsonSpan, value, sink)
-  if (span)
-    sink.span({ ...span, startUs: span.startTimeUnixNano, endUs: span.endTimeUnixNano, status: span.status?.code ?? 0 })
+  if (!span) return
+  const thrown = span.events.findLast(({ attributes }) => EXCEPTION_ATTRIBUTES.some((key) => attributes.has(key)))
+  sink.span({
+    ...span,
+    startUs: span.startTimeUnixNano,
+    endUs: span.endTimeUnixNano,
+    status: span.status?.code ?? 0,
+    statusMessage: span.status?.message ?? '',
+    exception: thrown?.attributes,
+    links: span.links.slice(0, MAX_LINKS),
+  })
 }
 
 function readLog(value: unknown, sink: ItemSink): void {
@@ -62,10 +73,17 @@ function readMetric(value: unknown, sink: ItemSink): void {
   for (const raw of data.dataPoints) {
     const point = item(JsonPoint, raw, sink)
     if (!point) continue
+    const { scale, zeroCount, positive } = point
+    const exponential = { scale: scale ?? 0, zeroCount: zeroCount ?? 0, offset: positive?.offset ?? 0 }
     sink.point(shape, {
+      startUs: point.startTimeUnixNano,
       timeUs: point.timeUnixNano,
       value: single ? (point.asDouble ?? point.asInt ?? Number.NaN) : (point.sum ?? 0),
       count: single ? null : (point.count ?? 0),
+      buckets:
+        type === 'exponentialHistogram'
+          ? exponentialBuckets({ ...exponential, counts: positive?.bucketCounts ?? [] })
+          : compactBuckets({ bounds: point.explicitBounds, counts: point.bucketCounts }),
       flags: point.flags ?? 0,
       attributes: point.attributes,
     })

@@ -1,5 +1,6 @@
+import { compactBuckets, exponentialBuckets } from '../../../analysis/summaries/buckets.js'
 import { NO_ATTRIBUTES } from '../meaning/attributes.js'
-import { SPAN_ATTRIBUTES } from '../meaning/spans.js'
+import { EXCEPTION_ATTRIBUTES, MAX_LINKS, OUTCOME_ATTRIBUTES, TARGET_ATTRIBUTES } from '../meaning/spans.js'
 import {
   type ItemSink,
   type LogItem,
@@ -14,7 +15,23 @@ import { fixed64, nested, varint, Wire } from './wire.js'
 
 // Field numbers are those of opentelemetry-proto's trace.proto, logs.proto and metrics.proto.
 
-const WANTED = new Set([...SPAN_ATTRIBUTES, ...Object.values(OWN)])
+const WANTED = new Set([...OUTCOME_ATTRIBUTES, ...TARGET_ATTRIBUTES, ...Object.values(OWN)])
+const WANTED_OF_EVENTS = new Set(EXCEPTION_ATTRIBUTES)
+
+function readEvent(wire: Wire, span: SpanItem): void {
+  const attributes = new Map<string, unknown>()
+  wire.fields(wire.end(), (tag) => tag === nested(3) && wire.attribute(attributes, WANTED_OF_EVENTS))
+  if (EXCEPTION_ATTRIBUTES.some((key) => attributes.has(key))) span.exception = attributes
+}
+
+function readLink(wire: Wire, span: SpanItem): void {
+  const link = { traceId: '', spanId: '' }
+  wire.fields(wire.end(), (tag) => {
+    if (tag === nested(1)) link.traceId = wire.text('hex')
+    else if (tag === nested(2)) link.spanId = wire.text('hex')
+  })
+  span.links.push(link)
+}
 
 function readSpan(wire: Wire, sink: ItemSink): void {
   const span: SpanItem = {
@@ -26,12 +43,19 @@ function readSpan(wire: Wire, sink: ItemSink): void {
     startUs: 0,
     endUs: 0,
     status: 0,
+    statusMessage: '',
+    traceState: '',
+    exception: undefined,
+    links: [],
     attributes: NO_ATTRIBUTES,
   }
   let attributes: Map<string, unknown> | undefined
   wire.fields(wire.end(), (tag) => {
     if (tag === nested(1)) span.traceId = wire.text('hex')
     else if (tag === nested(2)) span.spanId = wire.text('hex')
+    else if (tag === nested(3)) span.traceState = wire.text()
+    else if (tag === nested(11)) readEvent(wire, span)
+    else if (tag === nested(13) && span.links.length < MAX_LINKS) readLink(wire, span)
     else if (tag === nested(4)) span.parentSpanId = wire.text('hex')
     else if (tag === nested(5)) span.name = wire.text()
     else if (tag === varint(6)) span.kind = wire.reader.uint32()
@@ -44,6 +68,7 @@ function readSpan(wire: Wire, sink: ItemSink): void {
     } else if (tag === nested(15)) {
       wire.fields(wire.end(), (inner) => {
         if (inner === varint(3)) span.status = wire.reader.uint32()
+        else if (inner === nested(2)) span.statusMessage = wire.text()
       })
     }
   })
@@ -91,18 +116,70 @@ const LAYOUTS = new Map<number, PointLayout>([
   [nested(11), { type: 'summary', attributes: nested(7), flags: varint(8) }],
 ])
 
+/** Reads the fields that hold a histogram's buckets, and then gives the buckets. */
+interface BucketReader {
+  read(tag: number): void
+  buckets(): PointItem['buckets']
+}
+
+function explicitReader(wire: Wire): BucketReader {
+  const counts: number[] = []
+  const bounds: number[] = []
+  return {
+    read(tag) {
+      if (tag >> 3 === 6) wire.repeated(tag, () => counts.push(wire.fixedInteger()))
+      else if (tag >> 3 === 7) wire.repeated(tag, () => bounds.push(wire.reader.double()))
+    },
+    buckets: () => compactBuckets({ bounds, counts }),
+  }
+}
+
+function exponentialReader(wire: Wire): BucketReader {
+  const histogram = { scale: 0, zeroCount: 0, offset: 0, counts: [] as number[] }
+  return {
+    read(tag) {
+      if (tag === varint(6)) histogram.scale = wire.reader.sint32()
+      else if (tag === fixed64(7)) histogram.zeroCount = wire.fixedInteger()
+      else if (tag === nested(8)) {
+        wire.fields(wire.end(), (inner) => {
+          if (inner === varint(1)) histogram.offset = wire.reader.sint32()
+          else if (inner >> 3 === 2) wire.repeated(inner, () => histogram.counts.push(wire.integer()))
+        })
+      }
+    },
+    buckets: () => exponentialBuckets(histogram),
+  }
+}
+
+const BUCKET_READERS: Partial<Record<MetricType, (wire: Wire) => BucketReader>> = {
+  histogram: explicitReader,
+  exponentialHistogram: exponentialReader,
+}
+
 function readPoint(wire: Wire, layout: PointLayout): PointItem {
   const single = layout.type === 'gauge' || layout.type === 'sum'
   const attributes = new Map<string, unknown>()
-  const point: PointItem = { timeUs: 0, value: single ? Number.NaN : 0, count: single ? null : 0, flags: 0, attributes }
+  const point: PointItem = {
+    startUs: 0,
+    timeUs: 0,
+    value: single ? Number.NaN : 0,
+    count: single ? null : 0,
+    buckets: undefined,
+    flags: 0,
+    attributes,
+  }
+  const histogram = BUCKET_READERS[layout.type]?.(wire)
   wire.fields(wire.end(), (tag) => {
     if (tag === layout.attributes) wire.attribute(attributes)
     else if (tag === layout.flags) point.flags = wire.reader.uint32()
+    else if (tag === fixed64(2)) point.startUs = wire.timeUs()
     else if (tag === fixed64(3)) point.timeUs = wire.timeUs()
     else if (tag === fixed64(single ? 4 : 5)) point.value = wire.reader.double()
     else if (tag === fixed64(6) && single) point.value = wire.fixedInteger()
     else if (tag === fixed64(4)) point.count = wire.fixedInteger()
+    else histogram?.read(tag)
   })
+  point.buckets = histogram?.buckets()
   return point
 }
 

@@ -69,6 +69,16 @@ export class Wire {
     return this.reader.fixed32() + this.reader.sfixed32() * TWO_32
   }
 
+  integer(): number {
+    return protobuf.util.LongBits.from(this.reader.int64()).toNumber()
+  }
+
+  /** Calls `read` for each number of a repeated field, packed or not. */
+  repeated(tag: number, read: () => unknown): void {
+    if ((tag & 7) !== 2) read()
+    else for (const end = this.end(); this.reader.pos < end; ) read()
+  }
+
   /** Reads a KeyValue into the map, if its key is wanted. */
   attribute(into: Map<string, unknown>, wanted?: Set<string>, depth = 0): void {
     let key: string | undefined
@@ -86,7 +96,7 @@ export class Wire {
     this.fields(this.end(), (tag) => {
       if (tag === nested(1)) value = this.text()
       else if (tag === varint(2)) value = this.reader.bool()
-      else if (tag === varint(3)) value = protobuf.util.LongBits.from(this.reader.int64()).toNumber()
+      else if (tag === varint(3)) value = this.integer()
       else if (tag === fixed64(4)) value = this.reader.double()
       else if (tag === nested(7)) value = this.text('base64')
       else if (tag === nested(5)) {

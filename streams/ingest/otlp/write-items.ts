@@ -56,6 +56,8 @@ function writeSpan(writer: Writer, span: SpanRecord): void {
   else writeAttribute(writer, 9, OWN.durationUs, span.durationUs)
   writeTime(writer, 8, span.timeUs)
   if (span.peer) writeAttribute(writer, 9, 'peer.service', span.peer)
+  if (span.detail) writeAttribute(writer, 9, OWN.detail, JSON.stringify(span.detail))
+  if (span.links) writeAttribute(writer, 9, OWN.links, JSON.stringify(span.links))
   if (span.failed) writer.uint32(nested(15)).fork().uint32(varint(3)).uint32(STATUS_ERROR).ldelim()
 }
 
@@ -76,7 +78,8 @@ function labelAttributes(labels: string, plain: boolean): Iterable<[string, stri
   return pairs && spellLabels(pairs) === labels ? pairs : [[OWN.labels, labels]]
 }
 
-function writeMetric(writer: Writer, { timeUs, name, unit, labels, kind, value, observations }: MetricRecord): void {
+function writeMetric(writer: Writer, point: MetricRecord): void {
+  const { timeUs, startUs, name, unit, labels, kind, value, observations, buckets } = point
   const histogram = kind !== 'gauge' && observations !== null && Number.isSafeInteger(observations) && observations > 0
   const plain = histogram || observations === null
   const attributeField = histogram ? 9 : 7
@@ -86,12 +89,15 @@ function writeMetric(writer: Writer, { timeUs, name, unit, labels, kind, value, 
     .fork()
     .uint32(nested(1))
     .fork()
+  if (startUs) writeTime(writer, 2, startUs)
   writeTime(writer, 3, timeUs)
   if (histogram) writer.uint32(fixed64(4)).fixed64(observations)
   writer.uint32(fixed64(histogram ? 5 : 4)).double(value)
   if (!plain) writeAttribute(writer, attributeField, OWN.observations, observations ?? 0)
-  if (labels || !plain)
-    for (const [key, text] of labelAttributes(labels, plain)) writeAttribute(writer, attributeField, key, text)
+  if (buckets) writeAttribute(writer, attributeField, OWN.buckets, JSON.stringify(buckets))
+  if (labels || !plain || buckets)
+    for (const [key, text] of labelAttributes(labels, plain && !buckets))
+      writeAttribute(writer, attributeField, key, text)
   writer.ldelim()
   if (kind !== 'gauge') writer.uint32(varint(2)).uint32(kind === 'delta' ? DELTA : CUMULATIVE)
   if (kind !== 'gauge' && !histogram) writer.uint32(varint(3)).bool(true)

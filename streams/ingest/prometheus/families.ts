@@ -7,12 +7,6 @@ const MAX_NAME_LENGTH = 300
 const PART = /^(.+)_(sum|count|bucket|created)$/
 const COUNT_OF_A_MEASURE = /_(seconds|milliseconds|bytes)_count$/
 
-export type SeriesMeaning =
-  | { part: 'whole'; name: string; kind: MetricRecord['kind'] }
-  /** Of a classic histogram or a summary, whose name it has. */
-  | { part: 'sum' | 'count'; name: string }
-  | { part: 'unused' }
-
 /** A sample does not carry its type. This remembers what metadata and sibling series have said of each name. */
 export class Families {
   private readonly types = new Map<string, MetricType>()
@@ -27,16 +21,17 @@ export class Families {
     }
   }
 
-  meaningOf(name: string): SeriesMeaning {
+  /** Undefined for a series that only says when its histogram was created. */
+  kindOf(name: string): MetricRecord['kind'] | undefined {
     const declared = this.types.get(name)
-    if (declared === 'counter') return { part: 'whole', name, kind: 'cumulative' }
-    if (declared === 'gauge') return { part: 'whole', name, kind: 'gauge' }
+    if (declared === 'counter') return 'cumulative'
+    if (declared === 'gauge') return 'gauge'
     const [, family = '', part] = PART.exec(name) ?? []
     const type = this.types.get(family)
     if (type === 'histogram' || type === 'summary' || (COUNT_OF_A_MEASURE.test(name) && !name.includes(':'))) {
-      return part === 'sum' || part === 'count' ? { part, name: family } : { part: 'unused' }
+      return part === 'created' ? undefined : 'cumulative'
     }
-    return { part: 'whole', name, kind: kindByName(name) }
+    return kindByName(name)
   }
 
   private remember(family: string, type: MetricType): void {

@@ -1,4 +1,3 @@
-import protobuf from 'protobufjs/minimal.js'
 import { InputError, messageOf } from '../../../schemas/errors.js'
 import { TooLarge } from '../../compression/bound.js'
 import { fixed64, nested, varint, Wire } from '../otlp/wire.js'
@@ -30,8 +29,6 @@ export interface WriteRequest {
   metadata: { family: string; type: MetricType }[]
 }
 
-const int64 = ({ reader }: Wire): number => protobuf.util.LongBits.from(reader.int64()).toNumber()
-
 function readLabel(wire: Wire, into: Map<string, string>): void {
   let [name, value] = ['', '']
   wire.fields(wire.end(), (tag) => {
@@ -46,7 +43,7 @@ function readSample(wire: Wire): Sample {
   const sample: Sample = { timeMs: 0, value: 0, observations: null }
   wire.fields(wire.end(), (tag) => {
     if (tag === fixed64(1)) sample.value = wire.reader.double()
-    else if (tag === varint(2)) sample.timeMs = int64(wire)
+    else if (tag === varint(2)) sample.timeMs = wire.integer()
   })
   return sample
 }
@@ -54,11 +51,11 @@ function readSample(wire: Wire): Sample {
 function readNativeHistogram(wire: Wire): Sample {
   const sample: Sample = { timeMs: 0, value: 0, observations: 0 }
   wire.fields(wire.end(), (tag) => {
-    if (tag === varint(1)) sample.observations = int64(wire)
+    if (tag === varint(1)) sample.observations = wire.integer()
     else if (tag === fixed64(2)) sample.observations = wire.reader.double()
     else if (tag === fixed64(3)) sample.value = wire.reader.double()
     else if (tag === varint(14)) sample.isGaugeHistogram = wire.reader.uint32() === GAUGE_RESET_HINT
-    else if (tag === varint(15)) sample.timeMs = int64(wire)
+    else if (tag === varint(15)) sample.timeMs = wire.integer()
   })
   return sample
 }
