@@ -52,7 +52,6 @@ function handlingStage(handlers: Map<string, Handler>, assignment: Assignment): 
   }
 }
 
-/** Follows Faultline's diagnoses, its enriched alerts, or both, in either encoding. Each arrives at least once. */
 export async function subscribe(options: SubscribeOptions): Promise<Subscription> {
   const { group, onDiagnosis, onAlert, onError = console.error } = options
   const { data: settings, error } = clusterConfig.kafka.safeParse(options.kafka)

@@ -1,11 +1,11 @@
-import { createRequire } from 'node:module'
-import kafkajs, { type KafkaMessage } from 'kafkajs'
+import type { KafkaMessage } from 'kafkajs'
 import { messageOf } from '../../schemas/errors.js'
 import { gzip } from '../compression/gzip.js'
 import { lz4 } from '../compression/lz4.js'
 import { snappy } from '../compression/snappy.js'
 import { zstd } from '../compression/zstd.js'
 import { UNREADABLE_HEADER } from '../pipeline/messages.js'
+import { kafkajs, kafkajsModule } from './kafkajs.js'
 
 export const MAX_BATCH_BYTES = 64 * 2 ** 20
 /** kafkajs passes a batch's messages as the arguments of one call. */
@@ -56,9 +56,8 @@ function bytesOf({ key, value, headers = {} }: Decoded['records'][number]): numb
   return parts.reduce((sum, part) => sum + (part?.length ?? 0) + PART_OVERHEAD_BYTES, 0)
 }
 
-const require = createRequire(import.meta.url)
-const DECODER = require.resolve('kafkajs/src/protocol/recordBatch/v0/decoder')
-const decodeStrictly: (share: Share) => Promise<Decoded> = require(DECODER)
+const decoder = kafkajsModule<(share: Share) => Promise<Decoded>>('protocol/recordBatch/v0/decoder')
+const decodeStrictly = decoder.exports
 const decodedBytes = new WeakMap<Share, number>()
 
 async function decodeBatch(share: Share): Promise<Decoded> {
@@ -78,4 +77,4 @@ async function decodeBatch(share: Share): Promise<Decoded> {
   }
 }
 // kafkajs 2.2.4 fails a whole fetch on one bad batch, and so never gets past it. It loads this module at its first fetch.
-;(require.cache[DECODER] as NodeJS.Module).exports = decodeBatch
+decoder.exports = decodeBatch

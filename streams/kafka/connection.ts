@@ -1,12 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import kafkajs, {
-  type Admin,
-  type Consumer,
-  type ConsumerConfig,
-  type Kafka,
-  type Producer,
-  type SASLOptions,
-} from 'kafkajs'
+import type { Admin, Consumer, ConsumerConfig, Kafka, Producer, SASLOptions } from 'kafkajs'
 import type { Config } from '../../schemas/config/config.js'
 import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import { MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
@@ -14,6 +7,7 @@ import { type Pipeline, type TopicSpec, topicSpecs } from '../pipeline/pipeline.
 import { type Outgoing, type Position, partitionName } from '../pipeline/stage.js'
 import './batches.js'
 import { readTls } from '../../io/tls.js'
+import { kafkajs } from './kafkajs.js'
 import './lazy-encoder.js'
 import './quiet-timer.js'
 import { socketFactory } from './socket.js'
@@ -43,7 +37,7 @@ function inRequests(messages: Outgoing[]): Outgoing[][] {
 }
 
 /** A new topic, and the groups of a broker that has just started, are unknown for a moment. kafkajs does not wait. */
-async function patiently(attempt: () => Promise<unknown>): Promise<void> {
+async function retryUntilReady(attempt: () => Promise<unknown>): Promise<void> {
   for (const deadline = Date.now() + SETTLE_TIMEOUT_MS; ; await sleep(50)) {
     try {
       await attempt()
@@ -124,14 +118,14 @@ export class KafkaConnection {
       const topics = [{ topic, numPartitions: partitions, configEntries }]
       await this.explain(`create ${topic}`, () => this.admin.createTopics({ topics, waitForLeaders: false }))
     }
-    for (const { topic } of specs) await patiently(() => this.extents(topic))
+    for (const { topic } of specs) await retryUntilReady(() => this.extents(topic))
   }
 
   /** Makes the pipeline's topics and groups ready for its consumers. */
   async prepare(pipeline: Pipeline): Promise<void> {
     await this.ensureTopics(topicSpecs(pipeline))
     for (const group of Object.values(pipeline.groups)) {
-      await patiently(() => this.positions(group, pipeline.topics.records))
+      await retryUntilReady(() => this.positions(group, pipeline.topics.records))
     }
   }
 

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module'
+import { kafkajsModule } from './kafkajs.js'
 
 interface Encoder {
   /** What was written before the content of `buf`. */
@@ -17,7 +17,7 @@ const LARGE_BYTES = 4096
 
 // kafkajs 2.2.4 copies a message eleven times on its way into a request, each time into a new buffer of up to twice its
 // size. Collecting those buffers took a fifth of the router's CPU. Here large pieces are joined only when they are read.
-const { prototype }: { prototype: Encoder } = createRequire(import.meta.url)('kafkajs/src/protocol/encoder')
+const { prototype } = kafkajsModule<{ prototype: Encoder }>('protocol/encoder').exports
 const copy = prototype.writeBufferInternal
 
 prototype.writeBufferInternal = function (bytes) {

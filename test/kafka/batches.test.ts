@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { compressFrameSync } from 'lz4-napi'
@@ -13,20 +12,20 @@ import { snappy } from '../../streams/compression/snappy.js'
 import { zstd } from '../../streams/compression/zstd.js'
 import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 import { MAX_BATCH_BYTES } from '../../streams/kafka/batches.js'
+import { kafkajsModule } from '../../streams/kafka/kafkajs.js'
 import { UNREADABLE_HEADER } from '../../streams/pipeline/messages.js'
 
 const HEADER_BYTES = 61
 const MIB = 2 ** 20
 const CODECS = { gzip, snappy, lz4, zstd }
 const fixture = (name: string) => readFileSync(`test/kafka/fixtures/${name}.batch`)
-const require = createRequire(import.meta.url)
 
 /** What kafkajs makes of these batches as one partition's share of a fetch. */
 function fetched(...batches: Buffer[]) {
   const share = Buffer.concat([Buffer.alloc(4), ...batches])
   share.writeInt32BE(share.length - 4)
-  const Decoder = require('kafkajs/src/protocol/decoder')
-  return require('kafkajs/src/protocol/requests/fetch/v4/decodeMessages')(new Decoder(share))
+  const Decoder = kafkajsModule('protocol/decoder').exports
+  return kafkajsModule('protocol/requests/fetch/v4/decodeMessages').exports(new Decoder(share))
 }
 
 function withBody(batch: Buffer, body: Buffer) {

@@ -1,10 +1,9 @@
-import { createRequire } from 'node:module'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { kafkajsModule } from '../../streams/kafka/kafkajs.js'
 
-const require = createRequire(import.meta.url)
-const produce = require('kafkajs/src/protocol/requests/produce/v7/request')
-const frame = require('kafkajs/src/protocol/request')
+const produce = kafkajsModule('protocol/requests/produce/v7/request').exports
+const frame = kafkajsModule('protocol/request').exports
 
 async function encode(sizes: number[][]): Promise<{ bytes: Buffer; isLazy: boolean }> {
   const partitions = sizes.map((own, partition) => ({
