@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config'
 
+/** `npm run test:quick` leaves out the tests that start a server or run the built command. */
+const SLOW = ['**/postgres.test.ts', '**/command{,s}.test.ts', 'test/{cli,examples}/**', 'test/release/stores.test.ts']
+
 export default defineConfig(({ mode }) => ({
   test: {
     projects: [
@@ -7,7 +10,7 @@ export default defineConfig(({ mode }) => ({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/cluster/**'],
+          exclude: ['test/cluster/**', ...(mode === 'quick' ? SLOW : [])],
           testTimeout: 60_000,
           maxWorkers: '100%',
         },
