@@ -22,7 +22,7 @@ export interface Rollup {
   min: number
   max: number
   median: number
-  /** The lowest and the highest level that held for several readings in a row. */
+  /** The lowest and the highest level that held for two readings in a row. */
   low: number
   high: number
   /** Whether the signal's entity or caller was in an incident during the hour. */

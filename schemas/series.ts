@@ -28,6 +28,28 @@ export interface Signal {
   exhaustedAt?: number
   /** Set if a window without a reading means none, as for a kind of error, and not a gap. */
   sparse?: boolean
+  /** For a sparse signal: the key of the signal whose readings say in which windows it could have shown, and among how many. */
+  whole?: string
+  /** What to call it in a sentence. */
+  label?: string
+  /** Set if its role was guessed from the words of its name. */
+  guessed?: boolean
+  /** The `reason` of the failure that a move in it shows, where the catalogue gives one. */
+  reason?: string
+  /** A level that is small for it, where that is known. */
+  floor?: number
+  /** Set for the slowest few percent of a latency. */
+  tail?: boolean
+  /** Set for an operation that begins traces. */
+  root?: boolean
+  /** For a call to a database, cache or queue: the product, and the name of the caller's span. */
+  system?: string
+  operation?: string
+  /** For a sequence: the step that came first, and the one that followed. '' is the span's start or end. */
+  step?: { after: string; next: string }
+  /** For a placement: where its pods run, and their version or ReplicaSet. */
+  node?: string
+  revision?: string
 }
 
 /** A signal's value in one window. */

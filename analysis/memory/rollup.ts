@@ -1,9 +1,6 @@
 import { HOUR_MS, type Rollup, type Series, type SeriesWindow } from '../../schemas/series-query.js'
 import { median } from '../statistics.js'
 
-/** How many readings in a row make a level a sustained one. */
-export const SUSTAINED_READINGS = 3
-
 /** A window is at least a second long. */
 export const MOST_WINDOWS_AN_HOUR = 3600
 
@@ -18,16 +15,12 @@ export function hoursEnded(throughMs: number, endMs: number): number[] {
 }
 
 function sustained(values: readonly number[]): Pick<Rollup, 'low' | 'high'> {
-  const run = Math.min(SUSTAINED_READINGS, values.length)
   let [low, high] = [Infinity, -Infinity]
-  for (let start = 0; start + run <= values.length; start++) {
-    let [least, most] = [Infinity, -Infinity]
-    for (let index = start; index < start + run; index++) {
-      least = Math.min(least, values[index] ?? least)
-      most = Math.max(most, values[index] ?? most)
-    }
-    low = Math.min(low, most)
-    high = Math.max(high, least)
+  for (let index = Math.min(1, values.length - 1); index < values.length; index++) {
+    const value = values[index] ?? 0
+    const before = values[index - 1] ?? value
+    low = Math.min(low, Math.max(before, value))
+    high = Math.max(high, Math.min(before, value))
   }
   return { low, high }
 }

@@ -73,8 +73,8 @@ class Recent {
       const firstMs = series.readings[0]?.endMs ?? -Infinity
       const former = this.formerSignals.get(series)?.filter((version) => version.throughMs >= firstMs) ?? []
       this.formerSignals.set(series, [...former, { throughMs, signal: series.signal }])
+      series.signal = signal
     }
-    series.signal = signal
   }
 
   addRollup(key: string, rollup: Rollup): void {

@@ -1,0 +1,137 @@
+import type { Signal } from '../../schemas/series.js'
+import { DAY_MS, HOUR_MS, MEMORY_MS, type Rollup } from '../../schemas/series-query.js'
+import { median, quantile } from '../statistics.js'
+
+/** A signal is judged by its history once that spans a day, and has this many hours in it. */
+const LEAST_HOURS = 12
+/** A level is common if a tenth of the hours reach it, and rare if one in fifty does. */
+const COMMON = 0.9
+const RARE = 0.98
+/** A rare level must be passed by this share of itself. Failures come in bursts, whose size varies more. */
+const RARE_MARGIN = { failures: 0.3, other: 0.15 }
+/** A job on a clock may vary by this share. */
+const CLOCK_MARGIN = 0.25
+/** However steady a signal has been, its common peaks count as this share above its median. */
+const LEAST_SPREAD = 0.2
+/** Of requests or lines. */
+const SMALL_SHARE = 0.01
+/** A signal has vanished when it is under this share of its lowest reading; for traffic, at this time of day. */
+const VANISHED = 0.5
+
+const FAILURE_ROLES = new Set(['errors', 'network-errors', 'error-log', 'no-answer', 'restarts', 'oom'])
+const LATENCY_ROLES = new Set(['latency', 'duration'])
+
+export const showsFailure = ({ role }: Signal): boolean => FAILURE_ROLES.has(role)
+export const isTraffic = ({ role }: Signal): boolean => role === 'traffic' || role === 'call-rate'
+/** Whether callers feel it when this signal goes wrong. */
+export const showsHarm = (signal: Signal): boolean => showsFailure(signal) || LATENCY_ROLES.has(signal.role)
+
+/** What a signal has reached in one direction. Values are multiplied by the direction's sign, so more is always worse. */
+export interface Levels {
+  /** How far beyond the median a common hour's peak is. */
+  spread: number
+  /** What a job on a clock reaches in this hour, with a margin. Nothing up to here is unusual. */
+  scheduled: number
+  /** Beyond this a reading is rare. */
+  limit: number
+  /** What `limit` would be, had no incident lasted so long or come so often that it became normal. */
+  limitOutsideIncidents: number
+}
+
+export interface Side {
+  sign: 1 | -1
+  /** For one reading, and for two in a row. */
+  single: Levels
+  sustained: Levels
+}
+
+/** What is usual for a signal during one hour of the clock. */
+export interface UsualRange {
+  median: number
+  sides: Side[]
+  /** Under this, it has all but vanished. */
+  vanishedBelow: number
+  /** How much history this rests on. */
+  spanMs: number
+}
+
+/** The hours before `hourMs`, with a sparse signal's empty ones. One before an incident's counts as part of it. */
+function hoursBefore(signal: Signal, rollups: readonly Rollup[], hourMs: number): Rollup[] {
+  const known = rollups.filter(({ startMs }) => startMs < hourMs && startMs >= hourMs - MEMORY_MS)
+  return known.flatMap((rollup, index) => {
+    const next = known[index + 1]
+    const hours = [next?.troubled && next.startMs === rollup.startMs + HOUR_MS ? { ...rollup, troubled: true } : rollup]
+    for (
+      let startMs = rollup.startMs + HOUR_MS;
+      signal.sparse && startMs < (next?.startMs ?? hourMs);
+      startMs += HOUR_MS
+    ) {
+      hours.push({ startMs, readings: 0, min: 0, max: 0, median: 0, low: 0, high: 0, troubled: false })
+    }
+    return hours
+  })
+}
+
+/** For each of the days before, the latest first: the same hour and its neighbours, which allows for daylight saving. */
+function sameTimeOfDay(hours: readonly Rollup[], hourMs: number): Rollup[][] {
+  const days: Rollup[][] = Array.from({ length: MEMORY_MS / DAY_MS }, () => [])
+  for (const hour of hours) {
+    const daysAgo = Math.round((hourMs - hour.startMs) / DAY_MS)
+    if (Math.abs(hourMs - daysAgo * DAY_MS - hour.startMs) <= HOUR_MS) days[daysAgo - 1]?.push(hour)
+  }
+  return days
+}
+
+/** The level reached at this time on each of the last seven days, or in each of the last two weeks. */
+function scheduledLevel(signal: Signal, days: Rollup[][], peakOf: (hour: Rollup) => number): number {
+  const reachedOnAll = (chosen: Rollup[][]): number => {
+    const seen = chosen.filter((hours) => hours.length)
+    // An incident is excused only by having recurred, and never if it did harm.
+    const counts = ({ troubled }: Rollup): boolean => !troubled || (seen.length > 1 && !showsHarm(signal))
+    return seen.length ? Math.min(...seen.map((hours) => Math.max(...hours.filter(counts).map(peakOf)))) : -Infinity
+  }
+  const weeks = days.filter((hours, index) => index % 7 === 6 && hours.length)
+  return Math.max(reachedOnAll(days.slice(0, 7)), weeks.length > 1 ? reachedOnAll(weeks) : -Infinity)
+}
+
+/** The lowest reading outside incidents, or the level that has been normal for the last day if that is lower. */
+function lowestOf(hours: readonly Rollup[], hourMs: number): number {
+  const lastDay = hours.filter(({ startMs }) => startMs >= hourMs - DAY_MS - HOUR_MS).map(({ min }) => min)
+  const outsideIncidents = hours.filter(({ troubled }) => !troubled).map(({ min }) => min)
+  return Math.min(...outsideIncidents, lastDay.length ? Math.max(...lastDay) : Infinity)
+}
+
+/** Undefined while the signal is warming up. */
+export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: number): UsualRange | undefined {
+  const hours = hoursBefore(signal, rollups, hourMs)
+  const spanMs = hourMs - (hours[0]?.startMs ?? hourMs)
+  if (spanMs < DAY_MS || hours.length < LEAST_HOURS) return undefined
+  const usual = median(hours.map((hour) => hour.median))
+  const days = sameTimeOfDay(hours, hourMs)
+  const floor = signal.floor ?? (signal.scale === 'share' ? SMALL_SHARE : 0)
+  const rareMargin = showsFailure(signal) ? RARE_MARGIN.failures : RARE_MARGIN.other
+
+  const levelsOf = (sign: number, extreme: 'max' | 'high' | 'min' | 'low'): Levels => {
+    const peakOf = (hour: Rollup): number => sign * hour[extreme]
+    const beyond = (level: number, margin: number): number =>
+      level === -Infinity ? level : level + Math.max(floor, margin * Math.max(Math.abs(level), Math.abs(usual)))
+    const peaks = Float64Array.from(hours, peakOf).sort()
+    const common = quantile(peaks, COMMON)
+    const record = Math.max(...hours.filter(({ troubled }) => !troubled).map(peakOf))
+    const scheduled = beyond(scheduledLevel(signal, days, peakOf), CLOCK_MARGIN)
+    const rare = Math.max(common, Math.min(record, quantile(peaks, RARE)))
+    return {
+      spread: Math.max(common - sign * usual, LEAST_SPREAD * Math.abs(usual), floor),
+      scheduled,
+      limit: Math.max(beyond(rare, rareMargin), scheduled),
+      limitOutsideIncidents: beyond(record, rareMargin),
+    }
+  }
+  const sides: Side[] = []
+  if (signal.harmful !== 'down') sides.push({ sign: 1, single: levelsOf(1, 'max'), sustained: levelsOf(1, 'high') })
+  if (signal.harmful !== 'up') sides.push({ sign: -1, single: levelsOf(-1, 'min'), sustained: levelsOf(-1, 'low') })
+
+  const lowest = lowestOf(isTraffic(signal) ? days.flat() : hours, hourMs)
+  const canVanish = lowest > floor && lowest < Infinity && !showsFailure(signal)
+  return { median: usual, sides, vanishedBelow: canVanish ? VANISHED * lowest : -Infinity, spanMs }
+}
