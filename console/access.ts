@@ -1,46 +1,34 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import { BlockList, isIPv6 } from 'node:net'
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { InputError } from '../schemas/errors.js'
+import { sendRefusal } from './routes/replies.js'
+import { type Permission, permissionsOf, type Token } from './tokens.js'
 
-const MIN_TOKEN_CHARACTERS = 16
 /** An orchestrator's probes carry no token, and these tell nothing of the telemetry. */
 const PROBES = ['/readyz', '/healthz']
+/** Any other route that changes something takes the permission to act. */
+const SENDING_ROUTES = /^\/(v1\/\w+|api\/(v1\/write|events|alerts))$/
 
 const loopback = new BlockList()
 loopback.addSubnet('127.0.0.0', 8)
 loopback.addAddress('::1', 'ipv6')
 
 export interface Access {
-  token?: string
+  tokens?: Token[]
   /** Where people reach the console, if not where it listens. */
   url?: string
+  tls?: { cert: Buffer; key: Buffer }
 }
 
 const isLoopback = (host: string): boolean =>
   host === 'localhost' || loopback.check(host, isIPv6(host) ? 'ipv6' : 'ipv4')
 
-/** Throws unless it is safe to listen on `host` with this token, or with none. */
-export function checkExposure(host: string, token: string | undefined): void {
-  if (token === undefined && !isLoopback(host)) {
-    throw new InputError(
-      `other machines can reach --host ${host}, so it needs a token: set FAULTLINE_TOKEN to a secret`,
-    )
-  }
-  if (token !== undefined && (token.length < MIN_TOKEN_CHARACTERS || /[^!-~]/.test(token))) {
-    throw new InputError(`FAULTLINE_TOKEN needs at least ${MIN_TOKEN_CHARACTERS} ASCII characters, and no spaces`)
-  }
+/** Throws unless it is safe to listen on `host`. */
+export function checkExposure(host: string, { tokens = [] }: Access): void {
+  if (tokens.length > 0 || isLoopback(host)) return
+  throw new InputError(`other machines can reach --host ${host}, so it needs a token: set FAULTLINE_TOKEN to a secret`)
 }
 
-/** A bearer token, or the password of basic authentication, which is how a browser asks for it. */
-function presentedToken({ headers }: FastifyRequest): string {
-  const [, scheme, credentials = ''] = /^(bearer|basic) +(\S+)$/i.exec(headers.authorization ?? '') ?? []
-  if (scheme?.toLowerCase() !== 'basic') return credentials
-  const pair = Buffer.from(credentials, 'base64').toString()
-  return pair.slice(pair.indexOf(':') + 1)
-}
-
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
 const parsed = (url = ''): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined)
 
 /** A site that points its own name at this machine (DNS rebinding) still sends that name. */
@@ -57,19 +45,33 @@ function isFromAnotherSite({ headers }: FastifyRequest, { url }: Access): boolea
   return host === undefined || (host !== headers.host && host !== parsed(url)?.host)
 }
 
+function permissionFor({ method, routeOptions: { url = '' } }: FastifyRequest): Permission {
+  if (['GET', 'HEAD'].includes(method)) return 'read'
+  return SENDING_ROUTES.test(url) ? 'send' : 'act'
+}
+
 /** Runs before every route, and before any body is read. */
 export function accessGuard(access: Access) {
+  const { tokens = [] } = access
   return async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply | undefined> => {
     if (PROBES.includes(request.routeOptions.url ?? '')) return undefined
-    if (!['GET', 'HEAD'].includes(request.method) && isFromAnotherSite(request, access)) {
-      return reply.code(403).send({ message: 'a page of another site may not post here' })
+    const needed = permissionFor(request)
+    const refuse = (status: number, message: string): FastifyReply => sendRefusal(reply.code(status), message)
+    if (needed !== 'read' && isFromAnotherSite(request, access)) {
+      return refuse(403, 'a page of another site may not post here')
     }
-    if (access.token === undefined) {
-      if (isOwnName(request, access)) return undefined
-      return reply.code(403).send({ message: 'to serve under this host name, set console.url or FAULTLINE_TOKEN' })
+    if (tokens.length === 0 && !isOwnName(request, access)) {
+      return refuse(403, 'to serve under this host name, set console.url or FAULTLINE_TOKEN')
     }
-    if (timingSafeEqual(digest(presentedToken(request)), digest(access.token))) return undefined
-    reply.code(401).header('www-authenticate', 'Basic realm="Faultline"')
-    return reply.send({ message: 'give the token as "Authorization: Bearer TOKEN", or in a browser as the password' })
+    const granted = permissionsOf(tokens, request.headers.authorization)
+    if (granted.includes(needed)) return undefined
+    if (granted.length > 0) {
+      return refuse(
+        403,
+        `this token may not ${needed}: that takes FAULTLINE_${needed.toUpperCase()}_TOKEN or FAULTLINE_TOKEN`,
+      )
+    }
+    reply.header('www-authenticate', 'Basic realm="Faultline"')
+    return refuse(401, 'give the token as "Authorization: Bearer TOKEN", or in a browser as the password')
   }
 }

@@ -3,6 +3,7 @@ import type { TelemetryRecord } from '../schemas/telemetry.js'
 import { ingestRoutes } from '../streams/ingest/http/routes.js'
 import { type Access, accessGuard } from './access.js'
 import { contentPolicy, LIVE_SCRIPT } from './pages/document.js'
+import { sendRefusal } from './routes/replies.js'
 
 const HEADERS = {
   'content-security-policy': `${contentPolicy(LIVE_SCRIPT)}; frame-ancestors 'none'`,
@@ -24,7 +25,14 @@ export interface ConsoleOptions {
 
 /** Everything that `run` serves over HTTP. */
 export function createConsole({ accept, waitingFor, plugins = [], access = {}, log }: ConsoleOptions): FastifyInstance {
-  const server = fastify({ loggerInstance: log })
+  const server = fastify({
+    loggerInstance: log,
+    https: access.tls ?? null,
+    routerOptions: { ignoreTrailingSlash: true },
+  })
+  server.setNotFoundHandler(({ method, url }, reply) =>
+    sendRefusal(reply.code(404), `nothing answers ${method} ${url.split('?')[0]}`),
+  )
   server.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS))
   server.addHook('onRequest', accessGuard(access))
   if (accept) server.register(ingestRoutes(accept))

@@ -4,7 +4,6 @@ import { setFlagsFromString } from 'node:v8'
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino'
 import { faultlineHome } from '../io/config.js'
 import { DEFAULT_LIVE_WINDOW_MS, WindowLength } from '../schemas/config/analysis.js'
-import type { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { isPostgres } from '../store/location.js'
 import { openLiveStore, storeLocation } from '../store/open.js'
@@ -12,21 +11,19 @@ import { KafkaConnection } from '../streams/kafka/connection.js'
 import { type Pipeline, pipelineNames } from '../streams/pipeline/pipeline.js'
 import { announceLocalRun, findLocalRun, kafkaAt, refuseSecondLocalRun, temporalAt } from './addresses.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
+import { checkListening, type Listening } from './listening.js'
 import { startLocalKafka } from './local/kafka.js'
 import { startLocalTemporal } from './local/temporal.js'
 import { windowCounter } from './metrics.js'
 import { probe, probeTemporal } from './probes.js'
-import { checkListening, consoleRole } from './roles/console.js'
+import { consoleRole } from './roles/console.js'
 import type { Role, RoleContext } from './roles/context.js'
 import { enricherRole } from './roles/enricher.js'
 import { healthRole } from './roles/health.js'
 import { sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
 
-export interface RunOptions {
-  config: Config
+export interface RunOptions extends Listening {
   local: boolean
-  host: string
-  port: number
   /** As typed, such as "30s". */
   window?: string
   /** As typed, such as "sentinel,worker". Unset: all. */

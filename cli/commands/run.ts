@@ -6,6 +6,7 @@ interface Flags {
   local?: boolean
   host: string
   port: number
+  grpcPort?: number | 'off'
   window?: string
   roles?: string
   config?: string
@@ -27,6 +28,11 @@ export function register(program: Command): void {
       'where to serve OTLP/HTTP, the console and its API; 0 takes any free port',
       parsePort,
       OTLP_HTTP_PORT,
+    )
+    .option(
+      '--grpc-port <number>',
+      'where to take OTLP over gRPC, or "off" (default: 4317, unless --port is moved)',
+      (text) => (text === 'off' ? text : parsePort(text)),
     )
     .option('--roles <list>', 'run only some of summarizer,sentinel,worker,enricher,console (default: all)')
     .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')

@@ -33,6 +33,14 @@ export const consoleConfig = {
     .strictObject({
       /** Where people reach the console, if that is not where it listens: behind a proxy, say. */
       url: WebAddress.refine((text) => /^\w+:\/\/[^/?#]+\/?$/.test(text), 'expected no path after the host').optional(),
+      /** Serves HTTP and gRPC over TLS, with these PEM files. */
+      tls: z.strictObject({ certFile: z.string().min(1), keyFile: z.string().min(1) }).optional(),
+      /** The header in which a sign-in proxy names the user. Set it only if every request comes through that proxy. */
+      userHeader: z
+        .string()
+        .regex(/^[\w-]+$/, "expected a header's name")
+        .toLowerCase()
+        .optional(),
       /** Where each kind of evidence can be seen in the team's own tools. */
       links: z.strictObject({ trace: LinkTemplate, logs: LinkTemplate, metric: LinkTemplate }).partial().default({}),
     })

@@ -11,6 +11,8 @@ import type { EnrichedAlert } from '../../schemas/alert.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
 import { Interrupted, type Lifetime, withLifetime } from '../lifetime.js'
+import { checkPort } from '../listening.js'
+import { LOOPBACK } from '../local/service.js'
 import { startInstallation } from './installation.js'
 
 const POLL_MS = 500
@@ -21,6 +23,7 @@ const FAULT_MS = 120_000
 export interface DemoOptions {
   fault: FaultName
   service: ServiceName
+  port?: number
 }
 
 /** Asks the API until `pick` finds something. A failed request is asked again: if Faultline has died, the lifetime ends. */
@@ -57,11 +60,11 @@ async function showEnrichment(url: string, signal: AbortSignal): Promise<void> {
   console.log(plain(`An alert about storefront was enriched (${url}/api/alerts): ${summary}`))
 }
 
-async function play({ fault, service }: DemoOptions, home: string, lifetime: Lifetime): Promise<never> {
+async function play({ fault, service, port }: DemoOptions, home: string, lifetime: Lifetime): Promise<never> {
   const signal = lifetime.ending
   signal.addEventListener('abort', () => console.error('Stopping.'))
   console.error(`Starting Kafka, Temporal and Faultline in ${home}. The first time, this installs Kafka and Temporal.`)
-  const url = await startInstallation(lifetime, home)
+  const url = await startInstallation(lifetime, home, port)
   const shop = await startShop({ otlpEndpoint: url, metricIntervalMs: METRIC_INTERVAL_MS })
   lifetime.defer(shop.stop)
   console.log(`The console is at ${url}`)
@@ -91,6 +94,7 @@ async function play({ fault, service }: DemoOptions, home: string, lifetime: Lif
 
 /** Returns once a signal has stopped it. After a failure its folder stays, since the message points to a log there. */
 export async function demo(options: DemoOptions): Promise<void> {
+  await checkPort(LOOPBACK, options.port ?? 0, '--port')
   const home = await mkdtemp(join(tmpdir(), 'faultline-demo-'))
   try {
     await withLifetime(

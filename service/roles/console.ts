@@ -1,45 +1,23 @@
-import { once } from 'node:events'
-import { createServer } from 'node:net'
 import type { Logger } from 'pino'
 import { redactor } from '../../analysis/redaction/redact.js'
-import { checkExposure } from '../../console/access.js'
 import type { ConsoleContext } from '../../console/context.js'
 import { healthRoutes } from '../../console/health.js'
 import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
-import { EnvironmentError, messageOf } from '../../schemas/errors.js'
+import { permissionsOf } from '../../console/tokens.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { eventRoutes } from '../../streams/ingest/http/events.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
+import { accessFor, chooseGrpcPort, type Listening } from '../listening.js'
 import { metricsOf } from '../metrics.js'
 import { confirmedInTime, unreadyParts } from '../probes.js'
 import { startReflection } from '../reflection.js'
 import type { Role } from './context.js'
 import { alertsPlugin } from './enricher.js'
 
-export interface Listening {
-  host: string
-  port: number
-}
-
-export const token = (): string | undefined => process.env.FAULTLINE_TOKEN || undefined
-
-/** Fails at once on an address that is unsafe or taken, before the slow parts start. */
-export async function checkListening({ host, port }: Listening): Promise<void> {
-  checkExposure(host, token())
-  const probe = createServer().listen(port, host)
-  try {
-    await once(probe, 'listening')
-  } catch (error) {
-    throw new EnvironmentError(
-      `cannot serve on port ${port} of ${host} (${messageOf(error)}); choose another with --port or --host`,
-    )
-  }
-  await once(probe.close(), 'close')
-}
-
-export function consoleRole({ host, port }: Listening, log: Logger): Role {
+export function consoleRole(listening: Listening, log: Logger): Role {
+  const { host, port } = listening
   return async ({ lifetime, pipeline, kafka, temporal, store, readiness }) => {
     const { config, windowMs } = pipeline
     const sender = await otlpSender(kafka, pipeline)
@@ -54,6 +32,7 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
     }
     const reflect = async (incidentId: string): Promise<void> => void (await startReflection(reflection, incidentId))
     const context: ConsoleContext = { store, config, windowMs, waitingFor, reflect, now: Date.now }
+    const access = accessFor(config)
     const server = createConsole({
       accept,
       waitingFor,
@@ -64,10 +43,21 @@ export function consoleRole({ host, port }: Listening, log: Logger): Role {
         eventRoutes(accept, store),
         alertsPlugin({ pipeline, kafka, store }),
       ],
-      access: { token: token(), url: config.console.url },
+      access,
       log: log.child({}, { level: 'warn' }),
     })
     lifetime.defer(() => server.close())
     log.info({ url: await server.listen({ host, port }) }, 'listening')
+
+    const grpcPort = await chooseGrpcPort(listening, (reason) =>
+      log.warn({ reason }, 'not taking OTLP over gRPC: choose a free port with --grpc-port'),
+    )
+    if (grpcPort === undefined) return
+    const { serveOtlpGrpc } = await import('../../streams/ingest/grpc/otlp.js')
+    const maySend = (authorization?: string): boolean =>
+      permissionsOf(access.tokens ?? [], authorization).includes('send')
+    const grpc = await serveOtlpGrpc({ host, port: grpcPort, tls: access.tls, accept, maySend, log })
+    lifetime.defer(grpc.close)
+    log.info({ address: grpc.address }, 'taking OTLP over gRPC')
   }
 }

@@ -46,7 +46,10 @@ export function enricherRole(port: number): Role {
     lifetime.defer(investigations.close)
     const sender = await otlpSender(kafka, pipeline)
     const redact = redactor(config)
-    const consoleUrl = (): string => config.console.url ?? consoleOrigins.get(pipeline) ?? `http://${LOOPBACK}:${port}`
+    const consoleUrl = (): string =>
+      config.console.url ??
+      consoleOrigins.get(pipeline) ??
+      `${config.console.tls ? 'https' : 'http'}://${LOOPBACK}:${port}`
     const linkTo = (id: string): string => new URL(`/incidents/${encodeURIComponent(id)}`, consoleUrl()).href
     const shared = { store, log, linkTo, now: Date.now }
     const enricher = new Enricher({

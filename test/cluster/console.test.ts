@@ -6,7 +6,7 @@ import { expect, it, onTestFinished } from 'vitest'
 import { writeHtmlReport } from '../../console/report.js'
 import { Config } from '../../schemas/config/config.js'
 import { fullDiagnosis } from '../console/diagnosis.js'
-import { INCIDENT, serveConsole } from '../console/serve.js'
+import { INCIDENT, serveConsole, withToken } from '../console/serve.js'
 import { describeWithBrowser, openPage } from './browser.js'
 
 const TOKEN = 'a-token-for-these-tests'
@@ -15,7 +15,7 @@ const LOOPBACK = { host: '127.0.0.1', port: 0 }
 
 describeWithBrowser('the console in a browser', () => {
   it('is worked by keyboard, behind a token, while revisions keep coming', async () => {
-    const { server, store, finishReflection } = await serveConsole({ token: TOKEN })
+    const { server, store, finishReflection } = await serveConsole(withToken(TOKEN))
     const { page } = await openPage({ httpCredentials: { username: '', password: TOKEN } })
     await page.goto(await server.listen(LOOPBACK))
     await page.getByRole('link', { name: 'ledger: failing requests' }).press('Enter')

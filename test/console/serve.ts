@@ -4,12 +4,15 @@ import type { Access } from '../../console/access.js'
 import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
+import { readTokens } from '../../console/tokens.js'
 import { Config } from '../../schemas/config/config.js'
 import { openStore } from '../../store/store.js'
 import { reflect } from '../../workflows/reflect.js'
 import { fullDiagnosis, ONSET_MS } from './diagnosis.js'
 
 export const INCIDENT = '/incidents/a1b2c3d4e5'
+
+export const withToken = (token?: string): Access => ({ tokens: readTokens({ FAULTLINE_TOKEN: token }) })
 
 /** The console on a store that holds one incident, with a clock to set. Reflection waits for `finishReflection`. */
 export async function serveConsole(access: Access = {}, diagnosis = fullDiagnosis()) {

@@ -28,13 +28,17 @@ function answer(reply: FastifyReply, json: object, binary: protobuf.Writer): Fas
 
 const tag = (field: number, wireType: 0 | 2): number => (field << 3) | wireType
 
-function acknowledge(reply: FastifyReply, signal: OtlpSignal, rejected: string[]): FastifyReply {
-  const [errorMessage] = rejected
+/** The answer to an export of any signal, in protobuf. It reports a partial success if items were rejected. */
+export function exportResponse(rejected: string[]): protobuf.Writer {
   const binary = protobuf.Writer.create()
-  if (errorMessage === undefined) return answer(reply, {}, binary)
+  if (rejected[0] === undefined) return binary
   binary.uint32(tag(1, 2)).fork().uint32(tag(1, 0)).int64(rejected.length)
-  binary.uint32(tag(2, 2)).string(errorMessage).ldelim()
-  return answer(reply, { partialSuccess: { [REJECTED_FIELD[signal]]: String(rejected.length), errorMessage } }, binary)
+  return binary.uint32(tag(2, 2)).string(rejected[0]).ldelim()
+}
+
+function acknowledge(reply: FastifyReply, signal: OtlpSignal, rejected: string[]): FastifyReply {
+  const partialSuccess = { [REJECTED_FIELD[signal]]: String(rejected.length), errorMessage: rejected[0] }
+  return answer(reply, rejected.length > 0 ? { partialSuccess } : {}, exportResponse(rejected))
 }
 
 function refuse(reply: FastifyReply, message: string): FastifyReply {
