@@ -1,5 +1,6 @@
 import { sumOf, unique } from '../analysis/collections.js'
 import { redactor } from '../analysis/redaction/redact.js'
+import { KnownEnvironments } from '../analysis/summaries/environments.js'
 import type { Config } from '../schemas/config/config.js'
 import { InputError } from '../schemas/errors.js'
 import { resourceOf } from '../schemas/resource.js'
@@ -37,17 +38,17 @@ export interface RecordingOptions {
 
 type Edge = { resource: Resource; callee: string }
 
-/**
- * One export often names the environment where another, of the same outage, does not. So if only one is ever named,
- * everything is in it. Gives the environments that are left.
- */
-function joinEnvironments(spool: Spool, intakes: Intake[]): string[] {
-  const timed = intakes.filter(({ days }) => days.size)
-  const all = unique(timed.flatMap(({ resources }) => [...resources].map(({ environment }) => environment)))
-  const [environment, other] = all.filter((name) => name !== DEFAULT_ENVIRONMENT)
-  if (other !== undefined || all.length < 2) return all
-  spool.replaceResources((resource) => resourceOf({ ...resource, environment }))
-  return all.filter((name) => name === environment)
+/** One export often names the environment where another, of the same outage, does not. Gives those that are left. */
+function joinEnvironments(spool: Spool, intakes: Intake[], spell: (service: string) => string): string[] {
+  const resources = intakes.filter(({ days }) => days.size).flatMap(({ resources }) => [...resources])
+  const known = new KnownEnvironments()
+  for (const resource of resources) known.add(resource.environment, { ...resource, service: spell(resource.service) })
+  const join = (resource: Resource): Resource =>
+    resource.environment === DEFAULT_ENVIRONMENT
+      ? resourceOf({ ...resource, environment: known.environmentOf({ ...resource, service: spell(resource.service) }) })
+      : resource
+  spool.replaceResources(join)
+  return unique(resources.map((resource) => join(resource).environment))
 }
 
 /** A topology has no time of its own, so it is stated again in each minute that has data. */
@@ -100,7 +101,7 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     const spell = (service: string): string => spellings.get(service) ?? service
     if (spellings.size) spool.replaceResources((each) => resourceOf({ ...each, service: spell(each.service) }))
     const files = intakes.map((intake) => reportOn(intake, strays))
-    const environments = joinEnvironments(spool, intakes)
+    const environments = joinEnvironments(spool, intakes, spell)
     const topology = environments.flatMap((environment) =>
       [...declared.values()].map(({ resource, callee }) => ({
         resource: resourceOf({ ...resource, environment, service: spell(resource.service) }),

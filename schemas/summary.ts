@@ -11,7 +11,14 @@ const owner = { service: z.string(), namespace: z.string(), cluster: z.string() 
 const entity = { ...owner, instance: z.string() }
 
 /** Where a copy of a service ran, and which version it was. */
-export const PlacementRow = z.object({ ...entity, node: z.string(), version: z.string(), team: z.string() })
+export const PlacementRow = z.object({
+  ...entity,
+  node: z.string(),
+  version: z.string(),
+  team: z.string(),
+  /** True if its telemetry stated no environment, and was joined to this one. */
+  joined: z.boolean().optional(),
+})
 export type PlacementRow = z.infer<typeof PlacementRow>
 
 const CounterReading = z.object({

@@ -46,6 +46,13 @@ export function mergeLateSenders(senders: readonly LateSender[]): LateSender[] {
     }))
 }
 
+/** The totals of a window with these senders. */
+export function lossesOf(senders: readonly LateSender[]): Pick<WindowSummary, 'lateRecords' | 'droppedRecords'> {
+  const total = (wanted: LateSender['reason']): number =>
+    sumOf(senders, ({ reason, records }) => (reason === wanted ? records : 0))
+  return { lateRecords: total('late'), droppedRecords: total('dropped') }
+}
+
 const statementOf = (row: OperationRow | CallRow): string => ('statement' in row ? row.statement : '')
 
 function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed): Timed {
@@ -69,7 +76,10 @@ const copyKey = (row: Pick<OperationRow, 'service' | 'instance' | 'namespace' | 
   `${row.service}\u001f${row.instance}\u001f${row.namespace}\u001f${row.cluster}`
 
 const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Name>, b: Row<Name>): Row<Name> } } = {
-  placements: { key: (row) => keyOf(copyKey(row), row.node, row.version, row.team), merge: (a) => a },
+  placements: {
+    key: (row) => keyOf(copyKey(row), row.node, row.version, row.team),
+    merge: (a, b) => (a.joined ? b : a),
+  },
   metrics: {
     key: (row) => keyOf(copyKey(row), row.node, row.name, row.unit, row.labels, row.kind, row.histogram),
     // A series is split only while a topic gains partitions. Either part then gives a fair reading.

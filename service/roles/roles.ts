@@ -46,10 +46,16 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
     const { investigate } = investigations
     const sentinel = new Sentinel({ store, config: pipeline.config, investigate, heartbeat: assignment.heartbeat })
     await sentinel.resume()
-    return sentinelStage(pipeline, assignment, log, {
-      observe: (...window) => sentinel.observe(...window).then(() => onlooker?.observe(...window)),
-      finish: () => sentinel.finish().then(() => onlooker?.finish()),
-    })
+    return sentinelStage(
+      pipeline,
+      assignment,
+      log,
+      {
+        observe: (...window) => sentinel.observe(...window).then(() => onlooker?.observe(...window)),
+        finish: () => sentinel.finish().then(() => onlooker?.finish()),
+      },
+      store,
+    )
   })
 }
 

@@ -1,6 +1,7 @@
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Sighting } from '../../schemas/sighting.js'
+import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
 import { blindDiagnosis, blindIncidentId, resolvedBlindness } from './blind-diagnosis.js'
@@ -71,7 +72,9 @@ export class Blindness {
     const { store, config, now } = this.options
     const { throughMs, seenAtMs } = sighting
     const silenceId = blindIncidentId(environment, throughMs)
-    const muted = isMuted(this.options.config, environment, '', now())
+    const hasJoined =
+      environment === DEFAULT_ENVIRONMENT && this.isStale(throughMs) && (await this.hasJoinedAnother(throughMs))
+    const muted = hasJoined || isMuted(this.options.config, environment, '', now())
     // A backlog that is moving is no silence, and a sentinel that has just started may have one coming.
     const isOverdue = this.isStale(throughMs) && now() - Math.max(seenAtMs, this.startedAtMs) > config.live.blindAfter
     const incidentIds = [...sighting.incidentIds]
@@ -89,6 +92,16 @@ export class Blindness {
       } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isSilent ? 'muted' : 'returned'))
     }
     return unsettled
+  }
+
+  /** Whether telemetry that states no environment has gone to a named one since `throughMs`. */
+  private async hasJoinedAnother(throughMs: number): Promise<boolean> {
+    const { store } = this.options
+    for (const { environment, latestEndMs } of await store.environments()) {
+      const windows = latestEndMs > throughMs ? await store.windows.latest(environment, latestEndMs, 2) : []
+      if (windows.some(({ placements }) => placements.some(({ joined }) => joined))) return true
+    }
+    return false
   }
 
   private async withoutExpired(incidentIds: string[]): Promise<string[]> {

@@ -1,5 +1,7 @@
+import { ENVIRONMENT_MEMORY_MS, EnvironmentJoiner } from '../../analysis/summaries/environments.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { END_OF_INPUT_MS, SentinelCheckpoint } from '../../schemas/topics.js'
+import type { Store } from '../../store/store.js'
 import { deadLetterTo, readAvro } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
 import { type Assignment, type Log, readCheckpoint, type Stage } from '../pipeline/stage.js'
@@ -13,12 +15,26 @@ export interface WindowObserver {
   finish(): Promise<void>
 }
 
-/** Reads the summaries topic, and hands whole windows to the observer in order. */
+/** A joiner in the state that it had when the windows through `throughMs` had been stored. */
+async function restoredJoiner(throughMs: number, { heartbeat }: Assignment, store?: Store): Promise<EnvironmentJoiner> {
+  const joiner = new EnvironmentJoiner()
+  if (!store) return joiner
+  for (const { environment } of await store.environments()) {
+    for await (const window of store.windows.each(environment, throughMs - ENVIRONMENT_MEMORY_MS, 0, throughMs)) {
+      joiner.remember(window)
+      await heartbeat()
+    }
+  }
+  return joiner
+}
+
+/** Reads the summaries topic, and hands whole windows to the observer in order. `store` is where that keeps them. */
 export async function sentinelStage(
   pipeline: Pipeline,
   assignment: Assignment,
   log: Log,
   observer: WindowObserver,
+  store?: Store,
 ): Promise<Stage> {
   const { topics, windowMs } = pipeline
   const start = assignment.positions.find(({ partition }) => partition === 0)
@@ -30,6 +46,7 @@ export async function sentinelStage(
     warmingUntilMs: await endOfWarmUpMs(pipeline, assignment),
   }
   const merger = new WindowMerger(await assignment.partitionCount(topics.records), closedThroughMs)
+  const joiner = await restoredJoiner(closedThroughMs, assignment, store)
   const deadLetter = deadLetterTo(topics.deadLetters, log)
   let nextOffset = start.offset
   return {
@@ -43,7 +60,9 @@ export async function sentinelStage(
         const read = readAvro(message, 'partial', 'progress')
         if (read.kind === 'unreadable') await assignment.write([deadLetter(message, read.reason)])
         if (read.kind === 'partial') merger.addPartial(read.value, message.offset)
-        for (const window of read.kind === 'progress' ? merger.addProgress(read.value, message.offset) : []) {
+        for (const window of read.kind === 'progress'
+          ? joiner.join(merger.addProgress(read.value, message.offset))
+          : []) {
           await observer.observe(window, warmingUntilMs)
           await assignment.heartbeat()
         }

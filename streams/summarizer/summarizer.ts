@@ -2,7 +2,7 @@ import { entry } from '../../analysis/collections.js'
 import { compareText, mapTables, mergeRows } from '../../analysis/summaries/merge.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
-import type { TelemetryRecord } from '../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type TelemetryRecord } from '../../schemas/telemetry.js'
 import type { SpanTable } from '../spans/span-table.js'
 import { withinLimit } from './row-limit.js'
 import { WindowRecords } from './window-records.js'
@@ -109,12 +109,15 @@ export class Summarizer {
     const bounds = { linkFromUs: linkFromMs * 1000, fromUs: startMs * 1000, untilUs: endMs * 1000 }
     const environments = [...(this.windows.get(startMs) ?? [])].sort(([a], [b]) => compareText(a, b))
     return environments.map(([environment, window]) => {
-      const earlier: WindowRecords[] = []
-      for (let earlierMs = this.startOf(linkFromMs); earlierMs < startMs; earlierMs += windowMs) {
-        const records = this.windows.get(earlierMs)?.get(environment)
-        if (records) earlier.push(records)
+      // A trace may pass through services that state their environment and others that do not.
+      const isRelated = (other: string): boolean =>
+        other === environment || [other, environment].includes(DEFAULT_ENVIRONMENT)
+      const related: WindowRecords[] = []
+      for (let earlierMs = this.startOf(linkFromMs); earlierMs <= startMs; earlierMs += windowMs) {
+        for (const [other, records] of this.windows.get(earlierMs) ?? [])
+          if (records !== window && isRelated(other)) related.push(records)
       }
-      const rows = window.rows(earlier, bounds)
+      const rows = window.rows(environment, related, bounds)
       let droppedRecords = window.dropped
       const kept = mapTables((table) => {
         const merged = mergeRows(table, rows[table])

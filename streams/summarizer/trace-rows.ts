@@ -55,7 +55,7 @@ function kept<Row>(rows: Row[], row: Row): Row {
   return row
 }
 
-/** Folds the spans that end at or after `fromUs`. Earlier ones serve only as their parents and children. */
+/** Folds an environment's spans that end at or after `fromUs`. Others serve only as their parents and children. */
 class TraceFolder {
   readonly rows: TraceRows = { operations: [], calls: [], sequences: [] }
   private readonly operationsBySite = new Map<SpanSite, Operation>()
@@ -64,22 +64,34 @@ class TraceFolder {
   private readonly sequences: Steps = new Branch()
   private traceId = ''
 
-  constructor(private readonly fromUs: number) {}
+  constructor(
+    private readonly environment: string,
+    private readonly fromUs: number,
+  ) {}
 
   fold({ traceId, nodes, hasLogs }: TraceTree): void {
     this.traceId = traceId
     for (const node of nodes) {
       const { parent } = node
       // A call counts in the window of whichever side ends last.
-      if (parent && !parent.sameService(node) && Math.max(node.endUs, parent.endUs) >= this.fromUs) {
+      if (
+        parent &&
+        this.owns(parent) &&
+        !parent.sameService(node) &&
+        Math.max(node.endUs, parent.endUs) >= this.fromUs
+      ) {
         this.addAnsweredCall(parent, node)
       }
-      if (node.endUs < this.fromUs || node.site.linked) continue
+      if (node.endUs < this.fromUs || node.site.linked || !this.owns(node)) continue
       const isUnanswered = callsOut(node)
       if (isUnanswered) this.addUnansweredCall(node)
       const onlyWaits = node.site.kind !== 'producer' && (isUnanswered || answerTo(node))
       if (node.isRoot || !onlyWaits) this.addOperation(node, hasLogs)
     }
+  }
+
+  private owns({ site }: SpanNode): boolean {
+    return site.resource.environment === this.environment
   }
 
   private operationOf(site: SpanSite): Operation {
@@ -190,8 +202,8 @@ class TraceFolder {
 }
 
 /** Several rows may have one key, and are still to be merged. */
-export function traceRows(traces: Iterable<TraceTree>, fromUs: number): TraceRows {
-  const folder = new TraceFolder(fromUs)
+export function traceRows(traces: Iterable<TraceTree>, environment: string, fromUs: number): TraceRows {
+  const folder = new TraceFolder(environment, fromUs)
   for (const trace of traces) folder.fold(trace)
   const { rows } = folder
   for (const row of [...rows.operations, ...rows.calls])

@@ -31,9 +31,9 @@ export class WindowRecords {
     this.metrics = new MetricFolder()
   }
 
-  /** Its rows so far, with `earlier` windows' spans and lines to complete its traces. */
-  rows(earlier: readonly WindowRecords[], bounds: Bounds): SummaryRows {
-    const { operations, calls, sequences } = traceRows(tracesOf(this, earlier, bounds), bounds.fromUs)
+  /** Its rows so far, with `related` windows' spans and lines to complete its traces. */
+  rows(environment: string, related: readonly WindowRecords[], bounds: Bounds): SummaryRows {
+    const { operations, calls, sequences } = traceRows(tracesOf(this, related, bounds), environment, bounds.fromUs)
     const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
     const resources = new Set([...this.spanResources(bounds.untilUs), ...this.resources])
     return {

@@ -17,9 +17,9 @@ export interface Bounds {
   untilUs: number
 }
 
-function earlierSpans(index: TraceIndex, earlier: readonly Traced[], { linkFromUs }: Bounds): Map<number, SpanNode[]> {
+function relatedSpans(index: TraceIndex, related: readonly Traced[], { linkFromUs }: Bounds): Map<number, SpanNode[]> {
   const byTrace = new Map<number, SpanNode[]>()
-  for (const { spans } of earlier) {
+  for (const { spans } of related) {
     for (let row = 0; row < spans.length; row++) {
       const trace = spans.endUs(row) >= linkFromUs ? index.find(spans.words, row * ROW_WORDS + TRACE) : -1
       if (trace >= 0) entry(byTrace, trace, () => []).push(new SpanNode(spans, row))
@@ -42,8 +42,8 @@ function linesOf(index: TraceIndex, windows: readonly Traced[], bounds: Bounds):
   return byTrace
 }
 
-/** Each trace that has a span in the window, completed from the earlier ones. Only one is held as objects at a time. */
-export function* tracesOf(window: Traced, earlier: readonly Traced[], bounds: Bounds): Generator<TraceTree> {
+/** Each trace that has a span in the window, completed from the related windows. Only one is held as objects at a time. */
+export function* tracesOf(window: Traced, related: readonly Traced[], bounds: Bounds): Generator<TraceTree> {
   const { spans } = window
   const index = new TraceIndex(spans.length)
   // The rows of each trace form a linked list.
@@ -56,8 +56,8 @@ export function* tracesOf(window: Traced, earlier: readonly Traced[], bounds: Bo
     firstRows[trace] = row
   }
   if (index.size === 0) return
-  const before = earlierSpans(index, earlier, bounds)
-  const lines = linesOf(index, [...earlier, window], bounds)
+  const before = relatedSpans(index, related, bounds)
+  const lines = linesOf(index, [...related, window], bounds)
   for (let trace = 0; trace < index.size; trace++) {
     const firstRow = firstRows[trace] ?? -1
     const nodes = before.get(trace) ?? []

@@ -64,7 +64,6 @@ export const anyRecord = fc.oneof(
   }),
   record('metric', {
     timeUs: fc.integer({ min: 10 }),
-    startUs: fc.integer({ min: 1, max: 9 }),
     name,
     unit: text,
     labels,
@@ -72,6 +71,7 @@ export const anyRecord = fc.oneof(
     value: number,
     observations: fc.nat(),
     buckets: fc.constant({ bounds: [0.5, 1], counts: [0, 3, 1] }),
+    startUs: fc.integer({ min: 1, max: 9 }),
   }),
   record('log', { severity: fc.nat(24), text, traceId: optionalId, spanId: optionalId }),
   record('metric', {

@@ -62,6 +62,14 @@ it('opens one incident when windows stop, resolves it when they return, and show
   expect(await store.incidents.all()).toEqual([])
 })
 
+it('takes it for no outage that telemetry with no environment has joined a named one', async () => {
+  const { store, checkAt } = await afterOneLiveWindow()
+  const [window] = await store.windows.latest('default', Number.MAX_SAFE_INTEGER, 1)
+  const later = { environment: 'prod', startMs: START_MS + 490_000, endMs: START_MS + 500_000 }
+  await store.windows.put({ ...window, ...later, placements: [{ ...window.placements[0], joined: true }] })
+  expect(await checkAt(520)).toEqual([])
+})
+
 it('takes the end of an old recording for no outage', async () => {
   const { windowAt, checkAt } = await watching()
   await windowAt(-3600)
