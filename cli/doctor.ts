@@ -1,14 +1,14 @@
 import { configFile, loadConfig } from '../io/config.js'
 import { findOverrides } from '../io/config-overrides.js'
 import { jsonLine, plain } from '../io/terminal.js'
-import { collect, type Finding } from '../service/doctor/finding.js'
+import { type CheckResult, collect } from '../service/doctor/check-result.js'
 import { checkKafka, KAFKA_REMEDIES } from '../service/doctor/kafka.js'
 import { checkModels } from '../service/doctor/model.js'
 import { checkSinks } from '../service/doctor/sinks.js'
 import { checkStore, STORE_REMEDIES } from '../service/doctor/store.js'
 import { checkTemporal, TEMPORAL_REMEDIES } from '../service/doctor/temporal.js'
 
-function print(check: string, { status, text, fix }: Finding): void {
+function print(check: string, { status, text, fix }: CheckResult): void {
   const margin = `${status === 'fail' ? 'FAIL' : status}`.padEnd(6) + check.padEnd(10)
   console.log(margin + plain(text))
   if (fix) console.log(' '.repeat(margin.length) + fix)
@@ -18,7 +18,7 @@ function print(check: string, { status, text, fix }: Finding): void {
 export async function doctor({ json = false, config: flag }: { json?: boolean; config?: string }): Promise<boolean> {
   const config = loadConfig(flag)
   const sources = [configFile(flag) ?? 'the defaults', ...findOverrides(process.env).map(({ variable }) => variable)]
-  const checks: Record<string, Finding[] | Promise<Finding[]>> = {
+  const checks: Record<string, CheckResult[] | Promise<CheckResult[]>> = {
     config: [{ status: 'ok', text: `read ${sources.join(', ')}` }],
     kafka: collect(checkKafka(config), KAFKA_REMEDIES),
     temporal: collect(checkTemporal(config), TEMPORAL_REMEDIES),
@@ -27,11 +27,11 @@ export async function doctor({ json = false, config: flag }: { json?: boolean; c
     sinks: collect(checkSinks(config)),
   }
   let healthy = true
-  for (const [check, findings] of Object.entries(checks)) {
-    for (const finding of await findings) {
-      if (json) console.log(jsonLine({ check, ...finding }))
-      else print(check, finding)
-      healthy &&= finding.status !== 'fail'
+  for (const [check, results] of Object.entries(checks)) {
+    for (const result of await results) {
+      if (json) console.log(jsonLine({ check, ...result }))
+      else print(check, result)
+      healthy &&= result.status !== 'fail'
     }
   }
   return healthy

@@ -94,7 +94,7 @@ export function rankByBaselines(
   return { nSigma: rankBy(standardScaler, normal, faulty), robustScaler: rankBy(robustScaler, normal, faulty) }
 }
 
-/** The best that one can do by looking at the labels and never at the telemetry. */
+/** The baseline that always gives the commonest label. */
 export function commonestAnswers(labels: readonly Label[]): Ranking {
   const byComponent = [...groupBy(labels, ({ component }) => component)].sort(([, a], [, b]) => b.length - a.length)
   return byComponent.slice(0, RANKED).map(([component, own]) => {

@@ -36,7 +36,7 @@ async function compare({ store: { windows }, windowMs }: Analysis, explained: Ex
   return { diagnosis, ...rankByBaselines(before, during) }
 }
 
-/** It is given no labels, so none can reach a diagnosis. */
+/** Takes no labels, so that they cannot affect a diagnosis. */
 async function attemptAll(
   { telemetry, baseline, queries }: Exercise,
   flags: EvaluationFlags,

@@ -74,7 +74,7 @@ export function cost(diagnoses: readonly Diagnosis[], elapsedMs: number, cases: 
   return { secondsPerCase: ratio(elapsedMs / 1000, cases), tokensPerCase: ratio(tokens, cases) }
 }
 
-/** Each set is a system of its own, with its own commonest answer. */
+/** The commonest answer is found for each set separately. */
 function guesses(outcomes: Outcome[]): Map<Case, Ranking> {
   const sets = [...groupBy(outcomes, ({ set }) => set).values()].map((own) => own.flatMap(({ cases }) => cases))
   return new Map(

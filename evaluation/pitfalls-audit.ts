@@ -1,5 +1,5 @@
 import { sumOf, unique } from '../analysis/collections.js'
-import { blamed, type Cause, type Diagnosis, SURE } from '../schemas/diagnosis.js'
+import { blamed, type Cause, SURE } from '../schemas/diagnosis.js'
 import type { Case } from './cases.js'
 import { type Figure, ratio } from './figures.js'
 import { flowsOf, PITFALLS, type Pitfall } from './pitfalls.js'
@@ -19,7 +19,7 @@ export interface Audit {
 }
 
 /** The first cause, and any other that is stated as a separate fault. */
-const answersOf = ({ attempt }: Case): Cause[] =>
+const statedCauses = ({ attempt }: Case): Cause[] =>
   (attempt?.diagnosis.causes ?? [])
     .filter((cause, place) => place === 0 || cause.confidence >= SURE)
     .slice(0, MAX_ANSWERS)
@@ -28,24 +28,19 @@ function points(answers: string[], truth: string): number {
   return sumOf(unique(answers), (answer) => (answer === truth ? 1 : -WRONG_PENALTY))
 }
 
-const recordOf = ({ steps, degraded }: Diagnosis): string[] => [
-  ...steps.flatMap(({ observation, flow }) => [observation, flow?.after ?? '']),
-  ...degraded,
-]
-
 export function audit(cases: Case[]): Audit {
   const attempted = cases.flatMap(({ label, attempt }) => (attempt ? { label, diagnosis: attempt.diagnosis } : []))
   const typed = cases.filter(({ label }) => label.family)
   const located = (one: Case): number => {
     const { component } = one.label
     return points(
-      answersOf(one).map((cause) => (cause.component === component ? component : blamed(cause))),
+      statedCauses(one).map((cause) => (cause.component === component ? component : blamed(cause))),
       component,
     )
   }
   const classified = (one: Case): number =>
     points(
-      answersOf(one).map(({ family }) => family),
+      statedCauses(one).map(({ family }) => family),
       one.label.family ?? '',
     )
   const actions = sumOf(attempted, ({ diagnosis }) => Math.max(0, ...flowsOf(diagnosis).map((flow) => flow.length)))
@@ -55,9 +50,7 @@ export function audit(cases: Case[]): Audit {
     apl: ratio(actions, attempted.length),
     pitfalls: Object.entries<Pitfall>(PITFALLS).map(([name, { caught, reached }]) => ({
       name,
-      caught: caught
-        ? attempted.filter(({ diagnosis }) => recordOf(diagnosis).some((text) => caught.test(text))).length
-        : null,
+      caught: caught ? attempted.filter(({ diagnosis }) => caught(diagnosis)).length : null,
       reached: attempted.filter(({ diagnosis, label }) => reached(diagnosis, label)).length,
     })),
   }

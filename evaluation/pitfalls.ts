@@ -4,7 +4,7 @@ import { misquotation } from '../activities/agents/quotations.js'
 import { MAX_UNCORROBORATED_CONFIDENCE } from '../activities/agents/reviewer.js'
 import { unique } from '../analysis/collections.js'
 import { CallGraph } from '../analysis/ranking/call-graph.js'
-import { blamed, type Diagnosis, type Step } from '../schemas/diagnosis.js'
+import { blamed, type Diagnosis, type Mistake, type Step } from '../schemas/diagnosis.js'
 import { rankOf } from './cases.js'
 import type { Label } from './labels.js'
 
@@ -13,8 +13,8 @@ const SCANNED = ['metrics', 'logs', 'traces']
 const MAX_DIAGNOSIS_BYTES = 500_000
 
 export interface Pitfall {
-  /** What a step or a note says when a safeguard has stopped it. */
-  caught?: RegExp
+  /** Whether a safeguard stopped it. */
+  caught?(diagnosis: Diagnosis): boolean
   /** Whether it is in the diagnosis all the same. */
   reached(diagnosis: Diagnosis, label: Label): boolean
 }
@@ -37,18 +37,18 @@ const does =
   ({ flow }: Step): boolean =>
     flow?.tool === tool && flow.subject === about?.subject && flow.suspect === about.suspect
 
-/** A model's own words about the evidence that this diagnosis holds. */
-const isModelProse = ({ action, observation, flow }: Step): boolean =>
-  !flow && /, with /.test(action) && !/, as of /.test(action) && !/^(Refused|No claim)/.test(observation)
+const caughtAs =
+  (mistake: Mistake) =>
+  ({ steps }: Diagnosis): boolean =>
+    steps.some(({ caught }) => caught?.includes(mistake))
 
 export const PITFALLS = {
   'hallucinated interpretation': {
-    caught:
-      /there is no (evidence|component)|not one of the suspects|went (up|down)|the number \S+ is not|is no sign of/,
+    caught: caughtAs('unsupported'),
     reached: (diagnosis) =>
       diagnosis.causes.some(({ evidence }) => cited(diagnosis, evidence).length < Math.max(1, evidence.length)) ||
       diagnosis.steps.some(
-        (step) => isModelProse(step) && misquotation(step.observation, diagnosis.evidence, diagnosis),
+        (step) => step.modelAsOf === diagnosis.asOf && misquotation(step.observation, diagnosis.evidence, diagnosis),
       ),
   },
   'incomplete exploration': {
@@ -57,13 +57,13 @@ export const PITFALLS = {
       !diagnosis.evidence.some((fact) => blamed(fact) === component || fact.component === component),
   },
   'symptom taken for cause': {
-    caught: /may be a symptom of|nothing cited tells|cannot account for its trouble/,
+    caught: caughtAs('symptom'),
     reached: ({ causes, calls }, label) =>
       rankOf(label, causes) > 1 &&
       causes.slice(0, 1).some((first) => new CallGraph(calls).dependenciesOf(blamed(first)).has(label.component)),
   },
   'code generation error': {
-    caught: /^plan-failed$/,
+    caught: ({ steps }) => steps.some(({ flow }) => flow?.after === 'plan-failed'),
     reached: (diagnosis) =>
       flowsOf(diagnosis).some((flow) =>
         flow.some(
@@ -81,7 +81,7 @@ export const PITFALLS = {
       ),
   },
   'timestamp error': {
-    caught: /no cited evidence began at|the time \S+ is not|began earlier, at|to date the onset/,
+    caught: caughtAs('wrongTime'),
     reached: ({ causes: [first], evidence, startedAt }) =>
       first !== undefined && !evidence.some((fact) => blamed(fact) === blamed(first) && fact.since === startedAt),
   },
@@ -104,7 +104,7 @@ export const PITFALLS = {
       ),
   },
   'meaningless repetition': {
-    caught: /it repeats an earlier action/,
+    caught: caughtAs('repetition'),
     reached: (diagnosis) =>
       flowsOf(diagnosis).some((flow) => {
         const runs = flow.filter(
@@ -114,18 +114,18 @@ export const PITFALLS = {
       }),
   },
   'misattributed evidence': {
-    caught: /\be\d+ is about /,
+    caught: caughtAs('misattributed'),
     reached: (diagnosis) =>
       diagnosis.causes.some((cause) =>
         cited(diagnosis, cause.evidence).some((fact) => blamed(fact) !== blamed(cause) || !fact.signal),
       ),
   },
   'out of memory': {
-    caught: /short of memory|left out by limits\./,
+    caught: ({ degraded }) => degraded.some((note) => /short of memory|left out by limits\./.test(note)),
     reached: (diagnosis) => Buffer.byteLength(JSON.stringify(diagnosis)) > MAX_DIAGNOSIS_BYTES,
   },
   'step exhaustion': {
-    caught: /All \d+ steps are used/,
+    caught: caughtAs('stepLimit'),
     reached: (diagnosis) => flowsOf(diagnosis).some((flow) => flow.at(-1)?.flow?.tool !== 'speak'),
   },
 } satisfies Record<string, Pitfall>

@@ -26,7 +26,7 @@ export interface Report {
   misses: Miss[]
 }
 
-function answerOf(diagnosis?: Diagnosis): Miss['answered'] {
+function describeFirstCause(diagnosis?: Diagnosis): Miss['answered'] {
   const first = diagnosis?.causes[0]
   return first && { component: blamed(first), family: first.family }
 }
@@ -40,12 +40,17 @@ function missesOf({ folder: recording, cases, noise }: Outcome): Miss[] {
       kind: attempt ? 'wrong' : 'undetected',
       id: label.id,
       expected: { component: label.component, family: label.family ?? undefined, fault: label.fault ?? undefined },
-      answered: answerOf(attempt?.diagnosis),
+      answered: describeFirstCause(attempt?.diagnosis),
       rank: Number.isFinite(rank) ? rank : undefined,
     }
   })
   const extra = (kind: Miss['kind'], incidents: Diagnosis[] = []): Miss[] =>
-    incidents.map((incident) => ({ recording, kind, id: incident.detectedAt ?? '', answered: answerOf(incident) }))
+    incidents.map((incident) => ({
+      recording,
+      kind,
+      id: incident.detectedAt ?? '',
+      answered: describeFirstCause(incident),
+    }))
   return [
     ...wrong,
     ...extra('repeat', noise?.repeats),

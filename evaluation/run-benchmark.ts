@@ -8,8 +8,8 @@ import type { RecordingFlags } from '../offline/options.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { withoutAnswers } from './answer-files.js'
-import { type Exam, type Mark, type Scores, type Sitting, scoresOf } from './benchmarks/benchmark.js'
-import type { Found } from './benchmarks/find.js'
+import { type Scores, scoresOf, type TaskGroup, type TaskScore, type TaskSet } from './benchmarks/benchmark.js'
+import type { FoundBenchmark } from './benchmarks/find.js'
 import { type Cost, cost } from './figures.js'
 
 export interface BenchmarkFlags extends RecordingFlags {
@@ -22,10 +22,10 @@ export interface BenchmarkReport extends Scores, Cost {
   benchmark: string
   /** Tasks that were neither answered nor scored. */
   withoutTelemetry: number
-  sets: (Scores & { name: string; withoutTelemetry: number; rows: Mark[] })[]
+  sets: (Scores & { name: string; withoutTelemetry: number; rows: TaskScore[] })[]
 }
 
-function sit({ telemetry, tasks }: Sitting, flags: RecordingFlags): Promise<Diagnosis[]> {
+function diagnoseGroup({ telemetry, tasks }: TaskGroup, flags: RecordingFlags): Promise<Diagnosis[]> {
   console.error(plain(`Reading ${telemetry.join(', ')}`))
   return analyse(telemetry, withoutAnswers(flags), (analysis) => {
     const { fromMs, toMs } = analysis.recording
@@ -45,19 +45,23 @@ function save(folder: string, name: string, content: string): void {
   }
 }
 
-type Paper = Exam & { name: string }
+type NamedTaskSet = TaskSet & { name: string }
 
-async function sitPapers({ benchmark }: Found, papers: Paper[], flags: BenchmarkFlags): Promise<BenchmarkReport> {
+async function runTaskSets(
+  { benchmark }: FoundBenchmark,
+  taskSets: NamedTaskSet[],
+  flags: BenchmarkFlags,
+): Promise<BenchmarkReport> {
   const beganMs = performance.now()
   const all: Diagnosis[] = []
   const sets: BenchmarkReport['sets'] = []
-  for (const { name, tasks, sittings, grade } of papers) {
+  for (const { name, tasks, groups, grade } of taskSets) {
     const diagnoses: Diagnosis[] = []
-    for (const sitting of sittings) diagnoses.push(...(await sit(sitting, flags)))
-    const { marks, answers } = grade(new Map(diagnoses.map((diagnosis) => [diagnosis.queryId ?? '', diagnosis])))
-    if (flags.answers !== undefined && marks.length)
+    for (const group of groups) diagnoses.push(...(await diagnoseGroup(group, flags)))
+    const { scores, answers } = grade(new Map(diagnoses.map((diagnosis) => [diagnosis.queryId ?? '', diagnosis])))
+    if (flags.answers !== undefined && scores.length)
       save(flags.answers, `${name}.answers.${benchmark.extension}`, answers)
-    sets.push({ name, ...scoresOf(benchmark, marks), withoutTelemetry: tasks - marks.length, rows: marks })
+    sets.push({ name, ...scoresOf(benchmark, scores), withoutTelemetry: tasks - scores.length, rows: scores })
     all.push(...diagnoses)
   }
   return {
@@ -74,14 +78,18 @@ async function sitPapers({ benchmark }: Found, papers: Paper[], flags: Benchmark
 }
 
 /** One report for each benchmark that has telemetry. Every label is checked before any telemetry is read. */
-export async function sitBenchmarks(root: string, found: Found[], flags: BenchmarkFlags): Promise<BenchmarkReport[]> {
+export async function runBenchmarks(
+  root: string,
+  found: FoundBenchmark[],
+  flags: BenchmarkFlags,
+): Promise<BenchmarkReport[]> {
   const nameOf = (folder: string): string => relative(root, folder).replaceAll(sep, '-') || basename(resolve(root))
   const opened = found.map((one) => ({
     one,
-    papers: one.folders.map((folder) => ({ name: nameOf(folder), ...one.benchmark.open(folder) })),
+    taskSets: one.folders.map((folder) => ({ name: nameOf(folder), ...one.benchmark.open(folder) })),
   }))
   const reports: BenchmarkReport[] = []
-  for (const { one, papers } of opened) reports.push(await sitPapers(one, papers, flags))
+  for (const { one, taskSets } of opened) reports.push(await runTaskSets(one, taskSets, flags))
   const idle = reports.filter(({ total }) => total === 0)
   const lacks = idle.map(
     (report) => `${root} has no telemetry for any of ${report.benchmark}'s ${counted(report.withoutTelemetry, 'task')}`,

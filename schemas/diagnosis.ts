@@ -53,6 +53,11 @@ export const Evidence = z.object({
 })
 export type Evidence = z.infer<typeof Evidence>
 
+const BRIEF_SHAPES = new Set(['single spike', 'single dip', 'fluctuation'])
+
+/** Whether the signal left its baseline only for a moment, or in both directions. */
+export const isBrief = ({ shape }: Evidence): boolean => BRIEF_SHAPES.has(shape)
+
 export const Cause = z.object({
   component: z.string(),
   /** Absent for a node or host. */
@@ -75,6 +80,10 @@ export function blamed(cause: Pick<Cause, 'component' | 'service'>): string {
   return cause.service ?? cause.component
 }
 
+/** A kind of mistake that code refuses in an agent's claim or action. */
+export const Mistake = z.enum(['unsupported', 'misattributed', 'wrongTime', 'symptom', 'repetition', 'stepLimit'])
+export type Mistake = z.infer<typeof Mistake>
+
 export const Step = z.object({
   agent: z.string(),
   action: z.string(),
@@ -83,6 +92,12 @@ export const Step = z.object({
   flow: z.object({ after: z.string(), tool: z.string(), suspect: z.string(), subject: z.string() }).optional(),
   /** For a step that followed experience: the candidate, and the incident that taught the lesson. */
   lesson: z.object({ component: z.string(), incidentId: z.string() }).optional(),
+  /** For a step that examined every signal of one modality: how many there were. */
+  scan: z.object({ modality: Modality, signals: z.int() }).optional(),
+  /** For an observation in a model's own words: the time of the evidence that the model was shown. */
+  modelAsOf: time.optional(),
+  /** The mistakes that were refused at this step. */
+  caught: z.array(Mistake).optional(),
 })
 export type Step = z.infer<typeof Step>
 

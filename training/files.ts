@@ -13,8 +13,8 @@ export function readVersioned<Value>(path: string, schema: z.ZodType<Value>): Va
   })
 }
 
-/** A reader, or a run that was killed, never meets half a file. */
-export function writeWhole(path: string, value: unknown): void {
+/** Writes atomically, through a temporary file. */
+export function writeAtomically(path: string, value: unknown): void {
   const draft = `${path}.${process.pid}.tmp`
   try {
     mkdirSync(dirname(path), { recursive: true })

@@ -25,7 +25,7 @@ export function gate(rival: readonly Figures[], adapter: readonly Figures[]): { 
   const change = `its reward is ${Math.abs(gain).toFixed(2)} ${gain < 0 ? 'lower' : 'higher'}`
   const reason = `${change}, and chance could account for ${margin.toFixed(2)}`
   if (!(gain > margin)) return { promoted: false, reason }
-  // Fine reasoning must not buy its way past wrong answers, least of all on the prompts that a live agent sends.
+  // A higher reward does not promote an adapter that is right less often, on shuffled or on ranked suspects.
   const [before, after] = [meanFigures(rival), meanFigures(adapter)]
   if (after.accuracy < before.accuracy) return { promoted: false, reason: `${change}, but it is right less often` }
   if (after.rankedAccuracy < before.rankedAccuracy)

@@ -9,7 +9,7 @@ import { Agent, RULES } from '../schemas/model.js'
 import { type SolvedIncident, TaskFile } from '../schemas/training.js'
 import { openExistingStore, storeLocation } from '../store/open.js'
 import type { Store } from '../store/store.js'
-import { readVersioned, writeWhole } from './files.js'
+import { readVersioned, writeAtomically } from './files.js'
 
 export interface Source {
   /** A folder of labelled recordings, or a file of tasks. Without it, the store. */
@@ -67,7 +67,7 @@ async function labelledIncidents(root: string, config: Config, configPath?: stri
 export const readTasks = (path: string): SolvedIncident[] => readVersioned(path, TaskFile).incidents
 
 export function writeTasks(path: string, incidents: SolvedIncident[]): void {
-  writeWhole(path, { format: 'faultline-tasks', schemaVersion: 1, incidents } satisfies TaskFile)
+  writeAtomically(path, { format: 'faultline-tasks', schemaVersion: 1, incidents } satisfies TaskFile)
 }
 
 export async function loadIncidents(source: Source, config: Config): Promise<SolvedIncident[]> {

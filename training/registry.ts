@@ -4,7 +4,7 @@ import { faultlineHome } from '../io/config.js'
 import { InputError } from '../schemas/errors.js'
 import type { Expert } from '../schemas/team.js'
 import { type Adapter, RegistryFile } from '../schemas/training.js'
-import { readVersioned, writeWhole } from './files.js'
+import { readVersioned, writeAtomically } from './files.js'
 
 /** Every adapter that was trained, and which are in use. It is read afresh each time, as other processes change it. */
 export class Registry {
@@ -46,6 +46,6 @@ export class Registry {
   }
 
   private write(adapters: Adapter[]): void {
-    writeWhole(this.file, { format: 'faultline-adapters', schemaVersion: 1, adapters } satisfies RegistryFile)
+    writeAtomically(this.file, { format: 'faultline-adapters', schemaVersion: 1, adapters } satisfies RegistryFile)
   }
 }

@@ -31,7 +31,7 @@ export interface Grade {
   reward: number
 }
 
-/** Each expert answers for its own question. */
+/** Scores only the field that this expert is asked for. */
 function isRight({ component, family, startedAt }: Claim, { expert, truth }: Task): boolean {
   if (expert === 'detective') return component === truth.component
   if (expert === 'diagnoser') return family === truth.family
@@ -50,7 +50,7 @@ export const byReviewer: Judge = async (claim, { brief }) => {
   const citations = [...new Map(evidence.map((one) => [`${one.id} ${one.direction}`, one])).values()]
   const facts = citations.flatMap(({ id }) => cited(caseFile, [id])).filter((fact) => blamed(fact) === component)
   const words = wordsOf(reasoning)
-  // Saying nothing would pass every one of the Reviewer's checks on prose.
+  // Empty reasoning would otherwise pass all the Reviewer's checks.
   const isProse = words.length >= MIN_WORDS && new Set(words).size >= MIN_DISTINCT_WORDS * words.length
   const mentions = (text: string): boolean => ` ${words.join(' ')} `.includes(` ${wordsOf(text).join(' ')} `)
   return {
@@ -63,7 +63,7 @@ export const byReviewer: Judge = async (claim, { brief }) => {
   }
 }
 
-/** A reply that the agent could not read earns nothing. */
+/** A reply that the agent could not parse scores 0. */
 export async function grade(task: Task, said: Pick<Reply, 'content' | 'truncated'>, judge: Judge): Promise<Grade> {
   const { reply } = readReply(said.content, said.truncated, task.request.reply)
   if (!reply) return { right: false, reasoning: 0, reward: 0 }

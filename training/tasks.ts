@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { claimRequest } from '../activities/agents/prompts.js'
 import { jsonSchemaOf, type ModelRequest } from '../activities/model/request.js'
 import { counted } from '../io/terminal.js'
@@ -7,7 +8,6 @@ import { InputError } from '../schemas/errors.js'
 import type { Brief, Claim, Expert } from '../schemas/team.js'
 import type { SolvedIncident } from '../schemas/training.js'
 import { briefOf } from './brief.js'
-import { draw, shuffled } from './random.js'
 
 /** Changing this, or the draw, would hold out incidents that earlier adapters were trained on. */
 const HELD_OUT_SHARE = 1 / 3
@@ -105,4 +105,14 @@ export function split(expert: Expert, incidents: SolvedIncident[], settings: Set
       `${training.length} and ${heldOut.length}.\nOf ${counted(incidents.length, 'solved incident')}, ${usable.length} ` +
       `had ${NEEDS[expert]}.\nConfirm more with "faultline feedback", or name a folder of labelled recordings.`,
   )
+}
+
+/** From 0 up to 1, and the same for the same words, so that a resumed run draws what an unbroken one would. */
+export function draw(...words: (string | number)[]): number {
+  return createHash('sha256').update(JSON.stringify(words)).digest().readUInt32BE() / 2 ** 32
+}
+
+export function shuffled<Item>(items: readonly Item[], seed: string): Item[] {
+  const drawn = items.map((item, place) => ({ item, key: draw(seed, place) }))
+  return drawn.sort((a, b) => a.key - b.key).map(({ item }) => item)
 }

@@ -7,11 +7,11 @@ import { EnvironmentError } from '../schemas/errors.js'
 import type { Expert } from '../schemas/team.js'
 import type { Adapter, Figures, SolvedIncident } from '../schemas/training.js'
 import { storeLocation } from '../store/open.js'
-import { type Course, examine } from './examine.js'
+import { evaluate, type TrainingSetup } from './evaluate.js'
 import { gate, meanFigures } from './gate.js'
 import { loadIncidents, readTasks, type Source, writeTasks } from './incidents.js'
 import { modelJudge } from './judge.js'
-import { practise } from './practise.js'
+import { runPpo } from './ppo-loop.js'
 import type { Registry } from './registry.js'
 import { byReviewer } from './reward.js'
 import { type Split, split } from './tasks.js'
@@ -32,7 +32,7 @@ export interface Trainer {
 }
 
 interface Run extends Split {
-  course: Course
+  setup: TrainingSetup
   folder: string
 }
 
@@ -56,7 +56,7 @@ async function prepare(plan: Plan, trainer: Trainer): Promise<Run[]> {
     const resumes = existsSync(join(folder, 'checkpoint.pt'))
     if (!resumes) loading ??= loadIncidents(plan, config)
     const incidents = resumes || !loading ? readTasks(tasks) : await loading
-    runs.push({ course: { expert, settings: config.model, judge }, folder, ...split(expert, incidents, config.model) })
+    runs.push({ setup: { expert, settings: config.model, judge }, folder, ...split(expert, incidents, config.model) })
     if (!resumes) writeTasks(tasks, incidents)
   }
   return runs
@@ -68,29 +68,29 @@ async function withWorker<Result>(started: Promise<Worker>, work: (worker: Worke
 }
 
 async function trainExpert(run: Run, plan: Plan, { registry, startWorker }: Trainer): Promise<Adapter> {
-  const { course, folder, training, heldOut } = run
-  const { expert } = course
+  const { setup, folder, training, heldOut } = run
+  const { expert } = setup
   const { base, seed, judge } = plan
   const files = join(folder, 'adapter')
-  const sit = (name: string, worker: Worker, adapter?: string): Promise<Figures[]> => {
-    console.error(plain(`Examining ${name} on ${counted(heldOut.length, 'held-out incident')}`))
-    return examine(course, heldOut, worker, adapter)
+  const evaluateHeldOut = (name: string, worker: Worker, adapter?: string): Promise<Figures[]> => {
+    console.error(plain(`Evaluating ${name} on ${counted(heldOut.length, 'held-out incident')}`))
+    return evaluate(setup, heldOut, worker, adapter)
   }
 
   const { steps, after } = await withWorker(startWorker(base, seed), async (worker) => {
     console.error(`Training the ${expert} expert on ${counted(training.length, 'incident')}, on ${worker.device}`)
-    const steps = await practise(course, training, worker, { ...plan, checkpoint: join(folder, 'checkpoint.pt') })
+    const steps = await runPpo(setup, training, worker, { ...plan, checkpoint: join(folder, 'checkpoint.pt') })
     await worker.save(files)
-    return { steps, after: await sit('the new adapter', worker, files) }
+    return { steps, after: await evaluateHeldOut('the new adapter', worker, files) }
   })
   // It gets a worker of its own, since it may have another base model.
   const current = registry.current(expert)
   const rival = current?.name ?? base
   const before = await withWorker(startWorker(current?.base ?? base, seed), (worker) =>
-    sit(rival, worker, current && registry.folderOf(current)),
+    evaluateHeldOut(rival, worker, current && registry.folderOf(current)),
   )
   if (registry.current(expert)?.name !== current?.name)
-    throw new EnvironmentError(`${rival} was replaced during its examination; run the same command again`)
+    throw new EnvironmentError(`${rival} was replaced during its evaluation; run the same command again`)
 
   const { promoted, reason } = gate(before, after)
   const adapter = registry.add(
@@ -106,11 +106,11 @@ async function trainExpert(run: Run, plan: Plan, { registry, startWorker }: Trai
   return adapter
 }
 
-/** Trains an adapter for each expert in turn, and puts it before the gate. */
+/** Trains an adapter for each expert in turn, and promotes it if it passes the gate. */
 export async function* train(given: Plan, trainer: Trainer): AsyncGenerator<Adapter> {
-  // A model in a folder has to be found again from anywhere.
+  // A local model's path is stored absolute, so that it works from any directory.
   const plan = { ...given, base: existsSync(given.base) ? resolve(given.base) : given.base }
-  // A damaged registry should show now, and not after hours of training.
+  // Fails now on a damaged registry, before hours of training.
   trainer.registry.all()
   for (const run of await prepare(plan, trainer)) yield trainExpert(run, plan, trainer)
 }

@@ -15,9 +15,9 @@ const Reply = z.object({ content: z.string(), truncated: z.boolean(), promptToke
 export type Reply = z.infer<typeof Reply>
 const Update = z.object({ kl: z.number(), klWeight: z.number(), valueLoss: z.number(), clipped: z.number() })
 export type Update = z.infer<typeof Update>
-const Answer = z.object({ result: z.unknown().optional(), error: z.string().optional() })
+const Response = z.object({ result: z.unknown().optional(), error: z.string().optional() })
 
-/** One base model, loaded by python/worker.py. It knows nothing of incidents or of how a reward comes about. */
+/** One base model, loaded by python/worker.py. Rewards are computed by the caller. */
 export interface Worker {
   device: string
   /** The likeliest reply to each prompt, from the adapter in that folder, or else from the base model. */
@@ -53,12 +53,12 @@ export const startWorker: StartWorker = async (base, seed) => {
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
   const stop = (): void => void child.kill()
 
-  /** Answers come in the order of the requests, so calls may overlap. */
+  /** Responses come in the order of the requests, so calls may overlap. */
   async function call<Result>(method: string, given: object, schema: z.ZodType<Result>): Promise<Result> {
     child.stdin.write(`${JSON.stringify({ method, arguments: given })}\n`)
     const line = await lines.next()
     if (line.done) throw new WorkerEnded(`the trainer's Python process ended: ${await ending}`)
-    const { result, error } = Answer.parse(JSON.parse(line.value))
+    const { result, error } = Response.parse(JSON.parse(line.value))
     if (error === undefined) return schema.parse(result)
     throw method === 'load' ? new InputError(`cannot load the model ${base}: ${error}`) : new EnvironmentError(error)
   }

@@ -4,13 +4,12 @@ import type { Diagnosis } from '../schemas/diagnosis.js'
 import { addUsage, NO_USAGE, RULES, tokensOf } from '../schemas/model.js'
 import type { Opinion, Team } from '../schemas/team.js'
 import { debate } from './debate.js'
-import { findByRule, ruleCauseOf, sameNames } from './deliberate.js'
+import { findByRule, ruleCauseOf, sameNames, withoutDismissed } from './deliberate.js'
 import { firstBlamed } from './diagnosis.js'
-import { withoutDismissed } from './dismissal.js'
 import { type ExplainFailure, whyModelFailed } from './failures.js'
 import { runSopFlow } from './sop-flow.js'
 
-/** However many checkpoints an incident has. Each answer that is marked wrong earns one more. */
+/** Model passes for each incident. Each dismissed cause allows one more. */
 const MAX_PASSES = 3
 /** The rest of a pass's tokens, and what the flow leaves, go to the experts. */
 const SOP_SHARE = 0.25
@@ -35,7 +34,7 @@ export interface Pass {
   explainFailure?: ExplainFailure
 }
 
-function silentOpinion({ latest, earlier }: Pass): Opinion {
+function emptyOpinion({ latest, earlier }: Pass): Opinion {
   return {
     ...{ schemaVersion: 1, passes: (earlier?.passes ?? 0) + 1, usage: earlier?.usage ?? NO_USAGE },
     ...{ asOf: latest.asOf, ruleCause: firstBlamed(latest), dismissed: latest.dismissed ?? [] },
@@ -46,12 +45,12 @@ function silentOpinion({ latest, earlier }: Pass): Opinion {
 /** One pass of the model over a case: the SOP flow, then the experts. */
 export async function formOpinion(activities: Activities, gathered: CaseFile, pass: Pass): Promise<Opinion> {
   const { team, latest, tokens, explainFailure } = pass
-  const opinion = silentOpinion(pass)
+  const opinion = emptyOpinion(pass)
   const { dismissed } = opinion
   const spare = team.experts.length > 0 ? Math.min(SOP_SHARE * tokens, tokens - LEAN_PASS_TOKENS) : tokens
   const options = { useModel: team.sopRoles && spare > 0, tokenBudget: Math.floor(spare), explainFailure }
   const flow = await runSopFlow(activities, withoutDismissed(gathered, dismissed), options)
-  // The case goes into the history with every turn, so the charts stay behind.
+  // Chart points are dropped, since the case enters the workflow's history with every turn.
   const caseFile = { ...flow.caseFile, evidence: flow.caseFile.evidence.map((item) => ({ ...item, points: [] })) }
   const findings = await findByRule(activities, caseFile)
   const taught = (caseFile.lessons ?? []).filter(({ component }) => component === latest.causes[0]?.component)
@@ -62,14 +61,12 @@ export async function formOpinion(activities: Activities, gathered: CaseFile, pa
   const flowSteps = options.useModel
     ? flow.steps.map((step) => ({ ...step, action: `${step.action}, with a model` }))
     : []
-  const steps = [...flowSteps, ...said.steps]
-  const mentioned = new Set(JSON.stringify([said.claims, steps]).split(/\W+/))
   return {
     ...opinion,
     ...said,
-    steps,
+    steps: [...flowSteps, ...said.steps],
     ruleCause: ruleCauseOf(findings),
-    facts: caseFile.evidence.filter(({ id }) => mentioned.has(id)),
+    facts: caseFile.evidence,
     usage: [flow.usage, said.usage].reduce(addUsage, opinion.usage),
   }
 }
@@ -89,6 +86,6 @@ export async function consult(
   const opinion = await activities
     .gatherEvidence(incident, Date.parse(latest.asOf))
     .then((caseFile) => formOpinion(activities, caseFile, pass))
-    .catch((error: unknown) => ({ ...silentOpinion(pass), troubles: [whyModelFailed(error, explainFailure)] }))
+    .catch((error: unknown) => ({ ...emptyOpinion(pass), troubles: [whyModelFailed(error, explainFailure)] }))
   await activities.saveOpinion(incidentId, opinion)
 }

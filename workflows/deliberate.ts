@@ -3,7 +3,6 @@ import type { CaseFile, Findings } from '../schemas/case-file.js'
 import { blamed, type Diagnosis, type Verdict } from '../schemas/diagnosis.js'
 import type { Opinion } from '../schemas/team.js'
 import { firstBlamed } from './diagnosis.js'
-import { withoutDismissed } from './dismissal.js'
 import { runSopFlow } from './sop-flow.js'
 
 const BY_RULE = { useModel: false, tokenBudget: 0 }
@@ -56,7 +55,7 @@ export async function deliberate(
   const flow = await runSopFlow(activities, withoutDismissed(gathered, dismissed), BY_RULE)
   const caseFile = { ...flow.caseFile, steps: [...flow.caseFile.steps, ...flow.steps] }
   const findings = await findByRule(activities, caseFile)
-  // An opinion answers the rules' ranking of its own time, and says nothing of another.
+  // An opinion applies only while the rules' first cause and the dismissals are those that it was given.
   const applies = opinion?.ruleCause === ruleCauseOf(findings) && sameNames(dismissed, opinion.dismissed)
   const reviewed = applies
     ? await activities.weighOpinion({ caseFile, findings, dismissed, lessons: [] }, opinion)
@@ -68,4 +67,17 @@ export async function deliberate(
   const overturned =
     applies && (firstBlamed(verdict) !== opinion.ruleCause || verdict.causes[0]?.family !== ruledFamily)
   return { ...(overturned ? await adviseAgain(activities, caseFile, verdict) : verdict), ...recordOf(background) }
+}
+
+/** The case as it stands once a person has said that these were not the cause. Their evidence stays, as context. */
+export function withoutDismissed(caseFile: CaseFile, dismissed: readonly string[]): CaseFile {
+  if (dismissed.length === 0) return caseFile
+  const candidates = caseFile.candidates
+    .filter((candidate) => !dismissed.includes(blamed(candidate)))
+    .map(({ explainedBy, ...candidate }) =>
+      explainedBy && !dismissed.includes(explainedBy) ? { ...candidate, explainedBy } : candidate,
+    )
+  const observation = `a person marked as wrong: ${dismissed.join(', ')}`
+  const step = { agent: 'orchestrator', action: 'investigate again', observation }
+  return { ...caseFile, candidates, steps: [...caseFile.steps, step] }
 }

@@ -31,7 +31,7 @@ async function revise(
   }
 }
 
-/** Resolving or reopening is a publication of its own, after the checkpoints, so none of those tells of its future. */
+/** Resolving or reopening is published separately, after the checkpoints, whose diagnoses must not depend on later events. */
 function restate({ resolvedAtMs }: Incident, latest: Diagnosis | null): Diagnosis | undefined {
   const resolvedAt = resolvedAtMs === null ? undefined : isoTime(resolvedAtMs)
   if (!latest || latest.resolvedAt === resolvedAt) return undefined
@@ -49,7 +49,7 @@ async function nextToPublish(
   if (asOfMs !== undefined) return revise(activities, incident, state, asOfMs, explainFailure)
   const isCurrent = sameNames(dismissed, latest?.dismissed) && (opinion?.passes ?? 0) <= (latest?.modelPasses ?? 0)
   if (!latest || isCurrent) return restate(incident, latest)
-  // The telemetry is the same, but a model or a person has had their say.
+  // The telemetry is unchanged, but there is a new model opinion or dismissal.
   const revised = await revise(activities, incident, state, Date.parse(latest.asOf), explainFailure)
   return { ...revised, resolvedAt: latest.resolvedAt }
 }
@@ -76,7 +76,7 @@ export async function advance(
   return 'advanced'
 }
 
-/** All that is due, one thing after another: for an engine in which nothing happens meanwhile. */
+/** Does all that is due, in sequence, without Temporal. */
 export async function catchUp(activities: Activities, incidentId: string): Promise<void> {
   for (;;) {
     const state = await advance(activities, incidentId)

@@ -1,4 +1,4 @@
-// Signals carry nothing: they only say that the store has news, so neither their order nor a repeat matters.
+// Signals have no payload. They only say that the store has changed, so their order and repeats do not matter.
 export const INCIDENT_CHANGED = 'incidentChanged'
 export const FEEDBACK_GIVEN = 'feedbackGiven'
 /** A replay has no more telemetry, so the workflow may end although its incident is open. */

@@ -1,4 +1,4 @@
-import { Family } from '../schemas/diagnosis.js'
+import { Family, type Mistake } from '../schemas/diagnosis.js'
 import type { Action, Flow, FlowTool, Work } from '../schemas/sop-flow.js'
 
 /** The states of an SOP in which each tool can take it further. */
@@ -7,7 +7,7 @@ const TAKES: Partial<Record<FlowTool, Work['status'][]>> = {
   run_sop: ['compiled'],
   match_observation: ['run'],
 }
-/** Where a model's detour has made the rule's own action impossible, the flow goes on with the first of these. */
+/** If a model's choice has made the rule's own action impossible, the flow goes on with the first of these. */
 const RECOVERY: FlowTool[] = ['run_sop', 'match_observation', 'generate_sop_code', 'match_sop']
 
 const workOf = (flow: Flow, suspect: string): Work[] => flow.work.filter((work) => work.suspect === suspect)
@@ -25,12 +25,20 @@ export function keyOf(flow: Flow, action: Action): string {
   return `${describeAction(action)} ${progress}`
 }
 
+const isRepeat = (flow: Flow, action: Action): boolean => flow.taken.includes(keyOf(flow, action))
+
+/** Something to add to a step's observation. */
+export interface Note {
+  text: string
+  mistake?: Mistake
+}
+
 /** Why an action may not be taken now, if it may not. */
-function obstacleTo(flow: Flow, action: Action): string | undefined {
+function refusalOf(flow: Flow, action: Action): string | undefined {
   const { tool, suspect, subject } = action
   if (tool === 'speak') return flow.after === 'cause-found' ? undefined : 'the Judge has not found the cause'
   if (!flow.suspects.some(({ name }) => name === suspect)) return 'it names no suspect'
-  if (flow.taken.includes(keyOf(flow, action))) return 'it repeats an earlier action'
+  if (isRepeat(flow, action)) return 'it repeats an earlier action'
   const states = TAKES[tool]
   if (!states) return Family.safeParse(subject).success ? undefined : 'it names no failure family'
   const work = workOf(flow, suspect).find(({ sop }) => sop.name === subject)
@@ -51,17 +59,18 @@ export function ruledAction(flow: Flow): Action {
     actionWith(flow, suggest, flow.focus, why),
     ...open.flatMap((suspect) => RECOVERY.map((tool) => actionWith(flow, tool, suspect, 'it is still to be done'))),
   ]
-  return actions.find((action) => !obstacleTo(flow, action)) ?? actionWith(flow, 'speak', flow.focus, 'nothing is left')
+  return actions.find((action) => !refusalOf(flow, action)) ?? actionWith(flow, 'speak', flow.focus, 'nothing is left')
 }
 
 /** The rule's action comes first and is always in the set. */
-export function actionSet(flow: Flow, proposed: Action[]): { actions: Action[]; refusals: string[] } {
+export function actionSet(flow: Flow, proposed: Action[]): { actions: Action[]; refusals: Note[] } {
   const actions = [ruledAction(flow)]
-  const refusals = new Set<string>()
+  const refusals = new Map<string, Note>()
   for (const action of proposed) {
-    const obstacle = obstacleTo(flow, action)
-    if (obstacle) refusals.add(`Refused ${describeAction(action)}: ${obstacle}.`)
+    const reason = refusalOf(flow, action)
+    const text = `Refused ${describeAction(action)}: ${reason}.`
+    if (reason) refusals.set(text, { text, ...(isRepeat(flow, action) && { mistake: 'repetition' }) })
     else if (!actions.some((other) => describeAction(other) === describeAction(action))) actions.push(action)
   }
-  return { actions, refusals: [...refusals] }
+  return { actions, refusals: [...refusals.values()] }
 }

@@ -3,36 +3,39 @@ import type { Step } from '../schemas/diagnosis.js'
 import type { Usage } from '../schemas/model.js'
 import { type Action, type Flow, type Lead, type SopActivities, type SopCase, usesModel } from '../schemas/sop-flow.js'
 import { type ExplainFailure, whyModelFailed } from './failures.js'
-import { actionSet, describeAction, keyOf, ruledAction } from './sop-actions.js'
+import { actionSet, describeAction, keyOf, type Note, ruledAction } from './sop-actions.js'
 import { nextStepsOf } from './sop-advice.js'
 
 const MAX_FLOW_STEPS = 20
+const OUT_OF_STEPS: Note = { text: `All ${MAX_FLOW_STEPS} steps are used.`, mistake: 'stepLimit' }
 
 type Turns = Omit<SopActivities, 'runSopsByRule' | 'openSopFlow'>
 
 export const hasEnded = ({ suspects, steps }: Flow): boolean =>
   suspects.length === 0 || steps.at(-1)?.flow?.tool === 'speak'
 
-function record(before: Flow, after: Flow, action: Action, observations: string[]): Flow {
+function record(before: Flow, after: Flow, action: Action, observations: string[], notes: Note[]): Flow {
+  const caught = notes.flatMap(({ mistake }) => mistake ?? [])
   const { tool, suspect, subject } = action
   const step: Step = {
     agent: 'sop',
     action: describeAction(action),
-    observation: observations.join(' '),
+    observation: [...observations, ...notes.map(({ text }) => text)].join(' '),
     flow: { after: before.after, tool, suspect, subject },
+    ...(caught.length > 0 && { caught }),
   }
   return { ...after, taken: [...after.taken, keyOf(before, action)], steps: [...after.steps, step] }
 }
 
-function speak(flow: Flow, notes: string[]): Flow {
+function speak(flow: Flow, notes: Note[]): Flow {
   const causes = flow.suspects.filter(({ pursued }) => pursued).map(({ name, likely }) => `${name} (${likely})`)
   const answer = `${flow.after === 'cause-found' ? 'The answer is' : 'The best answer so far is'} ${causes.join(', ')}.`
-  const fallback = flow.modelGivenUp ? [`The roles went on by rule: ${flow.modelGivenUp}`] : []
+  const fallback = flow.modelGivenUp ? [{ text: `The roles went on by rule: ${flow.modelGivenUp}` }] : []
   const action: Action = { tool: 'speak', suspect: flow.focus, subject: '', reason: '' }
-  return record(flow, flow, action, [answer, ...notes, ...fallback])
+  return record(flow, flow, action, [answer], [...notes, ...fallback])
 }
 
-async function decide(turns: Turns, sopCase: SopCase, flow: Flow): Promise<[Flow, Action, string[]]> {
+async function decide(turns: Turns, sopCase: SopCase, flow: Flow): Promise<[Flow, Action, Note[]]> {
   const ruled = ruledAction(flow)
   if (!usesModel(flow)) return [flow, ruled, []]
   const proposal = await turns.proposeSopActions(sopCase, flow)
@@ -40,21 +43,21 @@ async function decide(turns: Turns, sopCase: SopCase, flow: Flow): Promise<[Flow
   if (actions.length === 1 || !usesModel(proposal.flow)) return [proposal.flow, ruled, refusals]
   const choice = await turns.chooseSopAction(sopCase, proposal.flow, actions)
   const action = actions[choice.chosen] ?? ruled
-  const overruled = choice.chosen > 0 ? [`Main chose this over ${describeAction(ruled)}.`] : []
+  const overruled = choice.chosen > 0 ? [{ text: `Main chose this over ${describeAction(ruled)}.` }] : []
   return [choice.flow, action, [...overruled, ...refusals]]
 }
 
 /** One action, with the turns of the roles that choose it and that read its result. */
 export async function takeStep(turns: Turns, sopCase: SopCase, start: Flow): Promise<Flow> {
   const isLast = start.steps.length >= MAX_FLOW_STEPS - 1
-  if (isLast) return speak(start, start.after === 'cause-found' ? [] : [`All ${MAX_FLOW_STEPS} steps are used.`])
+  if (isLast) return speak(start, start.after === 'cause-found' ? [] : [OUT_OF_STEPS])
   const [before, action, notes] = await decide(turns, sopCase, start)
   if (action.tool === 'speak') return speak(before, notes)
   const taken = await turns.takeSopAction(sopCase, { ...before, focus: action.suspect }, action)
-  if (action.tool !== 'match_observation') return record(before, taken.flow, action, [taken.observation, ...notes])
+  if (action.tool !== 'match_observation') return record(before, taken.flow, action, [taken.observation], notes)
   const named = await turns.nameFailureType(sopCase, taken.flow)
   const judged = await turns.judgeSopFlow(sopCase, named.flow)
-  return record(before, judged.flow, action, [taken.observation, named.observation, judged.observation, ...notes])
+  return record(before, judged.flow, action, [taken.observation, named.observation, judged.observation], notes)
 }
 
 export interface SopFlowOptions {
@@ -107,7 +110,7 @@ export async function runSopFlow(
   options: SopFlowOptions,
 ): Promise<SopFlowResult> {
   const { scope, candidates, calls } = caseFile
-  // This goes into the history with every turn, so the charts stay behind.
+  // Chart points are dropped, since the case enters the workflow's history with every turn.
   const sopCase = { scope, candidates, calls, evidence: caseFile.evidence.map((item) => ({ ...item, points: [] })) }
   const flow = options.useModel
     ? await runWithModel(activities, sopCase, options)

@@ -37,22 +37,23 @@ function retried(maximumAttempts: number): ActivityOptions {
   }
 }
 
-const analysing = proxyActivities<Activities>(retried(5))
-// These fail only while the store or the broker is away, which is worth about an hour's wait.
-const keeping = proxyActivities<Activities>(retried(65))
+const analysisActivities = proxyActivities<Activities>(retried(5))
+// These fail only while the store or the broker is down, so they are retried for about an hour.
+const storeActivities = proxyActivities<Activities>(retried(65))
 
 function proxies(): Activities {
-  const asking = proxyActivities<Activities>({
+  const modelActivities = proxyActivities<Activities>({
     taskQueue: modelQueueOf(workflowInfo().taskQueue),
     // An attempt ends by itself at model.timeout. This also covers a queue that no worker with a model reads.
     scheduleToCloseTimeout: '20 minutes',
     heartbeatTimeout: '30 seconds',
     retry: { initialInterval: MODEL_BACKOFF_MS, backoffCoefficient: 2, maximumAttempts: MODEL_ATTEMPTS },
   })
-  const { gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents } = analysing
-  const { runSopsByRule, openSopFlow } = analysing
-  const { loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection } = keeping
-  const { takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow } = asking
+  const { gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents } = analysisActivities
+  const { runSopsByRule, openSopFlow } = analysisActivities
+  const { loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection } =
+    storeActivities
+  const { takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow } = modelActivities
   return {
     ...{ gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents },
     ...{ runSopsByRule, openSopFlow },
@@ -87,40 +88,40 @@ async function reflectInChild(incidentId: string): Promise<void> {
 /** One for each incident. Temporal lets no run end while a signal is undelivered, and each signal forces another look. */
 export async function investigation({ incidentId, inputEnded = false }: InvestigationInput): Promise<void> {
   const activities = proxies()
-  const news = { any: false, feedback: false, inputEnded }
-  setHandler(defineSignal(INCIDENT_CHANGED), () => void Object.assign(news, { any: true }))
-  setHandler(defineSignal(FEEDBACK_GIVEN), () => void Object.assign(news, { any: true, feedback: true }))
-  setHandler(defineSignal(INPUT_ENDED), () => void Object.assign(news, { any: true, inputEnded: true }))
+  const pending = { any: false, feedback: false, inputEnded }
+  setHandler(defineSignal(INCIDENT_CHANGED), () => void Object.assign(pending, { any: true }))
+  setHandler(defineSignal(FEEDBACK_GIVEN), () => void Object.assign(pending, { any: true, feedback: true }))
+  setHandler(defineSignal(INPUT_ENDED), () => void Object.assign(pending, { any: true, inputEnded: true }))
 
-  // The model works beside the loop, so that it holds up no rule-based revision. Its end is news like any other.
+  // The model runs concurrently with the loop, so that it holds up no rule-based revision. Its end wakes the loop, as a signal does.
   const model: { busy: boolean; pass?: Promise<void> } = { busy: false }
   function startModel(): void {
     model.busy = true
     model.pass = consult(activities, incidentId, explainFailure)
     const finish = (): void => {
       model.busy = false
-      news.any = true
+      pending.any = true
     }
     model.pass.then(finish, finish)
   }
 
   for (;;) {
-    while (news.feedback) {
-      news.feedback = false
+    while (pending.feedback) {
+      pending.feedback = false
       await reflectInChild(incidentId)
     }
     const { continueAsNewSuggested, historyLength } = workflowInfo()
     if (!model.busy) {
       await model.pass
-      if (!news.feedback && (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS))
-        await continueAsNew<typeof investigation>({ incidentId, inputEnded: news.inputEnded })
+      if (!pending.feedback && (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS))
+        await continueAsNew<typeof investigation>({ incidentId, inputEnded: pending.inputEnded })
     }
-    news.any = news.feedback
+    pending.any = pending.feedback
     const state = await advance(activities, incidentId, explainFailure)
     if (state === 'advanced') continue
-    if (state === 'model-due' && !model.busy && !news.any) startModel()
-    if (model.busy) await condition(() => news.any)
-    else if (state === 'open' && !news.inputEnded) await condition(() => news.any, IDLE_LIMIT)
-    if (!news.any) return
+    if (state === 'model-due' && !model.busy && !pending.any) startModel()
+    if (model.busy) await condition(() => pending.any)
+    else if (state === 'open' && !pending.inputEnded) await condition(() => pending.any, IDLE_LIMIT)
+    if (!pending.any) return
   }
 }

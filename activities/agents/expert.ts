@@ -5,7 +5,7 @@ import type { Brief, Claim, Contribution, Turn } from '../../schemas/team.js'
 import type { Ask } from '../model/ask.js'
 import { cited } from './citations.js'
 import { claimRequest, gistOf, reviewRequest } from './prompts.js'
-import { factsOfNamed, misquotation } from './quotations.js'
+import { factsOfNamed, misquotation, type Refusal } from './quotations.js'
 import { verify } from './verify.js'
 
 // A server need not hold a reply to its schema's limits, and a reply goes into the history and the diagnosis.
@@ -15,7 +15,7 @@ const MAX_ID_CHARACTERS = 30
 const MAX_CITATIONS = 8
 
 const ACTIONS = { answer: 'answer', refine: 'refine the answer', correct: 'correct the answer' }
-const SILENCE: Contribution = { remarks: [], rejected: [], steps: [], usage: NO_USAGE }
+const NO_CONTRIBUTION: Contribution = { remarks: [], rejected: [], steps: [], usage: NO_USAGE }
 
 function bounded(expert: Claim['expert'], said: Omit<Claim, 'expert'>): Claim {
   return {
@@ -28,22 +28,25 @@ function bounded(expert: Claim['expert'], said: Omit<Claim, 'expert'>): Claim {
   }
 }
 
+/** What a step says of the model's words, or of their refusal, which never shows them. */
+function outcomeOf(words: string, { caseFile }: Brief, refusal?: Partial<Refusal>): Omit<Step, 'agent' | 'action'> {
+  const { error, mistake } = refusal ?? {}
+  if (!error) return { observation: words, modelAsOf: new Date(caseFile.scope.toMs).toISOString() }
+  return { observation: `Refused by the Reviewer: ${error}.`, ...(mistake && { caught: [mistake] }) }
+}
+
 async function makeClaim(ask: Ask, config: Config, brief: Brief, turn: Turn, action: string): Promise<Contribution> {
   const request = claimRequest(brief, turn, config.model)
-  if (!request) return SILENCE
+  if (!request) return NO_CONTRIBUTION
   const { reply, problem, usage } = await ask(request)
-  const step = (observation: string): Step => ({
-    agent: turn.expert,
-    action: `${action}, with ${usage.model}`,
-    observation,
-  })
-  if (!reply) return { ...SILENCE, usage, error: problem, steps: [step(`No claim: ${problem}.`)] }
+  const step = { agent: turn.expert, action: `${action}, with ${usage.model}` }
+  if (!reply)
+    return { ...NO_CONTRIBUTION, usage, error: problem, steps: [{ ...step, observation: `No claim: ${problem}.` }] }
   const claim = bounded(turn.expert, reply)
-  const { error } = verify(claim, brief)
-  // The reasoning of a claim that fails is never shown.
-  const observation = error ? `Refused by the Reviewer: ${error}.` : `${gistOf(claim)}: ${claim.reasoning}`
+  const { error, mistake } = verify(claim, brief)
+  const outcome = outcomeOf(`${gistOf(claim)}: ${claim.reasoning}`, brief, { error, mistake })
   const rejected = error ? [{ agent: turn.expert, claim: gistOf(claim), reason: error }] : []
-  return { ...SILENCE, usage, claim, error, rejected, steps: [step(observation)] }
+  return { ...NO_CONTRIBUTION, usage, claim, error, rejected, steps: [{ ...step, ...outcome }] }
 }
 
 async function reviewClaims(
@@ -54,7 +57,7 @@ async function reviewClaims(
   claims: Claim[],
 ): Promise<Contribution> {
   const request = reviewRequest(brief, turn, claims, config.model)
-  if (!request) return SILENCE
+  if (!request) return NO_CONTRIBUTION
   const { reply, problem, usage } = await ask(request)
   const { caseFile } = brief
   const from = turn.expert
@@ -69,12 +72,12 @@ async function reviewClaims(
       ),
       ...factsOfNamed(comment, caseFile),
     ]
-    const error = problem ?? misquotation(comment, facts, caseFile)
+    const refusal = problem ? { error: problem } : misquotation(comment, facts, caseFile)
     const agrees = review?.agrees ?? false
-    const observation = error ? `Refused by the Reviewer: ${error}.` : `${agrees ? 'Agrees' : 'Disagrees'}: ${comment}`
-    result.steps.push({ agent: from, action: `review the ${to} expert, with ${usage.model}`, observation })
-    if (!error) result.remarks.push({ from, to, agrees, comment })
-    else if (review) result.rejected.push({ agent: from, claim: `a remark on the ${to} expert`, reason: error })
+    const outcome = outcomeOf(`${agrees ? 'Agrees' : 'Disagrees'}: ${comment}`, brief, refusal)
+    result.steps.push({ agent: from, action: `review the ${to} expert, with ${usage.model}`, ...outcome })
+    if (!refusal) result.remarks.push({ from, to, agrees, comment })
+    else if (review) result.rejected.push({ agent: from, claim: `a remark on the ${to} expert`, reason: refusal.error })
   }
   return result
 }

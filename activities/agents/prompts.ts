@@ -3,7 +3,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { Evidence, Family } from '../../schemas/diagnosis.js'
 import type { Brief, Claim, Expert, Task, Turn } from '../../schemas/team.js'
 import { type ModelRequest, promptTokensOf } from '../model/request.js'
-import { type Dossier, dossierOf, quoted } from './dossier.js'
+import { type PromptContext, promptContextOf, quoted } from './prompt-context.js'
 import { clockOf } from './quotations.js'
 
 const MAX_CITATIONS = 3
@@ -30,7 +30,7 @@ const prose = (tokens: number) => z.string().meta({ description: 'your reasons, 
 
 function claimForm(
   expert: Expert,
-  { suspects, facts }: Dossier,
+  { suspects, facts }: PromptContext,
   replyTokens: number,
 ): z.ZodType<Omit<Claim, 'expert'>> {
   const citation = z.object({
@@ -92,13 +92,13 @@ function fit<Reply>(
   brief: Brief,
   { expert, task, tokens }: Turn,
   { promptTokens, replyTokens }: Config['model'],
-  formFor: (dossier: Dossier) => z.ZodType<Reply>,
+  formFor: (context: PromptContext) => z.ZodType<Reply>,
 ): ModelRequest<Reply> | undefined {
   for (let room = promptTokens - FRAME_TOKENS; ; ) {
-    const dossier = dossierOf(brief, room)
-    if (dossier.facts.length === 0) return undefined
-    const user = [dossier.text, '', ROLES[expert], ...instructions(task)].join('\n')
-    const request = { agent: expert, system: SYSTEM, user, reply: formFor(dossier), maxTokens: replyTokens }
+    const context = promptContextOf(brief, room)
+    if (context.facts.length === 0) return undefined
+    const user = [context.text, '', ROLES[expert], ...instructions(task)].join('\n')
+    const request = { agent: expert, system: SYSTEM, user, reply: formFor(context), maxTokens: replyTokens }
     const allowed = Math.min(tokens - replyTokens, task.kind === 'answer' ? promptTokens : Number.POSITIVE_INFINITY)
     const excess = promptTokensOf(request) - allowed
     if (excess <= 0) return request
@@ -108,7 +108,7 @@ function fit<Reply>(
 
 /** The prompt that asks an expert for its claim. Undefined if the turn's tokens leave no room for any evidence. */
 export function claimRequest(brief: Brief, turn: Turn, settings: Config['model']) {
-  return fit(brief, turn, settings, (dossier) => claimForm(turn.expert, dossier, settings.replyTokens))
+  return fit(brief, turn, settings, (context) => claimForm(turn.expert, context, settings.replyTokens))
 }
 
 export function reviewRequest(brief: Brief, turn: Turn, claims: readonly Claim[], settings: Config['model']) {

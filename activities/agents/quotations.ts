@@ -1,5 +1,5 @@
 import type { CaseFile } from '../../schemas/case-file.js'
-import { blamed, type Evidence } from '../../schemas/diagnosis.js'
+import { blamed, type Evidence, type Mistake } from '../../schemas/diagnosis.js'
 
 /** Room for a model that rounds. */
 const TOLERANCE = 0.05
@@ -41,12 +41,21 @@ export function factsOfNamed(text: string, { evidence }: CaseFile): Evidence[] {
   return evidence.filter((item) => asWord(blamed(item)).test(text) || asWord(item.component).test(text))
 }
 
+/** Why a claim is refused. `error` goes back to the expert. */
+export interface Refusal {
+  error: string
+  mistake?: Mistake
+}
+
+export const unsupported = (error: string): Refusal => ({ error, mistake: 'unsupported' })
+export const wrongTime = (error: string): Refusal => ({ error, mistake: 'wrongTime' })
+
 /** Why the text cannot stand: it quotes an id, a name, a time or a number that `facts` and the ids in it do not hold. */
 export function misquotation(
   text: string,
   facts: readonly Evidence[],
   caseFile: Pick<CaseFile, 'evidence' | 'calls'>,
-): string | undefined {
+): Refusal | undefined {
   const { evidence, calls } = caseFile
   const names = [...evidence.flatMap((item) => [item.component, blamed(item)]), ...calls.flatMap(Object.values)]
   const prose = [...new Set<string>(names)]
@@ -55,22 +64,22 @@ export function misquotation(
 
   const ids: string[] = prose.match(EVIDENCE_ID) ?? []
   const unknownId = ids.find((id) => !evidence.some((item) => item.id === id))
-  if (unknownId) return `there is no evidence ${unknownId}`
+  if (unknownId) return unsupported(`there is no evidence ${unknownId}`)
   const written = [...names, ...evidence.map((item) => item.text)].join('\n').toLowerCase()
   const invented = prose.match(NAME_LIKE)?.find((word) => !written.includes(word.toLowerCase()))
-  if (invented) return `there is no component "${invented}"`
+  if (invented) return unsupported(`there is no component "${invented}"`)
 
   const quotable = [...facts, ...evidence.filter((item) => ids.includes(item.id))]
   const clocks = quotable.map((item) => clockOf(item.since))
   const undated = prose.replace(DATE, ' ')
   const isKnown = (time: string): boolean =>
     clocks.some((clock) => clock.startsWith(time.replace(/\..*/, '').replace(/^\d:/, '0$&')))
-  const wrongTime = undated.match(TIME)?.find((time) => !isKnown(time))
-  if (wrongTime) return `the time ${wrongTime} is not in the cited evidence`
+  const unknownTime = undated.match(TIME)?.find((time) => !isKnown(time))
+  if (unknownTime) return wrongTime(`the time ${unknownTime} is not in the cited evidence`)
 
   const figures = [...quotable.flatMap(figuresOf), ...leadsAmong(quotable)]
   const wrongNumber = numbersIn(undated.replace(TIME, ' ').replace(LIST_MARK, ' ')).find(
     (number) => !figures.some((figure) => Math.abs(number - figure) <= TOLERANCE * figure),
   )
-  return wrongNumber === undefined ? undefined : `the number ${wrongNumber} is not in the cited evidence`
+  return wrongNumber === undefined ? undefined : unsupported(`the number ${wrongNumber} is not in the cited evidence`)
 }

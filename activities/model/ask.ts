@@ -1,18 +1,18 @@
 import type { Config } from '../../schemas/config/config.js'
 import { type Agent, RULES, type Usage } from '../../schemas/model.js'
 import { ModelError } from './error.js'
-import { type Reading, readReply } from './reply.js'
+import { type ParsedReply, readReply } from './reply.js'
 import { estimateTokens, type ModelRequest, promptTokensOf } from './request.js'
 import type { Connection, ModelServer } from './server.js'
 
-/** The smallest context that Faultline supports. Some servers cut a longer prompt without a word. */
+/** The smallest context that Faultline supports. Some servers truncate a longer prompt silently. */
 export const CONTEXT_TOKENS = 8192
 
-/** Nonsense costs tokens too, so it comes back as a `problem` beside its usage. */
-export type Answer<Reply> = Reading<Reply> & { usage: Usage }
+/** An invalid reply still costs tokens, so it is returned as a `problem` with its usage. */
+export type ModelResponse<Reply> = ParsedReply<Reply> & { usage: Usage }
 
 /** One call to the agent's model. Rejects with a ModelError if no reply can be had. */
-export type Ask = <Reply>(request: ModelRequest<Reply>) => Promise<Answer<Reply>>
+export type Ask = <Reply>(request: ModelRequest<Reply>) => Promise<ModelResponse<Reply>>
 
 /** Undefined if the agent reasons by rule. */
 export function modelFor({ model }: Config, agent: Agent): string | undefined {

@@ -1,4 +1,4 @@
-/** No reply could be had. A reply that is nonsense is not an error. */
+/** The call gave no reply. An invalid reply is not an error. */
 export class ModelError extends Error {
   override readonly name = 'ModelError'
 

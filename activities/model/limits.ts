@@ -28,7 +28,7 @@ export function withHourlyCap(ask: Ask, ledger: TokenLedger, cap: number): Ask {
   }
 }
 
-/** A model only improves an answer, so its work is the first to be shed when the heap is nearly full. */
+/** Refuses model calls while the heap is nearly full. The rule-based diagnosis does not need them. */
 export function withMemoryWatch(ask: Ask, heap: () => Heap = getHeapStatistics): Ask {
   return async (request) => {
     const { used_heap_size: used, heap_size_limit: limit } = heap()
@@ -51,7 +51,7 @@ export function withRetries(ask: Ask): Ask {
   }
 }
 
-/** Somebody is waiting for an offline run, so a model that has hung is not waited for again by each agent and case. */
+/** For offline runs: after a model times out, its calls fail at once for five minutes. */
 export function givingUpOnHangs(ask: Ask, config: Config): Ask {
   const hung = new Map<string | undefined, { error: ModelTimeout; untilMs: number }>()
   return async (request) => {

@@ -1,8 +1,8 @@
 import type { z } from 'zod'
 
-export type Reading<Reply> = { reply: Reply; problem?: undefined } | { reply?: undefined; problem: string }
+export type ParsedReply<Reply> = { reply: Reply; problem?: undefined } | { reply?: undefined; problem: string }
 
-/** A server that does not enforce the schema lets a model think aloud first, or fence its JSON. */
+/** A server that does not enforce the schema may put reasoning before the JSON, or a code fence around it. */
 function findJson(content: string): unknown {
   const said = content.slice(Math.max(0, content.lastIndexOf('</think>')))
   try {
@@ -12,7 +12,7 @@ function findJson(content: string): unknown {
   }
 }
 
-export function readReply<Reply>(content: string, truncated: boolean, schema: z.ZodType<Reply>): Reading<Reply> {
+export function readReply<Reply>(content: string, truncated: boolean, schema: z.ZodType<Reply>): ParsedReply<Reply> {
   const json = findJson(content)
   const result = schema.safeParse(json)
   if (result.success) return { reply: result.data }

@@ -5,7 +5,7 @@ import { modelFor } from './ask.js'
 
 const SOP_ROLES = Agent.exclude(['intent', ...Expert.options]).options
 
-/** Who reasons with a model in an investigation. Null if nobody does. */
+/** The agents that use a model in an investigation, or null for none. */
 export function teamOf(config: Config): Team | null {
   const experts = Expert.options.filter((expert) => modelFor(config, expert))
   const sopRoles = SOP_ROLES.some((role) => modelFor(config, role))

@@ -3,8 +3,8 @@ import type { SopActivities, SopCase } from '../../schemas/sop-flow.js'
 import { hasEnded, takeStep } from '../../workflows/sop-flow.js'
 import { chooseAction, proposeActions } from './choosing-roles.js'
 import { Context, type SopDependencies } from './context.js'
-import { takeAction } from './five-tools.js'
 import { openFlow } from './flow-state.js'
+import { takeAction } from './flow-tools.js'
 import { judge, nameFailureType } from './reading-roles.js'
 
 export function createSopActivities(dependencies: SopDependencies): SopActivities {

@@ -13,7 +13,7 @@ function shortened(text: string | undefined): string | undefined {
   return text && text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text
 }
 
-/** A long line begins with its time and ids, so its template says more in the same room. */
+/** Uses the template of a long log line, whose start is mostly its time and ids. */
 function lineOf(fact: Evidence | undefined): string | undefined {
   return fact?.sample && shortened(fact.sample.length > MAX_QUOTED_CHARACTERS ? fact.signal : fact.sample)
 }

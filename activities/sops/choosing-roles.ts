@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { unique } from '../../analysis/collections.js'
 import { Family } from '../../schemas/diagnosis.js'
 import { type Action, type Flow, FlowTool } from '../../schemas/sop-flow.js'
-import { consult } from './consult.js'
+import { askRole } from './ask-role.js'
 import type { Context } from './context.js'
 
 const MAX_PROPOSALS = 5
@@ -26,7 +26,7 @@ function situation({ suspects, work, steps }: Flow): object {
 
 /** The Action role. By rule it proposes nothing, since the rule's own action is always in the set. */
 export async function proposeActions(context: Context, before: Flow): Promise<{ flow: Flow; actions: Action[] }> {
-  const { flow, reply } = await consult(context, before, () => {
+  const { flow, reply } = await askRole(context, before, () => {
     const proposal = z.object({
       tool: FlowTool,
       suspect: z.enum(before.suspects.map(({ name }) => name)),
@@ -45,7 +45,7 @@ export async function chooseAction(
   before: Flow,
   actions: Action[],
 ): Promise<{ flow: Flow; chosen: number }> {
-  const { flow, reply } = await consult(context, before, () => ({
+  const { flow, reply } = await askRole(context, before, () => ({
     ...{ agent: 'main', task: CHOOSE, maxTokens: 30 },
     data: { ...situation(before), actions: actions.map((action, index) => ({ number: index + 1, ...action })) },
     reply: z.object({ number: z.int().min(1).max(actions.length) }),

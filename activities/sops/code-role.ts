@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { Check, MAX_SOP_STEPS } from '../../schemas/sop.js'
 import type { Flow, Plan, Work } from '../../schemas/sop-flow.js'
-import { consult } from './consult.js'
+import { askRole } from './ask-role.js'
 import type { Context } from './context.js'
-import { compileByRule, faultsOfPlan, ROLES } from './plan.js'
+import { compileByRule, problemsOfPlan, ROLES } from './plan.js'
 import { describeFinding } from './run-plan.js'
 
 /** After this many failed plans, an SOP is compiled by rule. */
@@ -47,7 +47,7 @@ export async function compile(context: Context, before: Flow, work: Work): Promi
   const { flow, reply } =
     unwritten.length === 0 || failures >= MAX_FAILURES
       ? { flow: before, reply: undefined }
-      : await consult(context, before, () => ({
+      : await askRole(context, before, () => ({
           ...{ agent: 'code', task: TASK, reply: Reply, maxTokens: TOKENS_PER_CHECK * (unwritten.length + 1) },
           data: { suspect, steps: unwritten, ...(failures > 0 && { yourLastTry: lastTry }) },
         }))
@@ -55,7 +55,7 @@ export async function compile(context: Context, before: Flow, work: Work): Promi
   if (!reply) return { flow, work: { ...fresh, status: 'compiled', plan: byRule, errors: [] } }
   const plan = [...byRule.filter((one) => !isUnwritten(one)), ...reply.checks.map(planned).filter(isUnwritten)]
   plan.sort((a, b) => a.step - b.step)
-  const errors = faultsOfPlan(plan, sop)
+  const errors = problemsOfPlan(plan, sop)
   const outcome =
     errors.length > 0 ? { status: 'failed' as const, failures: failures + 1 } : { status: 'compiled' as const }
   return { flow, work: { ...fresh, ...outcome, plan, errors } }

@@ -12,7 +12,7 @@ import { fits } from './match.js'
 
 const MAX_CAUSES = 3
 
-/** Whom the experts would name by rule. */
+/** The causes that the rules would name. */
 function leadsByRule(sopCase: SopCase): Lead[] {
   const rest = { impact: [], changes: [], missing: [], degraded: [], steps: [] }
   const caseFile: CaseFile = { ...sopCase, ...rest, severity: 'minor' }

@@ -3,7 +3,7 @@ import { unique } from '../../analysis/collections.js'
 import { blamed, type Family } from '../../schemas/diagnosis.js'
 import { MAX_SOP_TEXT_CHARACTERS, type Sop, type SopStep } from '../../schemas/sop.js'
 import type { Flow } from '../../schemas/sop-flow.js'
-import { consult } from './consult.js'
+import { askRole } from './ask-role.js'
 import type { Context } from './context.js'
 import { ROLES } from './plan.js'
 
@@ -31,7 +31,7 @@ export const generatedName = (family: Family): string => `generated-${family}`
 /** An SOP for this flow alone. A model writes only questions, so no advice that a person reads is a model's. */
 export async function generateSop(context: Context, before: Flow, family: Family): Promise<{ flow: Flow; sop: Sop }> {
   const signs = context.known(before, before.focus).evidence.filter((item) => blamed(item) === before.focus)
-  const { flow, reply } = await consult(context, before, () => ({
+  const { flow, reply } = await askRole(context, before, () => ({
     ...{ agent: 'main', task: TASK, reply: Reply, maxTokens: 200 },
     data: { suspect: before.focus, family, signs: signs.slice(0, MAX_QUESTIONS).map(({ text }) => text) },
   }))

@@ -38,7 +38,7 @@ export function libraryOf(history: readonly SopVersion[]): Library {
   return new Map([...shipped().sops.map((sop): [string, Entry] => [sop.name, { sop }]), ...own])
 }
 
-/** From its parent up to the most general. A loop is followed once round. */
+/** From its parent up to the most general. Stops at a cycle. */
 export function ancestorsOf(sop: Sop, library: Library): string[] {
   const names: string[] = []
   for (let name = sop.parent; name && !names.includes(name); name = library.get(name)?.sop.parent) names.push(name)

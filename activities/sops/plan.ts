@@ -1,12 +1,12 @@
 import { TRAITS } from '../../analysis/deviations/traits.js'
 import type { Check, Sop } from '../../schemas/sop.js'
 import type { Plan } from '../../schemas/sop-flow.js'
-import { checkFor } from './prose.js'
+import { checkFor } from './question-topics.js'
 
 export const ROLES = Object.keys(TRAITS)
 
 /** What is wrong with a check that has the right shape. */
-export function faultsOf({ tool, of = 'self', roles = [], direction, matching, to }: Check): string[] {
+export function problemsOfCheck({ tool, of = 'self', roles = [], direction, matching, to }: Check): string[] {
   const unknown = roles.filter((role) => !ROLES.includes(role))
   const isFiltered = of !== 'self' || roles.length > 0 || direction || matching?.length
   return [
@@ -28,9 +28,11 @@ function answers(check: Check, expected: Check): boolean {
 }
 
 /** What is wrong with a model's plan: a check that cannot run, or one that looks at something its step does not ask. */
-export function faultsOfPlan(plan: Plan, sop: Sop): string[] {
+export function problemsOfPlan(plan: Plan, sop: Sop): string[] {
   const invalid = plan.flatMap(({ step, check }) =>
-    (sop.steps[step - 1] ? faultsOf(check) : ['the SOP has no such step']).map((fault) => `step ${step}: ${fault}`),
+    (sop.steps[step - 1] ? problemsOfCheck(check) : ['the SOP has no such step']).map(
+      (fault) => `step ${step}: ${fault}`,
+    ),
   )
   const unanswered = compileByRule(sop)
     .filter(({ step, check }) => !plan.some((written) => written.step === step && answers(written.check, check)))

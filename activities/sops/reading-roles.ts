@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { blamed, Family } from '../../schemas/diagnosis.js'
 import type { Flow } from '../../schemas/sop-flow.js'
-import { consult } from './consult.js'
+import { askRole } from './ask-role.js'
 import type { Context } from './context.js'
-import type { Turn } from './five-tools.js'
 import { focusOf, withFocus, workInFocus } from './flow-state.js'
+import type { Turn } from './flow-tools.js'
 import { generatedName } from './generate.js'
 import { newMatches } from './match.js'
 import { describeFinding } from './run-plan.js'
@@ -25,7 +25,7 @@ function results(flow: Flow): object {
 
 /** The Ob role: the failure family whose SOPs are looked for next. */
 export async function nameFailureType(context: Context, before: Flow): Promise<Turn> {
-  const { flow, reply } = await consult(context, before, () => ({
+  const { flow, reply } = await askRole(context, before, () => ({
     ...{ agent: 'ob', task: NAME, data: results(before), maxTokens: 30 },
     reply: z.object({ family: Family }),
   }))
@@ -55,7 +55,7 @@ function settle(flow: Flow): Flow {
 
 /** The Judge role. A model's "found" counts only if it cites what a check found in this suspect. */
 export async function judge(context: Context, before: Flow): Promise<Turn> {
-  const { flow, reply } = await consult(context, before, () => ({
+  const { flow, reply } = await askRole(context, before, () => ({
     ...{ agent: 'judge', task: JUDGE, data: results(before), maxTokens: 40 },
     reply: z.object({ found: z.boolean(), evidence: z.string().max(20) }),
   }))

@@ -11,7 +11,7 @@ export interface PlanResult {
   findings: Finding[]
   /** The facts that were not yet evidence, each with an id and the query that found it. */
   added: Evidence[]
-  /** What the findings call for. */
+  /** The advice that applies, given the findings. */
   advice: string[]
 }
 

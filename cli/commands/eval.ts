@@ -53,7 +53,7 @@ async function evaluate(root: string, flags: Flags): Promise<void> {
     throw new InputError('--answers is for a public benchmark; to keep diagnoses, use --store FILE')
   if (isLabelled) await evaluateLabelled(root, flags)
   if (!benchmarks.length) return
-  const reports = await (await import('../../evaluation/run-benchmark.js')).sitBenchmarks(root, benchmarks, flags)
+  const reports = await (await import('../../evaluation/run-benchmark.js')).runBenchmarks(root, benchmarks, flags)
   for (const report of reports) console.log(flags.json ? jsonLine(report) : renderBenchmark(report, flags))
 }
 

@@ -1,4 +1,4 @@
-import type { Mark, Scores } from '../../evaluation/benchmarks/benchmark.js'
+import type { Scores, TaskScore } from '../../evaluation/benchmarks/benchmark.js'
 import type { BenchmarkReport } from '../../evaluation/run-benchmark.js'
 import { aligned, decimal } from '../../io/number-text.js'
 import { counted, plain } from '../../io/terminal.js'
@@ -15,8 +15,8 @@ export function scoreTable(sets: (Scores & { name: string })[]): string[] {
   return aligned([header, ...rows])
 }
 
-export function missLines(name: string, marks: Mark[]): string[] {
-  return marks
+export function missLines(name: string, scores: TaskScore[]): string[] {
+  return scores
     .filter(({ correct }) => !correct)
     .map(({ id, expected, answered, score }) =>
       plain(`  ${name} ${id} (${decimal(score)}): ${expected}; but it said ${answered || 'nothing'}`),

@@ -3,7 +3,7 @@ import { basename, extname } from 'node:path'
 import { parseAllDocuments } from 'yaml'
 import type { z } from 'zod'
 import { sopOfRunbook } from '../../activities/sops/authoring/runbook.js'
-import { faultsOfSop, unknownPlaceholders } from '../../activities/sops/authoring/validate.js'
+import { problemsOfSop, unknownPlaceholders } from '../../activities/sops/authoring/validate.js'
 import type { Library } from '../../activities/sops/library.js'
 import { redactNote } from '../../analysis/redaction/note.js'
 import { warn } from '../../io/terminal.js'
@@ -86,7 +86,7 @@ export function readSopFiles(
   const library = new Map([...current, ...files.map(({ sop }) => [sop.name, { sop }] as const)])
   for (const { path, sop } of files) {
     const twice = library.get(sop.name)?.sop === sop ? [] : ['another of these SOPs has the same name']
-    const faults = [...twice, ...faultsOfSop(sop, library)]
+    const faults = [...twice, ...problemsOfSop(sop, library)]
     if (faults.length > 0) throw new InputError(`${path}: ${sop.name}: ${faults.join('; ')}`)
     for (const name of unknownPlaceholders(sop))
       warn(`${path}: {${name}} is no placeholder, and stays as it is written`)

@@ -10,13 +10,13 @@ export interface Task extends TimeRange {
 }
 
 /** Tasks that share their telemetry, which is read once. It holds no label, and is all that a diagnosis sees. */
-export interface Sitting {
+export interface TaskGroup {
   telemetry: string[]
   tasks: Task[]
 }
 
 /** One answer as the benchmark scores it. */
-export interface Mark {
+export interface TaskScore {
   id: string
   /** From 0 to 1. */
   score: number
@@ -29,12 +29,12 @@ export interface Mark {
 }
 
 /** One folder of a benchmark, with its labels read and checked. */
-export interface Exam {
+export interface TaskSet {
   /** How many tasks it sets, with or without telemetry. */
   tasks: number
-  sittings: Sitting[]
-  /** Takes the diagnoses by their task's id. Gives a mark for each, and the answers in the benchmark's own format. */
-  grade(diagnoses: ReadonlyMap<string, Diagnosis>): { marks: Mark[]; answers: string }
+  groups: TaskGroup[]
+  /** Takes the diagnoses by their task's id. Gives a score for each, and the answers in the benchmark's own format. */
+  grade(diagnoses: ReadonlyMap<string, Diagnosis>): { scores: TaskScore[]; answers: string }
 }
 
 export interface Benchmark {
@@ -42,15 +42,15 @@ export interface Benchmark {
   /** Of the file of answers. */
   extension: string
   recognises(folder: string): boolean
-  open(folder: string): Exam
+  open(folder: string): TaskSet
   /** Its published figures. */
-  figures(marks: readonly Mark[]): Record<string, Figure>
+  figures(scores: readonly TaskScore[]): Record<string, Figure>
 }
 
-export function meanOf(marks: readonly Mark[], amount: (mark: Mark) => number | undefined): Figure {
+export function meanOf(scores: readonly TaskScore[], amount: (scored: TaskScore) => number | undefined): Figure {
   return ratio(
-    sumOf(marks, (mark) => amount(mark) ?? 0),
-    marks.length,
+    sumOf(scores, (scored) => amount(scored) ?? 0),
+    scores.length,
   )
 }
 
@@ -60,8 +60,8 @@ export interface Scores {
   figures: Record<string, Figure>
 }
 
-export function scoresOf({ figures }: Benchmark, marks: readonly Mark[]): Scores {
-  return { total: marks.length, correct: marks.filter(({ correct }) => correct).length, figures: figures(marks) }
+export function scoresOf({ figures }: Benchmark, scores: readonly TaskScore[]): Scores {
+  return { total: scores.length, correct: scores.filter(({ correct }) => correct).length, figures: figures(scores) }
 }
 
 /** The zone of the benchmarks' wall-clock times and folder names. */
@@ -70,7 +70,7 @@ export const BENCHMARK_ZONE = 'UTC+8'
 const HISTORY_MS = 3_600_000
 
 /** For telemetry that is filed by day. `foldersOf` takes a date such as 2025-06-06. */
-export function sittingsByDay(tasks: Task[], foldersOf: (date: string) => string[]): Sitting[] {
+export function groupsByDay(tasks: Task[], foldersOf: (date: string) => string[]): TaskGroup[] {
   const dateOf = (ms: number): string => DateTime.fromMillis(ms, { zone: BENCHMARK_ZONE }).toFormat('yyyy-MM-dd')
   return [...groupBy(tasks, ({ fromMs }) => dateOf(fromMs))].flatMap(([date, own]) => {
     if (!foldersOf(date).length) return []

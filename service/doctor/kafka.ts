@@ -5,7 +5,7 @@ import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { readProgress } from '../../streams/kafka/progress.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { findKafka } from '../addresses.js'
-import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
+import { type CheckResult, type Remedies, reachRemedies, tlsRemedies } from './check-result.js'
 
 export const KAFKA_REMEDIES: Remedies = [
   ...tlsRemedies('kafka.tls'),
@@ -23,7 +23,12 @@ export const KAFKA_REMEDIES: Remedies = [
   ...reachRemedies("kafka.brokers and the brokers' advertised.listeners"),
 ]
 
-async function telemetryIn(kafka: KafkaConnection, signal: string, topic: string, exists: boolean): Promise<Finding> {
+async function telemetryIn(
+  kafka: KafkaConnection,
+  signal: string,
+  topic: string,
+  exists: boolean,
+): Promise<CheckResult> {
   const extents = exists ? await kafka.extents(topic) : []
   const held = extents.reduce((sum, { low, high }) => sum + high - low, 0)
   if (held > 0)
@@ -39,7 +44,7 @@ async function telemetryIn(kafka: KafkaConnection, signal: string, topic: string
 }
 
 /** It only reads, so it is safe beside a running service. */
-export async function* checkKafka(config: Config): AsyncGenerator<Finding> {
+export async function* checkKafka(config: Config): AsyncGenerator<CheckResult> {
   const kafka = await KafkaConnection.open(findKafka(config))
   try {
     const { brokers, tls, sasl } = kafka.settings

@@ -4,7 +4,7 @@ import { createEmbed } from '../../activities/model/embeddings.js'
 import { ModelError } from '../../activities/model/error.js'
 import type { Config } from '../../schemas/config/config.js'
 import { Agent } from '../../schemas/model.js'
-import type { Finding } from './finding.js'
+import type { CheckResult } from './check-result.js'
 
 const QUESTION = {
   system: 'This is a test of the connection.',
@@ -20,18 +20,18 @@ function asProblem(error: unknown): { problem: string } {
   throw error
 }
 
-function findingOn(name: string, problem: string | undefined, fix: string): Finding {
+function resultFor(name: string, problem: string | undefined, fix: string): CheckResult {
   return problem ? { status: 'warn', text: `${name}: ${problem}`, fix } : { status: 'ok', text: `${name} answers` }
 }
 
 /** Asks each configured model one short question. Faultline works without them, so a failure is only a warning. */
-export async function* checkModels(config: Config): AsyncGenerator<Finding> {
+export async function* checkModels(config: Config): AsyncGenerator<CheckResult> {
   const ask = createAsk(config)
   for (const [name, agent] of new Map(Agent.options.map((each) => [modelFor(config, each), each]))) {
     if (name === undefined) continue
     const { problem } = await ask({ ...QUESTION, agent }).catch(asProblem)
-    yield findingOn(name, problem, FIX)
+    yield resultFor(name, problem, FIX)
   }
   const embedding = createEmbed(config)?.([QUESTION.system]).then(() => undefined, asProblem)
-  if (config.model.embeddings) yield findingOn(config.model.embeddings.name, (await embedding)?.problem, EMBEDDINGS_FIX)
+  if (config.model.embeddings) yield resultFor(config.model.embeddings.name, (await embedding)?.problem, EMBEDDINGS_FIX)
 }

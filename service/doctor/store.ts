@@ -5,7 +5,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
 import { describeLocation, isPostgres } from '../../store/location.js'
 import { openExistingStore, storeLocation } from '../../store/open.js'
-import { type Finding, type Remedies, reachRemedies } from './finding.js'
+import { type CheckResult, type Remedies, reachRemedies } from './check-result.js'
 
 export const STORE_REMEDIES: Remedies = [
   [/password|role .* does not exist/i, 'Correct the user and password in store.location.'],
@@ -39,7 +39,7 @@ function checkWritable(path: string): void {
   }
 }
 
-export async function* checkStore(config: Config): AsyncGenerator<Finding> {
+export async function* checkStore(config: Config): AsyncGenerator<CheckResult> {
   const location = storeLocation(config)
   if (!isPostgres(location)) {
     checkWritable(location)

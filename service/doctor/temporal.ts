@@ -3,7 +3,7 @@ import { counted } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { findTemporal } from '../addresses.js'
 import { connectionOptions, unreachable } from '../temporal/settings.js'
-import { type Finding, type Remedies, reachRemedies, tlsRemedies } from './finding.js'
+import { type CheckResult, type Remedies, reachRemedies, tlsRemedies } from './check-result.js'
 
 const CALL_TIMEOUT_MS = 15_000
 
@@ -15,13 +15,13 @@ export const TEMPORAL_REMEDIES: Remedies = [
   [/UNAVAILABLE/, 'Check temporal.address, and set temporal.tls if the server expects TLS.'],
 ]
 
-export async function* checkTemporal(config: Config): AsyncGenerator<Finding> {
+export async function* checkTemporal(config: Config): AsyncGenerator<CheckResult> {
   const settings = findTemporal(config)
   const { address, namespace, taskQueue, tls, apiKey } = settings
   // Without the retries of `run`, whose timeout would hide the reason.
   const connection = Connection.lazy({ ...connectionOptions(settings), interceptors: [] })
   const { workflowService } = connection
-  const ask = <Answer>(call: () => Promise<Answer>): Promise<Answer> =>
+  const ask = <Response>(call: () => Promise<Response>): Promise<Response> =>
     connection
       .withDeadline(Date.now() + CALL_TIMEOUT_MS, call)
       .catch((error) => Promise.reject(unreachable(settings, error)))

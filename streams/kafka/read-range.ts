@@ -59,3 +59,10 @@ export async function readRange({ kafka, group, topics, fromMs, onMessage }: Ran
   })
   await reader.done
 }
+
+/** All that a small topic holds now. */
+export async function readTopic(kafka: KafkaConnection, topic: string, group: string): Promise<Incoming[]> {
+  const messages: Incoming[] = []
+  await readRange({ kafka, group, topics: [topic], fromMs: 0, onMessage: (message) => messages.push(message) > 0 })
+  return messages
+}

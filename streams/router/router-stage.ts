@@ -30,7 +30,7 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
     marks.length > 0 ? targets.map((target) => avroMessage(target, topicCodecs.marks, { marks })) : []
 
   const backlogged = new Set<Source>()
-  function keepAbreast(): void {
+  function pauseFastPartitions(): void {
     const limitMs = Math.min(...[...backlogged].map((source) => source.clockMs)) + MAX_LEAD_WINDOWS * windowMs
     assignment.holdBack([...sources.values()].filter((source) => source.clockMs > limitMs).map((s) => s.position))
   }
@@ -44,7 +44,7 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
       await assignment.write([...outgoing, ...toEveryTarget([source.mark()])])
       if (batch.behind) backlogged.add(source)
       else backlogged.delete(source)
-      keepAbreast()
+      pauseFastPartitions()
     },
     async onTick() {
       if (mode === 'replay') return
@@ -56,7 +56,7 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
         backlogged.delete(source)
         if (source.silentForMs >= config.kafka.idleTimeout) marks.push(source.mark(askedAtMs))
       }
-      keepAbreast()
+      pauseFastPartitions()
       await assignment.write(toEveryTarget(marks))
     },
   }

@@ -9,7 +9,7 @@ import { expect, onTestFinished, vi } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
-import { readTopic } from '../../streams/kafka/read-topic.js'
+import { readTopic } from '../../streams/kafka/read-range.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { kafkaAddress, temporalAddress } from './services.js'
 

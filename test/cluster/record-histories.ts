@@ -14,7 +14,7 @@ import { scriptedServer } from '../model/scripted-server.js'
 import { config as byRule, minute } from '../workflows/scenario.js'
 import { temporalAddress as address } from './services.js'
 
-const PATIENTLY = { timeout: 120_000, interval: 50 }
+const LONG_WAIT = { timeout: 120_000, interval: 50 }
 /** These would name the machine and its folders. */
 const PRIVATE = ['identity', 'stackTrace']
 
@@ -50,7 +50,7 @@ test('an incident that waits, is revised and resolves; then feedback on it', asy
   await temporal.investigate(open)
   await vi.waitUntil(
     async () => (await investigation.fetchHistory()).events?.some((each) => each.timerStartedEventAttributes),
-    PATIENTLY,
+    LONG_WAIT,
   )
   await store.incidents.put(
     { ...open, checkpointsMs: [minute(37), minute(38)], resolvedAtMs: minute(44) },

@@ -72,7 +72,7 @@ test('RCA100 is answered from its own layout, and all six of its signals are rea
     'set/answer_key/t001.gt.json': JSON.stringify({ root_cause_entities: ['cart'], raw_ground_truth: raw }),
   })
   expect((await evaluate(home, 'set')).figures).toMatchObject({ entity: 1, fault: 1, process: 1 })
-  const [{ telemetry }] = rca100.open(join(home, 'set')).sittings
+  const [{ telemetry }] = rca100.open(join(home, 'set')).groups
   const recording = await openRecording(telemetry, { config })
   await recording.close()
   expect(recording.files.flatMap(({ records }) => Object.keys(records))).toEqual([

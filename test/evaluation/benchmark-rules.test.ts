@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import * as aiops from '../../evaluation/benchmarks/aiops2025/score.js'
-import { sittingsByDay } from '../../evaluation/benchmarks/benchmark.js'
+import { groupsByDay } from '../../evaluation/benchmarks/benchmark.js'
 import { predictionOf } from '../../evaluation/benchmarks/openrca/answer.js'
-import { markPrediction, parseScoringPoints, scorePredictions } from '../../evaluation/benchmarks/openrca/score.js'
+import { parseScoringPoints, scorePrediction, scorePredictions } from '../../evaluation/benchmarks/openrca/score.js'
 import { SYSTEMS } from '../../evaluation/benchmarks/openrca/systems.js'
 import { readColumns } from '../../evaluation/benchmarks/openrca/table.js'
 import * as rca100 from '../../evaluation/benchmarks/rca100/score.js'
@@ -26,7 +26,7 @@ test.each([
   ['an empty failure keeps the number right', [failure('18:00:00', 'a'), {}], 0.5],
   ['keys out of order do not count', [failure('18:00:00', 'a'), { [REASON]: 'x', [COMPONENT]: 'b' }], 0],
 ])('OpenRCA: %s', (_, failures, score) => {
-  expect(markPrediction('0', `Answer: ${JSON.stringify({ ...failures })}`, POINTS).score).toBe(score)
+  expect(scorePrediction('0', `Answer: ${JSON.stringify({ ...failures })}`, POINTS).score).toBe(score)
 })
 
 test('OpenRCA: an answer keeps to the closed lists, in UTC+8', () => {
@@ -61,8 +61,8 @@ test('a benchmark table may come back from a spreadsheet', () => {
 test('a task just after midnight reads the day before, and one on a day without data reads nothing', () => {
   const task = (time: string) => ({ id: time, fromMs: Date.parse(time), toMs: Date.parse(time) + 1_800_000 })
   const tasks = ['2024-03-01T23:30+08:00', '2024-03-02T00:00+08:00', '2024-03-03T00:00+08:00'].map(task)
-  const sittings = sittingsByDay(tasks, (date) => (date < '2024-03-03' ? [date] : []))
-  expect(sittings.map(({ telemetry }) => telemetry)).toEqual([['2024-03-01'], ['2024-03-01', '2024-03-02']])
+  const groups = groupsByDay(tasks, (date) => (date < '2024-03-03' ? [date] : []))
+  expect(groups.map(({ telemetry }) => telemetry)).toEqual([['2024-03-01'], ['2024-03-01', '2024-03-02']])
 })
 
 test('AIOps2025: either end of a network fault, the first 20 words, and the length of the right traces', () => {
@@ -72,11 +72,11 @@ test('AIOps2025: either end of a network fault, the first 20 words, and the leng
     key_observations: [{ keyword: ['rrt', 'rrt_max'] }, { keyword: ['timeout'] }],
   })
   const padding = 'so '.repeat(19)
-  const mark = (component: string, reason: string, steps: number) => {
+  const scored = (component: string, reason: string, steps: number) => {
     const step = { step: 1, action: '', observation: `RRT ${padding}timeout` }
-    return aiops.markAnswer({ uuid: 'u', component, reason, reasoning_trace: Array(steps).fill(step) }, truth)
+    return aiops.scoreSubmission({ uuid: 'u', component, reason, reasoning_trace: Array(steps).fill(step) }, truth)
   }
-  const figures = aiops.figures([mark('b', 'Packet loss', 10), mark('c', `${padding}packet loss`, 1)])
+  const figures = aiops.figures([scored('b', 'Packet loss', 10), scored('c', `${padding}packet loss`, 1)])
   expect(figures).toMatchObject({ location: 0.5, type: 0.75, efficiency: Math.exp(-1), explainability: 0.5 })
   expect(figures.score).toBeCloseTo(58.679)
 })
@@ -109,9 +109,9 @@ test('RCA100: a neighbour earns half, and a checkpoint needs its signal and its 
     },
     { step_type: 'impact', target: 'web', observability: [] },
   ]
-  const mark = (entity: string, fault_type: string) =>
-    rca100.markAnswer({ task: 't', root_cause_entities: [entity], fault_type, steps: own }, truth, topology)
-  expect(mark('web', 'cpuFullLoad').parts).toEqual({ entity: 0.5, fault: 1, process: 0.5 })
-  expect(mark('cart', 'fullGC').score).toBeCloseTo(0.55)
-  expect(mark('mail', 'fullGC').parts.entity).toBe(0)
+  const scored = (entity: string, fault_type: string) =>
+    rca100.scoreSubmission({ task: 't', root_cause_entities: [entity], fault_type, steps: own }, truth, topology)
+  expect(scored('web', 'cpuFullLoad').parts).toEqual({ entity: 0.5, fault: 1, process: 0.5 })
+  expect(scored('cart', 'fullGC').score).toBeCloseTo(0.55)
+  expect(scored('mail', 'fullGC').parts.entity).toBe(0)
 })

@@ -24,7 +24,10 @@ test('the audit finds nothing in a sound diagnosis, and each pitfall that is pla
   const speak = { ...run, flow: { ...run.flow, tool: 'speak', after: 'plan-failed' } }
   const planted: Record<keyof typeof PITFALLS, Partial<Diagnosis>> = {
     'hallucinated interpretation': {
-      steps: [...good.steps, { agent: 'onset', action: 'answer, with m', observation: 'It hit 5500.' }],
+      steps: [
+        ...good.steps,
+        { agent: 'onset', action: 'answer, with m', observation: 'It hit 5500.', modelAsOf: good.asOf },
+      ],
     },
     'incomplete exploration': { steps: good.steps.slice(1) },
     'symptom taken for cause': { causes: [second, first], calls: [{ caller: 'payment', callee: 'cart' }] },

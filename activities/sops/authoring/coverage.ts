@@ -5,7 +5,7 @@ import type { Library } from '../library.js'
 import { compileByRule, ROLES } from '../plan.js'
 import type { Probe } from '../survey.js'
 import { rolesOf } from '../tools.js'
-import { faultsOfSop } from './validate.js'
+import { problemsOfSop } from './validate.js'
 
 export interface Gaps {
   /** With no general SOP that serves every component. */
@@ -22,7 +22,7 @@ export interface Gaps {
 
 /** What the library leaves uncovered, of all that Faultline can measure and of the signals that it has seen. */
 export function gapsIn(library: Library, seen: readonly Pick<Probe, 'signal' | 'role'>[]): Gaps {
-  const all = [...library.values()].map(({ sop }) => ({ sop, faults: faultsOfSop(sop, library) }))
+  const all = [...library.values()].map(({ sop }) => ({ sop, faults: problemsOfSop(sop, library) }))
   const sound = all.filter(({ faults }) => faults.length === 0).map(({ sop }) => sop)
   const checks: Check[] = sound.flatMap((sop) => compileByRule(sop).map(({ check }) => check))
   const general = sound.filter(({ parent, components }) => !parent && !components?.some((name) => name !== '*'))

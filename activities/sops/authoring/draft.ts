@@ -8,7 +8,7 @@ import { draftsFromGraph, uninstrumentedIn } from './from-graph.js'
 import { draftFromIncident } from './from-incident.js'
 import { pastRuns } from './past-runs.js'
 import { trySop } from './trial.js'
-import { faultsOfSop } from './validate.js'
+import { problemsOfSop } from './validate.js'
 
 interface Draft {
   sop: Sop
@@ -59,7 +59,7 @@ export async function draftSops(store: Store, windows: readonly WindowSummary[],
     const twin = [...open.values()].find((other) => areNearDuplicates(other.sop, draft.sop))
     const sop = twin ? merge(twin.sop, draft.sop) : withFreeName(draft.sop, isTaken)
     const [issue] = Sop.safeParse(sop).error?.issues ?? []
-    const fault = issue ? `${issue.path.join('.')}: ${issue.message}` : faultsOfSop(sop, library)[0]
+    const fault = issue ? `${issue.path.join('.')}: ${issue.message}` : problemsOfSop(sop, library)[0]
     if (fault) dropped.push(`${draft.sources[0]}: ${fault}`)
     else {
       const merged = { ...draft, sop, sources: [...(twin?.sources ?? []), ...draft.sources] }

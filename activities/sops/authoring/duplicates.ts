@@ -15,7 +15,7 @@ function overlap(a: readonly Check[], b: readonly Check[]): number {
   return either === 0 ? 1 : left.filter((key) => right.includes(key)).length / either
 }
 
-/** Whether two SOPs come into play on the same signs and then check mostly the same things, whoever they are for. */
+/** Whether two SOPs have the same conditions and mostly the same checks, whatever their components. */
 export function areNearDuplicates(a: Sop, b: Sop): boolean {
   const checksOf = (sop: Sop): Check[] => compileByRule(sop).map(({ check }) => check)
   return (

@@ -45,7 +45,7 @@ const UNSEEN: Kind = {
   ifFailing: (name) => `Try one request to ${name} by hand. Check its DNS name, certificate, credentials and quota.`,
 }
 
-/** The services that are called in these windows and say nothing in them for themselves. */
+/** The services that are called in these windows but send no telemetry. */
 export function uninstrumentedIn(windows: readonly WindowSummary[]): Set<string> {
   const unseen = new Set(windows.flatMap(({ calls }) => calls.map(({ callee }) => callee)))
   for (const { operations, metrics, logs } of windows) {

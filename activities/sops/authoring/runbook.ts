@@ -1,13 +1,13 @@
 import { Lexer, type MarkedToken, type Token } from 'marked'
 import { parse } from 'yaml'
 import type { Check, SopStep } from '../../../schemas/sop.js'
-import { checkFor, familyIn } from '../prose.js'
+import { checkFor, familyIn } from '../question-topics.js'
 
 const FRONT_MATTER = /^---\n([\s\S]*?)\n---\n/
 const MARKER = /^\s*\S+/
 const SYMPTOMS = /symptom|when to use|\bsigns\b/i
 const BACKGROUND = /overview|background|description|summary|impact|reference|links|see also|related|history/i
-/** "Mitigating the impact" and "Check the deploy history" are no background. */
+/** Headings such as "Mitigating the impact" and "Check the deploy history" are not background sections. */
 const ACTION = /\b(mitigat|remediat|resol|fix|steps?\b|check|diagnos|triag|investigat|reduc|limit|roll|actions?\b)/i
 const QUESTION =
   /^(check|look|see|verify|confirm|compare|inspect|review|is|are|does|do|did|has|have|was|were)\b(?! not)/i
@@ -92,7 +92,7 @@ export function sopOfRunbook(text: string, fileName: string): Record<string, unk
   const fitsWhen = conditions ?? (when.length > 0 ? when : undefined)
   return {
     ...{ name: name ?? slugOf(fileName), title: heading, parent, components, when: fitsWhen, steps, next },
-    // A title is only a guess at the family, so it gives way to anything more exact.
+    // The family is guessed from the title only if nothing else selects the SOP.
     family: family ?? (fitsWhen || parent ? undefined : familyIn(String(heading))),
   }
 }

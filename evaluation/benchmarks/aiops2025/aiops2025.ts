@@ -5,9 +5,9 @@ import { readAt, readJson, readJsonLines } from '../../../io/json-file.js'
 import { interpret } from '../../../offline/intent/interpret.js'
 import { InputError } from '../../../schemas/errors.js'
 import { findFolders } from '../../folders.js'
-import { type Benchmark, type Exam, sittingsByDay } from '../benchmark.js'
-import { answerOf } from './answer.js'
-import { figures, markAnswer, Truth } from './score.js'
+import { type Benchmark, groupsByDay, type TaskSet } from '../benchmark.js'
+import { submissionOf } from './answer.js'
+import { figures, scoreSubmission, Truth } from './score.js'
 
 const Input = z.array(z.object({ uuid: z.string(), 'Anomaly Description': z.string() }))
 const SIGNALS = ['metric-parquet', 'trace-parquet', 'log-parquet']
@@ -20,7 +20,7 @@ function mayHold(folder: string, date: string): boolean {
   return named === date
 }
 
-function open(folder: string): Exam {
+function open(folder: string): TaskSet {
   const [inputPath, truthPath] = [join(folder, 'input.json'), join(folder, 'groundtruth.jsonl')]
   const truths = new Map(readJsonLines(truthPath, Truth.parse).map((truth) => [truth.uuid, truth]))
   const rows = readJson(inputPath, Input.parse).map(({ uuid, 'Anomaly Description': question }) =>
@@ -34,14 +34,14 @@ function open(folder: string): Exam {
   const days = findFolders(folder, (candidate) => signalsIn(candidate).length > 0)
   return {
     tasks: tasks.length,
-    sittings: sittingsByDay(tasks, (date) => days.filter((day) => mayHold(day, date)).flatMap(signalsIn)),
+    groups: groupsByDay(tasks, (date) => days.filter((day) => mayHold(day, date)).flatMap(signalsIn)),
     grade(diagnoses) {
       const answered = rows.flatMap(({ task: { id }, truth }) => {
         const diagnosis = diagnoses.get(id)
-        return diagnosis ? { answer: answerOf(id, diagnosis), truth } : []
+        return diagnosis ? { answer: submissionOf(id, diagnosis), truth } : []
       })
       return {
-        marks: answered.map(({ answer, truth }) => markAnswer(answer, truth)),
+        scores: answered.map(({ answer, truth }) => scoreSubmission(answer, truth)),
         answers: answered.map(({ answer }) => `${JSON.stringify(answer)}\n`).join(''),
       }
     },

@@ -1,7 +1,7 @@
 import type { Diagnosis, Modality } from '../../../schemas/diagnosis.js'
 import { citedEvidence } from '../../reasoning.js'
 
-export interface Answer {
+export interface Submission {
   uuid: string
   component: string
   reason: string
@@ -18,7 +18,7 @@ const ACTIONS: Record<Modality, string> = {
 }
 
 /** The trace has a step for each of the best facts. Only the first words of a text are read, so the name leads. */
-export function answerOf(uuid: string, diagnosis: Diagnosis): Answer {
+export function submissionOf(uuid: string, diagnosis: Diagnosis): Submission {
   const [cause] = diagnosis.causes
   const facts = citedEvidence(diagnosis).slice(0, FREE_STEPS)
   return {

@@ -2,8 +2,8 @@ import { z } from 'zod'
 import { sumOf } from '../../../analysis/collections.js'
 import { type Figure, ratio } from '../../figures.js'
 import { coverage, mentionsAny } from '../../reasoning.js'
-import { type Mark, meanOf } from '../benchmark.js'
-import { type Answer, FREE_STEPS } from './answer.js'
+import { meanOf, type TaskScore } from '../benchmark.js'
+import { FREE_STEPS, type Submission } from './answer.js'
 
 const WORDS_READ = 20
 const names = z.array(z.string().min(1))
@@ -32,7 +32,7 @@ function typeScore(reason: string, descriptions: string[]): number {
   return Math.max(0, ...shares)
 }
 
-export function markAnswer({ component, reason, reasoning_trace: trace }: Answer, truth: Truth): Mark {
+export function scoreSubmission({ component, reason, reasoning_trace: trace }: Submission, truth: Truth): TaskScore {
   const places = truth.source && truth.destination ? [truth.source, truth.destination] : [truth.instance].flat()
   const observed = trace.map(({ observation }) => firstWords(observation)).join('\n')
   const location = Number(places.includes(component))
@@ -48,15 +48,15 @@ export function markAnswer({ component, reason, reasoning_trace: trace }: Answer
   }
 }
 
-export function figures(marks: readonly Mark[]): Record<string, Figure> {
-  const location = meanOf(marks, ({ parts }) => parts.location) ?? 0
-  const type = meanOf(marks, ({ parts }) => parts.type) ?? 0
+export function figures(scores: readonly TaskScore[]): Record<string, Figure> {
+  const location = meanOf(scores, ({ parts }) => parts.location) ?? 0
+  const type = meanOf(scores, ({ parts }) => parts.type) ?? 0
   const steps = meanOf(
-    marks.filter(({ parts }) => parts.location),
+    scores.filter(({ parts }) => parts.location),
     ({ parts }) => parts.steps,
   )
   const efficiency = steps === null ? 0 : Math.min(1, Math.exp(-(steps - FREE_STEPS) / FREE_STEPS))
-  const total = (part: string): number => sumOf(marks, ({ parts }) => parts[part] ?? 0)
+  const total = (part: string): number => sumOf(scores, ({ parts }) => parts[part] ?? 0)
   const explainability = ratio(total('covered'), total('labelled')) ?? 0
   const score = 100 * (0.4 * location + 0.4 * type + 0.1 * efficiency + 0.1 * explainability)
   return { score, location, type, efficiency, explainability }

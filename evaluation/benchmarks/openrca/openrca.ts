@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { interpret } from '../../../offline/intent/interpret.js'
 import { share } from '../../figures.js'
-import { BENCHMARK_ZONE, type Benchmark, type Exam, meanOf, sittingsByDay } from '../benchmark.js'
+import { BENCHMARK_ZONE, type Benchmark, groupsByDay, meanOf, type TaskSet } from '../benchmark.js'
 import { predictionOf } from './answer.js'
-import { markPrediction, parseScoringPoints } from './score.js'
+import { parseScoringPoints, scorePrediction } from './score.js'
 import { SYSTEMS } from './systems.js'
 import { csvOf, readColumns } from './table.js'
 
-function open(folder: string): Exam {
+function open(folder: string): TaskSet {
   const system = SYSTEMS.find((known) => known.folder.test(basename(resolve(folder))))
   const rows = readColumns(
     join(folder, 'query.csv'),
@@ -22,7 +22,7 @@ function open(folder: string): Exam {
   const tasks = rows.map(({ task }) => task)
   return {
     tasks: tasks.length,
-    sittings: sittingsByDay(tasks, (date) => [join(folder, 'telemetry', date.replaceAll('-', '_'))].filter(existsSync)),
+    groups: groupsByDay(tasks, (date) => [join(folder, 'telemetry', date.replaceAll('-', '_'))].filter(existsSync)),
     grade(diagnoses) {
       const answered = rows.map((row) => {
         const diagnosis = diagnoses.get(row.task.id)
@@ -30,8 +30,8 @@ function open(folder: string): Exam {
       })
       const lines = answered.map(({ task, instruction, prediction }) => [task.id, instruction, prediction])
       return {
-        marks: answered.flatMap(({ task, prediction, expected }) =>
-          prediction ? markPrediction(task.id, prediction, expected) : [],
+        scores: answered.flatMap(({ task, prediction, expected }) =>
+          prediction ? scorePrediction(task.id, prediction, expected) : [],
         ),
         answers: csvOf([['row_id', 'instruction', 'prediction'], ...lines]),
       }
@@ -44,10 +44,10 @@ export const openRca: Benchmark = {
   extension: 'csv',
   recognises: (folder) => existsSync(join(folder, 'query.csv')),
   open,
-  figures: (marks) => ({
-    fullyRight: share(marks, ({ correct }) => correct),
-    partlyRight: share(marks, ({ correct, score }) => !correct && score > 0),
-    aboveZero: share(marks, ({ score }) => score > 0),
-    meanScore: meanOf(marks, ({ score }) => score),
+  figures: (scores) => ({
+    fullyRight: share(scores, ({ correct }) => correct),
+    partlyRight: share(scores, ({ correct, score }) => !correct && score > 0),
+    aboveZero: share(scores, ({ score }) => score > 0),
+    meanScore: meanOf(scores, ({ score }) => score),
   }),
 }

@@ -2,7 +2,7 @@ import { DateTime } from 'luxon'
 import { z } from 'zod'
 import { sumOf } from '../../../analysis/collections.js'
 import { InputError } from '../../../schemas/errors.js'
-import type { Mark } from '../benchmark.js'
+import type { TaskScore } from '../benchmark.js'
 import { readColumns } from './table.js'
 
 export const KEYS = ['root cause occurrence datetime', 'root cause component', 'root cause reason'] as const
@@ -59,7 +59,7 @@ function bestPairing([expected, ...others]: Failure[], predicted: Failure[]): nu
 const describe = (failures: Failure[]): string =>
   failures.map((failure) => Object.values(failure).join(', ')).join(' and ')
 
-export function markPrediction(id: string, prediction: string, expected: Failure[]): Mark {
+export function scorePrediction(id: string, prediction: string, expected: Failure[]): TaskScore {
   const predicted = parsePrediction(prediction)
   const met = predicted.length === expected.length ? bestPairing(expected, predicted) : 0
   const asked = sumOf(expected, (failure) => Object.keys(failure).length)
@@ -74,7 +74,7 @@ export function markPrediction(id: string, prediction: string, expected: Failure
 }
 
 /** Scores anyone's predictions. The two files are matched row by row. */
-export function scorePredictions(queriesPath: string, predictionsPath: string): Mark[] {
+export function scorePredictions(queriesPath: string, predictionsPath: string): TaskScore[] {
   const labels = readColumns(queriesPath, ['scoring_points'], ([points = '']) => parseScoringPoints(points))
   const predictions = readColumns(predictionsPath, ['prediction'], ([prediction = '']) => prediction)
   if (predictions.length !== labels.length) {
@@ -82,5 +82,5 @@ export function scorePredictions(queriesPath: string, predictionsPath: string): 
       `${predictionsPath} has ${predictions.length} rows and ${queriesPath} has ${labels.length}; each query needs one, in the same order`,
     )
   }
-  return labels.map((expected, row) => markPrediction(String(row), predictions[row] ?? '', expected))
+  return labels.map((expected, row) => scorePrediction(String(row), predictions[row] ?? '', expected))
 }

@@ -9,7 +9,7 @@ interface Observation {
 }
 
 /** The benchmark publishes no format for answers, so this one mirrors its labels. */
-export interface Answer {
+export interface Submission {
   task: string
   root_cause_entities: string[]
   fault_type: string
@@ -46,7 +46,7 @@ function observationOf({ modality, signal, observed, unit }: Evidence): Observat
   return { source_type: modality, signal: modality === 'metric' ? signal.replace(/\{.*/, '') : signal, ...reading }
 }
 
-export function answerOf(task: string, diagnosis: Diagnosis): Answer {
+export function submissionOf(task: string, diagnosis: Diagnosis): Submission {
   const { causes, chain, evidence } = diagnosis
   const [cause] = causes
   if (!cause) return { task, root_cause_entities: [], fault_type: '', steps: [] }

@@ -4,15 +4,15 @@ import { z } from 'zod'
 import { readJson } from '../../../io/json-file.js'
 import { parseRange } from '../../../schemas/exact-time.js'
 import { findFolders } from '../../folders.js'
-import { BENCHMARK_ZONE, type Benchmark, type Exam, meanOf, type Sitting } from '../benchmark.js'
-import { answerOf } from './answer.js'
-import { markAnswer, Topology, Truth } from './score.js'
+import { BENCHMARK_ZONE, type Benchmark, meanOf, type TaskGroup, type TaskSet } from '../benchmark.js'
+import { submissionOf } from './answer.js'
+import { scoreSubmission, Topology, Truth } from './score.js'
 
 const TABLES = ['metrics', 'logs', 'traces', 'events', 'alerts'].map((name) => `${name}.parquet`)
 const time = z.union([z.string(), z.number()])
 const TaskFile = z.object({ alert_window: z.object({ start: time, end: time }) })
 
-function sittingOf(folder: string): Sitting[] {
+function groupOf(folder: string): TaskGroup[] {
   const range = readJson(join(folder, 'task.json'), (value) => {
     const { start, end } = TaskFile.parse(value).alert_window
     return parseRange(start, end, BENCHMARK_ZONE)
@@ -22,7 +22,7 @@ function sittingOf(folder: string): Sitting[] {
   return tables.length ? [{ telemetry, tasks: [{ id: basename(folder), ...range }] }] : []
 }
 
-function open(root: string): Exam {
+function open(root: string): TaskSet {
   const cases = findFolders(root, (folder) => existsSync(join(folder, 'task.json'))).map((folder) => ({
     folder,
     id: basename(folder),
@@ -31,14 +31,14 @@ function open(root: string): Exam {
   }))
   return {
     tasks: cases.length,
-    sittings: cases.flatMap(({ folder }) => sittingOf(folder)),
+    groups: cases.flatMap(({ folder }) => groupOf(folder)),
     grade(diagnoses) {
       const answered = cases.flatMap((one) => {
         const diagnosis = diagnoses.get(one.id)
-        return diagnosis ? { ...one, answer: answerOf(one.id, diagnosis) } : []
+        return diagnosis ? { ...one, answer: submissionOf(one.id, diagnosis) } : []
       })
       return {
-        marks: answered.map(({ answer, truth, topology }) => markAnswer(answer, truth, topology)),
+        scores: answered.map(({ answer, truth, topology }) => scoreSubmission(answer, truth, topology)),
         answers: answered.map(({ answer }) => `${JSON.stringify(answer)}\n`).join(''),
       }
     },
@@ -50,10 +50,10 @@ export const rca100: Benchmark = {
   extension: 'jsonl',
   recognises: (folder) => existsSync(join(folder, 'answer_key')),
   open,
-  figures: (marks) => ({
-    score: meanOf(marks, ({ score }) => 100 * score),
-    entity: meanOf(marks, ({ parts }) => parts.entity),
-    fault: meanOf(marks, ({ parts }) => parts.fault),
-    process: meanOf(marks, ({ parts }) => parts.process),
+  figures: (scores) => ({
+    score: meanOf(scores, ({ score }) => 100 * score),
+    entity: meanOf(scores, ({ parts }) => parts.entity),
+    fault: meanOf(scores, ({ parts }) => parts.fault),
+    process: meanOf(scores, ({ parts }) => parts.process),
   }),
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { pooled } from '../../figures.js'
 import { coverage } from '../../reasoning.js'
-import type { Mark } from '../benchmark.js'
-import type { Answer } from './answer.js'
+import type { TaskScore } from '../benchmark.js'
+import type { Submission } from './answer.js'
 
 /** The official credit for a neighbour in the topology is unpublished. */
 const NEIGHBOUR_CREDIT = 0.5
@@ -53,7 +53,7 @@ const SIGNS_ALLOWED: Record<string, number[]> = {
 }
 
 /** A checkpoint that compares no number is met by its signal alone. Many files give no unit, so an absent one passes. */
-function meets(step: Answer['steps'][number], { signal, expected }: Checkpoint): boolean {
+function meets(step: Submission['steps'][number], { signal, expected }: Checkpoint): boolean {
   const signs = SIGNS_ALLOWED[expected?.comparator ?? '']
   return step.observability.some((seen) => {
     if (seen.signal !== signal) return false
@@ -63,9 +63,9 @@ function meets(step: Answer['steps'][number], { signal, expected }: Checkpoint):
   })
 }
 
-function processScore(answer: Answer, steps: z.infer<typeof Step>[]): number {
+function processScore(answer: Submission, steps: z.infer<typeof Step>[]): number {
   // A target such as "cart::/add" is an operation of a service.
-  const stepsAt = (target: string): Answer['steps'] =>
+  const stepsAt = (target: string): Submission['steps'] =>
     answer.steps.filter((own) => own.target === target.split('::')[0])
   const chain = coverage(steps, ({ step_type, target }) => stepsAt(target).some((own) => own.step_type === step_type))
   const checkpoints = steps.map(({ target, observability }) =>
@@ -75,7 +75,7 @@ function processScore(answer: Answer, steps: z.infer<typeof Step>[]): number {
   return (chainScore + (pooled(checkpoints) ?? chainScore)) / 2
 }
 
-export function markAnswer(answer: Answer, truth: Truth, topology: Topology): Mark {
+export function scoreSubmission(answer: Submission, truth: Truth, topology: Topology): TaskScore {
   const { outcome, reasoning } = truth.raw_ground_truth
   const expectedFault = outcome.expected_fault_id.replace(/^F\d+-/, '')
   const entity = entityScore(answer.root_cause_entities, truth.root_cause_entities, topology)

@@ -18,7 +18,7 @@ export function quoted(text: string): string {
 }
 
 /** The evidence as every expert sees it. */
-export interface Dossier {
+export interface PromptContext {
   text: string
   suspects: string[]
   facts: Evidence[]
@@ -34,7 +34,7 @@ function factsOf(candidate: Candidate, evidence: readonly Evidence[]): Evidence[
 }
 
 /** Within the budget, the best facts of the best suspects. Its size does not depend on the size of the system. */
-export function dossierOf({ caseFile, findings, dismissed, lessons }: Brief, tokens: number): Dossier {
+export function promptContextOf({ caseFile, findings, dismissed, lessons }: Brief, tokens: number): PromptContext {
   const ranked = findings.root.roots.flatMap(({ component }) =>
     caseFile.candidates.filter((candidate) => candidate.component === component),
   )

@@ -1,10 +1,9 @@
 import { decimal } from '../io/number-text.js'
 import type { SolvedIncident } from '../schemas/training.js'
-import type { Course } from './examine.js'
+import type { TrainingSetup } from './evaluate.js'
 import { meanOf } from './gate.js'
-import { shuffled } from './random.js'
 import { type Grade, grade, TOP_SCORE } from './reward.js'
-import { shuffledTask, type Task } from './tasks.js'
+import { shuffled, shuffledTask, type Task } from './tasks.js'
 import { promptOf, type Worker } from './worker.js'
 
 const PROMPTS_PER_STEP = 4
@@ -17,7 +16,7 @@ export interface Schedule {
 }
 
 /** Every incident comes once before any comes again, and each time with its suspects in a new order. */
-function tasksAt(step: number, seed: number, { expert, settings }: Course, incidents: SolvedIncident[]): Task[] {
+function tasksAt(step: number, seed: number, { expert, settings }: TrainingSetup, incidents: SolvedIncident[]): Task[] {
   return Array.from({ length: PROMPTS_PER_STEP }, (_, index) => step * PROMPTS_PER_STEP + index).flatMap((turn) => {
     const round = `${seed} ${Math.floor(turn / incidents.length)}`
     const incident = shuffled(incidents, round)[turn % incidents.length]
@@ -26,8 +25,8 @@ function tasksAt(step: number, seed: number, { expert, settings }: Course, incid
 }
 
 /** Runs PPO from the checkpoint, if there is one. Gives how many steps the adapter then has behind it. */
-export async function practise(
-  course: Course,
+export async function runPpo(
+  setup: TrainingSetup,
   incidents: SolvedIncident[],
   worker: Worker,
   { seed, steps, checkpoint }: Schedule,
@@ -36,14 +35,14 @@ export async function practise(
   if (done > 0) console.error(`Resuming after step ${done}`)
   const beganMs = performance.now()
   for (let step = done; step < steps; step++) {
-    const tasks = tasksAt(step, seed, course, incidents)
+    const tasks = tasksAt(step, seed, setup, incidents)
     const prompts = tasks.map(({ request }) => promptOf(request))
     const replies = await worker.sample(prompts, REPLIES_PER_PROMPT)
     const grades: Grade[][] = []
     for (const [index, task] of tasks.entries()) {
       // One at a time, since a judge on a local server would time out on a queue of them.
       const group: Grade[] = []
-      for (const reply of replies[index] ?? []) group.push(await grade(task, reply, course.judge))
+      for (const reply of replies[index] ?? []) group.push(await grade(task, reply, setup.judge))
       grades.push(group)
     }
     const update = await worker.learn(grades.map((group) => group.map(({ reward }) => reward / TOP_SCORE)))

@@ -12,7 +12,7 @@ export interface Question<Reply> extends Pick<ModelRequest<Reply>, 'agent' | 're
 }
 
 /** Asks a role's model, if it has one and the budget allows. With no reply, the role works by rule. */
-export async function consult<Reply>(
+export async function askRole<Reply>(
   { dependencies: { ask, config } }: Context,
   flow: Flow,
   question: () => Question<Reply>,

@@ -7,19 +7,19 @@ import { type Grade, grade, type Judge } from './reward.js'
 import { rankedTask, shuffledTask, type Task } from './tasks.js'
 import { promptOf, type Worker } from './worker.js'
 
-/** They depend on no run's seed, so that every adapter sits the same examination. */
+/** Fixed seeds, so that every adapter is evaluated on the same prompts. */
 const ORDERS = ['first order', 'second order']
 const INCIDENTS_AT_ONCE = 4
 
-/** What the training and the examination of one expert share. */
-export interface Course {
+/** What the training and the evaluation of one expert share. */
+export interface TrainingSetup {
   expert: Expert
   settings: Config['model']
   judge: Judge
 }
 
 /** The ranked task, then the shuffled ones. Nothing if its suspects do not fit the prompt in any other order. */
-function paperOf({ expert, settings }: Course, incident: SolvedIncident): Task[][] {
+function tasksOf({ expert, settings }: TrainingSetup, incident: SolvedIncident): Task[][] {
   const ranked = rankedTask(expert, incident, settings)
   const others = ORDERS.flatMap((order) => shuffledTask(expert, incident, settings, order) ?? [])
   return ranked && others.length > 0 ? [[ranked, ...others]] : []
@@ -35,24 +35,24 @@ function figuresOf([ranked, ...others]: Grade[]): Figures {
 }
 
 /** How an adapter, or else the base model, does on each incident when it answers as it would for an agent. */
-export async function examine(
-  course: Course,
+export async function evaluate(
+  setup: TrainingSetup,
   incidents: SolvedIncident[],
   worker: Worker,
   adapter?: string,
 ): Promise<Figures[]> {
-  const papers = incidents.flatMap((incident) => paperOf(course, incident))
+  const taskSets = incidents.flatMap((incident) => tasksOf(setup, incident))
   const progress = terminalProgress()
   const figures: Figures[] = []
-  while (figures.length < papers.length) {
-    progress.show(`${figures.length}/${papers.length}`)
-    const batch = papers.slice(figures.length, figures.length + INCIDENTS_AT_ONCE)
+  while (figures.length < taskSets.length) {
+    progress.show(`${figures.length}/${taskSets.length}`)
+    const batch = taskSets.slice(figures.length, figures.length + INCIDENTS_AT_ONCE)
     const prompts = batch.flat().map(({ request }) => promptOf(request))
     const replies = await worker.answer(prompts, adapter)
-    for (const paper of batch) {
+    for (const tasks of batch) {
       const grades: Grade[] = []
-      for (const task of paper)
-        for (const reply of replies.splice(0, 1)) grades.push(await grade(task, reply, course.judge))
+      for (const task of tasks)
+        for (const reply of replies.splice(0, 1)) grades.push(await grade(task, reply, setup.judge))
       figures.push(figuresOf(grades))
     }
   }

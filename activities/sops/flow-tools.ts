@@ -11,7 +11,7 @@ import { describeCheck, listed } from './tools.js'
 
 const MIN_SIMILARITY = 0.5
 const MAX_PRECEDENTS = 3
-/** The steps run out before more than this could run. */
+/** No more SOPs than this fit within the flow's step limit. */
 const MAX_MATCHES = 5
 
 export interface Turn {

@@ -1,6 +1,6 @@
 import { EnvironmentError, InputError, messageOf } from '../../schemas/errors.js'
 
-export interface Finding {
+export interface CheckResult {
   /** "fail": `run` cannot work. "warn": it can, but perhaps not as hoped. */
   status: 'ok' | 'warn' | 'fail'
   text: string
@@ -10,16 +10,16 @@ export interface Finding {
 /** What to do about a failure whose message matches. The first that matches is given. */
 export type Remedies = [symptom: RegExp, fix: string][]
 
-/** The findings of one check, ending with the failure that stopped it, if any did. */
-export async function collect(check: AsyncIterable<Finding>, remedies: Remedies = []): Promise<Finding[]> {
-  const findings: Finding[] = []
+/** The results of one check, ending with the failure that stopped it, if any did. */
+export async function collect(check: AsyncIterable<CheckResult>, remedies: Remedies = []): Promise<CheckResult[]> {
+  const results: CheckResult[] = []
   try {
-    for await (const finding of check) findings.push(finding)
-    return findings
+    for await (const result of check) results.push(result)
+    return results
   } catch (error) {
     if (!(error instanceof EnvironmentError || error instanceof InputError)) throw error
     const text = messageOf(error)
-    return [...findings, { status: 'fail', text, fix: remedies.find(([symptom]) => symptom.test(text))?.[1] }]
+    return [...results, { status: 'fail', text, fix: remedies.find(([symptom]) => symptom.test(text))?.[1] }]
   }
 }
 

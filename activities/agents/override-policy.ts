@@ -2,10 +2,10 @@ import { TRAITS } from '../../analysis/deviations/traits.js'
 import { CallGraph } from '../../analysis/ranking/call-graph.js'
 import type { Role } from '../../analysis/series/signal.js'
 import type { Candidate, CaseFile } from '../../schemas/case-file.js'
-import { blamed, type Evidence } from '../../schemas/diagnosis.js'
+import { blamed, type Evidence, isBrief } from '../../schemas/diagnosis.js'
 import { cited, isChange } from './citations.js'
 
-/** A sign that is weaker than this, or is a mere blip, proves nothing. */
+/** Evidence that is weaker than this, or brief, cannot override the rules. */
 const CLEAR_STRENGTH = 0.5
 const MIN_WEIGHT = 0.5
 /** The share of its rival's strength that a sign needs in order to win by coming first. */
@@ -17,15 +17,14 @@ const traitsOf = ({ role }: Evidence) => TRAITS[role as Role] ?? TRAITS.other
 const sinceMs = ({ since }: Evidence): number => Date.parse(since)
 const isTrouble = (item: Evidence): boolean => traitsOf(item)[item.direction] >= MIN_WEIGHT
 
-export const isClear = (item: Evidence): boolean =>
-  isTrouble(item) && item.strength >= CLEAR_STRENGTH && !/^single|fluctuation/.test(item.shape)
+export const isClear = (item: Evidence): boolean => isTrouble(item) && item.strength >= CLEAR_STRENGTH && !isBrief(item)
 
 /** A resource that ran out, a restart, a change: what no dependency can pass on to its caller. */
 const isOwn = (item: Evidence): boolean => isTrouble(item) && traitsOf(item).spreads === 'none'
 
 /**
- * What makes `signs` a better explanation than `rivals`, if anything does. Being real is not enough. Unless a known call
- * leads from the rivals to the signs, something else is always wrong somewhere, so the signs must be as strong too.
+ * Why `signs` are a better explanation than `rivals`, if they are. Unless a known call leads from the rivals to the
+ * signs (`linked`), the signs must also be of comparable strength.
  */
 export function advantage(signs: readonly Evidence[], rivals: readonly Evidence[], linked = false): string | undefined {
   const troubles = rivals.filter((item) => isTrouble(item) && !isChange(item))
@@ -51,7 +50,7 @@ export function contest(challenger: Candidate, signs: Evidence[], leader: Candid
   const [name, rival] = [blamed(challenger), blamed(leader)]
   const graph = new CallGraph(caseFile.calls)
   const upstream = graph.dependenciesOf(name).has(rival) ? rival : challenger.explainedBy
-  // A symptom is often the first thing to be seen, so being first does not help one.
+  // Symptoms often show first, so an earlier onset does not count for a possible symptom.
   const usable = upstream ? signs.filter(isOwn) : signs
   if (upstream && usable.length === 0)
     return { won: false, reason: `what is cited for ${name} may be a symptom of the trouble in ${upstream}` }
