@@ -6,6 +6,7 @@ const MINUTE_MS = 60_000
 /** A signal's weight is how many times its score has doubled since this one, up to the most. */
 const LEAST_SCORE = 2
 const MOST_WEIGHT = 3
+const HARM_FACTOR = 1.5
 /** The weight that opens an incident, for an entity of up to 30 signals. It grows with the root of their number. */
 const ENOUGH_WEIGHT = 5
 const TYPICAL_SIGNALS = 30
@@ -14,8 +15,9 @@ const ALONE_MS = { felt: 5 * MINUTE_MS, other: 15 * MINUTE_MS }
 const SETTLED_MS = 30 * MINUTE_MS
 const SETTLED_READINGS = 3
 
-function weightOf({ score }: Recall): number {
-  return score > LEAST_SCORE ? Math.min(MOST_WEIGHT, Math.log2(score / LEAST_SCORE)) : 0
+function weightOf({ signal, score }: Recall): number {
+  if (score <= LEAST_SCORE) return 0
+  return Math.min(MOST_WEIGHT, Math.log2(score / LEAST_SCORE)) * (showsHarm(signal) ? HARM_FACTOR : 1)
 }
 
 function standsAlone({ signal, score, beyond }: Recall, nowMs: number): boolean {
@@ -26,7 +28,7 @@ function standsAlone({ signal, score, beyond }: Recall, nowMs: number): boolean 
 
 /**
  * Of the recalls of all of one entity's signals, those that together are unusual enough for an incident, the most
- * unusual first; usually none. That takes a third of its signals beyond their range, several far from their medians at
+ * unusual first; usually none. That takes half of its signals beyond their range, several far from their medians at
  * once, or one far beyond its range for minutes.
  */
 export function unusualTogether(recalls: readonly Recall[], nowMs: number): Recall[] {
@@ -34,7 +36,7 @@ export function unusualTogether(recalls: readonly Recall[], nowMs: number): Reca
   const beyond = ready.filter((recall) => recall.beyond?.confirmed)
   const enough = ENOUGH_WEIGHT * Math.sqrt(Math.max(1, ready.length / TYPICAL_SIGNALS))
   const agree =
-    3 * beyond.length >= ready.length ||
+    2 * beyond.length >= ready.length ||
     sumOf(ready, weightOf) >= enough ||
     beyond.some((recall) => standsAlone(recall, nowMs))
   if (!agree) return []
