@@ -1,5 +1,6 @@
 import type { FileRule } from '../schemas/config/input.js'
 import type { Resource, TelemetryRecord } from '../schemas/telemetry.js'
+import type { Snapshot } from './kubernetes/snapshot.js'
 
 export const MAX_EXAMPLES = 10
 export const DAY_US = 86_400_000_000
@@ -49,6 +50,7 @@ export interface DayTally {
 export interface Destination {
   add(record: TelemetryRecord): void
   declare(caller: Resource, callee: string): void
+  snapshot: Snapshot
 }
 
 /** Receives one file's records, and counts what was read and what was skipped. */
@@ -65,6 +67,8 @@ export class Intake {
   readonly days = new Map<number, DayTally>()
   readonly resources = new Set<Resource>()
   dependencies = 0
+  /** It is part of a cluster's snapshot, and need give no records. */
+  isSnapshot = false
   private rowCounted = false
 
   constructor(
@@ -74,7 +78,11 @@ export class Intake {
   ) {}
 
   get isEmpty(): boolean {
-    return !this.days.size && !this.dependencies
+    return !this.days.size && !this.dependencies && !(this.isSnapshot && this.snapshot.isPresent)
+  }
+
+  get snapshot(): Snapshot {
+    return this.destination.snapshot
   }
 
   get place(): string {

@@ -7,7 +7,8 @@ import { resourceOf } from '../schemas/resource.js'
 import { DEFAULT_ENVIRONMENT, type Resource, type TelemetryRecord } from '../schemas/telemetry.js'
 import { Cadence } from './cadence.js'
 import { readFiles } from './files/read-files.js'
-import { DAY_US, type Intake, type Skipped } from './intake.js'
+import { DAY_US, type Destination, Intake, type Skipped } from './intake.js'
+import { type RecordedCluster, Snapshot } from './kubernetes/snapshot.js'
 import { type FileReport, mergeReports, reportOn, strayDays } from './report.js'
 import { respellings } from './service-case.js'
 import { Spool } from './sort/spool.js'
@@ -28,12 +29,15 @@ export interface Recording {
   files: FileReport[]
   /** Known in advance only for files. */
   environments?: string[]
+  cluster?: RecordedCluster
   close(): Promise<void>
 }
 
 export interface RecordingOptions {
   config: Config
   onProgress?(text: string): void
+  /** One that was fetched from a cluster, to go with the files. */
+  snapshot?: Snapshot
 }
 
 type Edge = { resource: Resource; callee: string }
@@ -69,6 +73,13 @@ async function* replay(spool: Spool, strays: Set<number>, topology: Edge[]): Asy
   }
 }
 
+/** Counts a snapshot's own records as those of its first file. */
+function addSnapshot(intakes: Intake[], destination: Destination): void {
+  const intake = intakes.find(({ isSnapshot }) => isSnapshot) ?? new Intake('the cluster', {}, destination)
+  if (!intakes.includes(intake)) intakes.push(intake)
+  for (const record of destination.snapshot.records()) intake.row(intake.position, record, () => intake.add(record))
+}
+
 function nothingIn(paths: string[], files: FileReport[]): InputError {
   const causes = files.flatMap(({ path, skipped, warnings, notes }) => [
     ...skipped.examples.map(({ place, reason }) => `${place}: ${reason}`),
@@ -78,7 +89,8 @@ function nothingIn(paths: string[], files: FileReport[]): InputError {
 }
 
 /** Reads the files and folders once, into a sort on disk whose memory is bounded. */
-export async function openRecording(paths: string[], { config, onProgress }: RecordingOptions): Promise<Recording> {
+export async function openRecording(paths: string[], options: RecordingOptions): Promise<Recording> {
+  const { config, onProgress, snapshot = new Snapshot(config) } = options
   const spool = new Spool()
   const cadence = new Cadence()
   const redact = redactor(config)
@@ -95,8 +107,11 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
     declared.set(JSON.stringify([resource, callee]), { resource, callee })
   }
   try {
-    const intakes = await readFiles(paths, config, { add, declare })
+    const destination = { add, declare, snapshot }
+    const intakes = await readFiles(paths, config, destination)
+    if (snapshot.isPresent) addSnapshot(intakes, destination)
     const strays = strayDays(intakes)
+    strays.delete(Math.floor(((snapshot.atMs - 1) * 1000) / DAY_US))
     const spellings = respellings(intakes)
     const spell = (service: string): string => spellings.get(service) ?? service
     if (spellings.size) spool.replaceResources((each) => resourceOf({ ...each, service: spell(each.service) }))
@@ -123,6 +138,7 @@ export async function openRecording(paths: string[], { config, onProgress }: Rec
       warnings,
       files,
       environments,
+      cluster: snapshot.isPresent ? snapshot.recorded(environments) : undefined,
       close: async () => spool.close(),
     }
   } catch (error) {

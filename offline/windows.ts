@@ -1,4 +1,5 @@
 import { EnvironmentJoiner } from '../analysis/summaries/environments.js'
+import { withSnapshot } from '../importers/kubernetes/snapshot.js'
 import type { Recording } from '../importers/recording.js'
 import type { Progress } from '../io/progress.js'
 import { clockTime } from '../io/time-text.js'
@@ -30,13 +31,15 @@ export async function* readWindows(
   const summarizer = new Summarizer({ windowMs, limits: config.limits })
   const joiner = new EnvironmentJoiner()
   const stops = [...new Set(stopsMs)].sort((a, b) => b - a)
+  const complete = (windows: WindowSummary[]): WindowSummary[] =>
+    windows.map((window) => withSnapshot(window, recording.cluster))
   function* reach(timeMs: number): Generator<ReadingEvent> {
     for (let stopMs = stops.at(-1); stopMs !== undefined && stopMs <= timeMs; stopMs = stops.at(-1)) {
       stops.pop()
-      for (const window of joiner.join(summarizer.closeThrough(stopMs))) yield { window }
-      yield { stopMs, unclosed: joiner.join(summarizer.preview(stopMs)) }
+      for (const window of joiner.join(complete(summarizer.closeThrough(stopMs)))) yield { window }
+      yield { stopMs, unclosed: joiner.join(complete(summarizer.preview(stopMs))) }
     }
-    for (const window of joiner.join(summarizer.closeThrough(timeMs))) yield { window }
+    for (const window of joiner.join(complete(summarizer.closeThrough(timeMs)))) yield { window }
   }
 
   let nextPauseMs = 0

@@ -74,10 +74,19 @@ function ruleFor(pattern: string): Rule {
   }
 }
 
+const secretRules = ({ redaction }: Config): Rule[] =>
+  redaction.enabled ? [...redaction.patterns.map(ruleFor), ...SECRET_RULES] : []
+
+/** Removes secrets from text and cuts it. IP addresses stay. */
+export function secretScrubber(config: Config, maxChars: number): (text: string) => string {
+  const rules = secretRules(config)
+  return remembering((text) => scrub(text, rules, maxChars))
+}
+
 /** Removes secrets and personal data, and cuts long text. It never changes a record in place, and is idempotent. */
-export function redactor({ redaction }: Config): (record: TelemetryRecord) => TelemetryRecord {
-  const nameRules = redaction.enabled ? [...redaction.patterns.map(ruleFor), ...SECRET_RULES] : []
-  const textRules = redaction.enabled ? [...nameRules, ...ADDRESS_RULES] : []
+export function redactor(config: Config): (record: TelemetryRecord) => TelemetryRecord {
+  const nameRules = secretRules(config)
+  const textRules = config.redaction.enabled ? [...nameRules, ...ADDRESS_RULES] : []
   const cleanName = remembering((name) => scrub(name, nameRules, MAX_NAME_CHARS))
   const cleanLabels = remembering((labels) => scrubLabels(labels, nameRules))
   const cleanProse = remembering((prose) => scrub(prose, textRules, MAX_NAME_CHARS))

@@ -2,6 +2,8 @@ import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
 import { type Destination, Intake } from '../intake.js'
 import { looksLikeJson, readJsonText } from '../json/read-json.js'
+import { hasLogName } from '../kubernetes/pod-logs.js'
+import { isExportedYaml, readSnapshotFile } from '../kubernetes/read.js'
 import { looksLikeLog, readLogText } from '../logs/log-lines.js'
 import { otlpFramingOf, readOtlpFile } from '../otlp.js'
 import { readCsv } from '../tables/csv.js'
@@ -23,6 +25,7 @@ async function readContent(content: Content, intake: Intake): Promise<void> {
   if (framing) return readOtlpFile(content, framing, intake)
   const text = openText(content, intake)
   if (!text) throw new InputError(`${path} is binary, but neither OTLP nor Parquet`)
+  if (await readSnapshotFile(text, intake)) return
   if (!text.head.some((line) => line.trim())) return void intake.warnings.add('it is empty')
   if (looksLikeJson(text.head)) return readJsonText(text, intake)
   const header = findHeader(text.head, intake.settings)
@@ -62,13 +65,17 @@ function warnOfFailure(intake: Intake, { message }: InputError): void {
 
 /** Recognises each file by its content, and hands its records to the destination. */
 export async function readFiles(paths: string[], config: Config, destination: Destination): Promise<Intake[]> {
-  const intakes: Intake[] = []
   const settingsOf = fileSettings(config)
-  for (const file of listFiles(paths)) {
-    const intake = new Intake(file.path, settingsOf(file.path), destination)
-    const ignored = intake.settings.ignore ? 'the configuration says so' : file.ignored
-    intakes.push(intake)
+  const files = listFiles(paths).map((file) => ({
+    file,
+    intake: new Intake(file.path, settingsOf(file.path), destination),
+  }))
+  // Logs come last, so that those of a snapshot's pods can be told by their names.
+  const logsLast = files.toSorted((a, b) => Number(hasLogName(a.file.path)) - Number(hasLogName(b.file.path)))
+  for (const { file, intake } of logsLast) {
     try {
+      const unread = file.ignored === 'not telemetry' && (await isExportedYaml(intake)) ? undefined : file.ignored
+      const ignored = intake.settings.ignore ? 'the configuration says so' : unread
       if (ignored) intake.notes.add(`ignored: ${ignored}`)
       else await readFile(file, intake)
     } catch (error) {
@@ -76,5 +83,5 @@ export async function readFiles(paths: string[], config: Config, destination: De
       warnOfFailure(intake, error)
     }
   }
-  return intakes
+  return files.map(({ intake }) => intake)
 }

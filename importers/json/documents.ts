@@ -2,6 +2,7 @@ import { isObject } from '../../schemas/json.js'
 import { textOf } from '../../streams/ingest/meaning/attributes.js'
 import { kubernetesEventIn, kubernetesRecord } from '../../streams/ingest/meaning/kubernetes-events.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
+import { readClusterObject } from '../kubernetes/objects.js'
 import { flatten } from '../logs/fields.js'
 import { LogLines } from '../logs/log-lines.js'
 import { readOtlpDocument } from '../otlp.js'
@@ -46,7 +47,7 @@ export class JsonDocuments {
     if (depth > MAX_NESTING) throw new BrokenRow('it is nested too deeply')
     if (Array.isArray(value)) this.readList(value, depth)
     else if (!isObject(value)) throw new BrokenRow('it is not a JSON object')
-    else if (!this.readKnown(value)) {
+    else if (!readClusterObject(value, this.intake) && !this.readKnown(value)) {
       const wrapper = OWN_FIELDS.some((key) => key in value)
         ? undefined
         : WRAPPERS.find((key) => typeof value[key] === 'object' && value[key])

@@ -4,6 +4,7 @@ import { analysisConfig } from './analysis.js'
 import { clusterConfig } from './cluster.js'
 import { consoleConfig } from './console.js'
 import { inputConfig } from './input.js'
+import { kubernetesConfig } from './kubernetes.js'
 import { liveConfig } from './live.js'
 import { modelConfig } from './model.js'
 import { storeConfig } from './store.js'
@@ -14,6 +15,7 @@ export const Config = z.strictObject({
   ...inputConfig,
   ...clusterConfig,
   ...liveConfig,
+  ...kubernetesConfig,
   ...storeConfig,
   ...consoleConfig,
   ...alertsConfig,
