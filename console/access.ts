@@ -65,13 +65,14 @@ export function accessGuard(access: Access) {
     }
     const granted = permissionsOf(tokens, request.headers.authorization)
     if (granted.includes(needed)) return undefined
+    reply.header('www-authenticate', 'Basic realm="Faultline"')
     if (granted.length > 0) {
+      // Only a 401 makes a browser ask for another token.
       return refuse(
-        403,
+        request.headers['sec-fetch-mode'] === 'navigate' ? 401 : 403,
         `this token may not ${needed}: that takes FAULTLINE_${needed.toUpperCase()}_TOKEN or FAULTLINE_TOKEN`,
       )
     }
-    reply.header('www-authenticate', 'Basic realm="Faultline"')
     return refuse(401, 'give the token as "Authorization: Bearer TOKEN", or in a browser as the password')
   }
 }

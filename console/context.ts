@@ -1,3 +1,4 @@
+import { knownNames } from '../activities/feedback/names.js'
 import type { Config } from '../schemas/config/config.js'
 import type { Store } from '../store/store.js'
 
@@ -11,4 +12,11 @@ export interface ConsoleContext {
   /** Starts the reflection on an incident's stored feedback. */
   reflect(incidentId: string): Promise<void>
   now(): number
+}
+
+/** The services and nodes of each environment that has sent telemetry. */
+export async function namesByEnvironment({ store }: ConsoleContext): Promise<Map<string, string[]>> {
+  const names = new Map<string, string[]>()
+  for (const { environment } of await store.environments()) names.set(environment, await knownNames(store, environment))
+  return names
 }

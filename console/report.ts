@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises'
 import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
+import type { IncidentRecord } from './incident-record.js'
 import { htmlDocument } from './pages/document.js'
 import { moment } from './pages/format.js'
 import { html } from './pages/html.js'
@@ -9,9 +10,9 @@ import { incidentArticle } from './pages/incident/incident.js'
 import { anchor } from './pages/incident/view.js'
 import { stateBadges, table, titleOf } from './pages/parts.js'
 
-export function htmlReport(diagnoses: readonly Diagnosis[], config: Config): string {
-  const views = diagnoses.map((diagnosis, index) => ({
-    diagnosis,
+export function htmlReport(records: readonly IncidentRecord[], config: Config): string {
+  const views = records.map((record, index) => ({
+    ...record,
     links: config.console.links,
     idPrefix: `i${index + 1}-`,
   }))
@@ -23,8 +24,8 @@ export function htmlReport(diagnoses: readonly Diagnosis[], config: Config): str
       stateBadges(view.diagnosis),
     ]),
   )
-  const only = diagnoses.length === 1 ? diagnoses[0] : undefined
-  const title = only ? titleOf(only) : `${diagnoses.length || 'No'} incidents`
+  const only = records.length === 1 ? records[0]?.diagnosis : undefined
+  const title = only ? titleOf(only) : `${records.length || 'No'} incidents`
   return htmlDocument({
     title,
     masthead: html`<span class="muted">Incident report</span>`,
@@ -34,7 +35,13 @@ export function htmlReport(diagnoses: readonly Diagnosis[], config: Config): str
 
 /** The incident page as one file, which has no script and loads nothing. */
 export async function writeHtmlReport(path: string, diagnoses: readonly Diagnosis[], config: Config): Promise<void> {
-  await writeFile(path, htmlReport(diagnoses, config)).catch((error: unknown) => {
+  await writeFile(
+    path,
+    htmlReport(
+      diagnoses.map((diagnosis) => ({ diagnosis })),
+      config,
+    ),
+  ).catch((error: unknown) => {
     throw new InputError(`cannot write the report ${path}: ${messageOf(error)}`)
   })
 }

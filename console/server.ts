@@ -28,7 +28,7 @@ export function createConsole({ accept, waitingFor, plugins = [], access = {}, l
   const server = fastify({
     loggerInstance: log,
     https: access.tls ?? null,
-    routerOptions: { ignoreTrailingSlash: true },
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2000 },
   })
   server.setNotFoundHandler(({ method, url }, reply) =>
     sendRefusal(reply.code(404), `nothing answers ${method} ${url.split('?')[0]}`),

@@ -1,9 +1,10 @@
-import { sumOf } from '../analysis/collections.js'
+import { entry, sumOf, unique } from '../analysis/collections.js'
 import { historyWindows } from '../analysis/history.js'
 import type { Config } from '../schemas/config/config.js'
 import type { WindowSummary } from '../schemas/summary.js'
 import type { Undelivered } from '../store/alerts.js'
 import type { EnvironmentExtent } from '../store/environments.js'
+import type { Store } from '../store/store.js'
 import { spanMs } from '../streams/sentinel/spans.js'
 import type { ConsoleContext } from './context.js'
 
@@ -37,14 +38,58 @@ export function usualLagMs(windowMs: number, { kafka }: Config): number {
   return 2 * windowMs + kafka.lateness + 2 * kafka.idleTimeout
 }
 
+/** What the status needs of one window. */
+interface Arrivals {
+  endMs: number
+  lengthMs: number
+  services: string[]
+  counts: Record<keyof EnvironmentStatus['perMinute'] | 'lateRecords' | 'droppedRecords', number>
+}
+
+function arrivalsIn({
+  startMs,
+  endMs,
+  operations,
+  metrics,
+  logs,
+  lateRecords,
+  droppedRecords,
+}: WindowSummary): Arrivals {
+  return {
+    endMs,
+    lengthMs: endMs - startMs,
+    services: unique([...operations, ...metrics, ...logs].map(({ service }) => service)).filter(Boolean),
+    counts: {
+      spans: sumOf(operations, ({ duration }) => sumOf(duration.counts, Number)),
+      metricPoints: sumOf(metrics, ({ points }) => points),
+      logLines: sumOf(logs, ({ count }) => count),
+      lateRecords,
+      droppedRecords,
+    },
+  }
+}
+
+/** Open pages ask every two seconds, so each window is read once and only its totals are kept. */
+const remembered = new WeakMap<Store, Map<string, Arrivals[]>>()
+
+async function recentArrivals(store: Store, { environment, latestEndMs }: EnvironmentExtent): Promise<Arrivals[]> {
+  const byEnvironment = entry(remembered, store, () => new Map<string, Arrivals[]>())
+  const recent: Arrivals[] = []
+  for (const endMs of await store.windows.latestEndsMs(environment, latestEndMs, RECENT_WINDOWS)) {
+    const known = byEnvironment.get(environment)?.find((arrivals) => arrivals.endMs === endMs)
+    recent.push(...(known ? [known] : (await store.windows.latest(environment, endMs, 1)).map(arrivalsIn)))
+  }
+  byEnvironment.set(environment, recent)
+  return recent
+}
+
 async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowMs: number): Promise<EnvironmentStatus> {
   const { store, config, windowMs } = context
   const { environment, windows, latestEndMs } = extent
-  const recent = await store.windows.latest(environment, latestEndMs, RECENT_WINDOWS)
-  const minutes = sumOf(recent, ({ startMs, endMs }) => endMs - startMs) / 60_000 || 1
-  const rate = (counts: (window: WindowSummary) => number[]): number =>
-    Math.ceil(sumOf(recent.flatMap(counts), Number) / minutes)
-  const services = recent.flatMap(({ operations, metrics, logs }) => [...operations, ...metrics, ...logs])
+  const recent = await recentArrivals(store, extent)
+  const minutes = sumOf(recent, ({ lengthMs }) => lengthMs) / 60_000 || 1
+  const total = (what: keyof Arrivals['counts']): number => sumOf(recent, ({ counts }) => counts[what])
+  const rate = (what: keyof Arrivals['counts']): number => Math.ceil(total(what) / minutes)
   const [needed, full] = [
     Math.ceil(spanMs('warmUp', { startMs: 0, endMs: windowMs }) / windowMs),
     historyWindows(windowMs),
@@ -57,14 +102,10 @@ async function statusOf(context: ConsoleContext, extent: EnvironmentExtent, nowM
     latestWindowEnd: new Date(latestEndMs).toISOString(),
     lagMs,
     baseline: { windows: Math.min(windows, full), needed, full },
-    services: new Set(services.map(({ service }) => service).filter(Boolean)).size,
-    perMinute: {
-      spans: rate(({ operations }) => operations.flatMap(({ duration }) => duration.counts)),
-      metricPoints: rate(({ metrics }) => metrics.map(({ points }) => points)),
-      logLines: rate(({ logs }) => logs.map(({ count }) => count)),
-    },
-    lateRecords: sumOf(recent, ({ lateRecords }) => lateRecords),
-    droppedRecords: sumOf(recent, ({ droppedRecords }) => droppedRecords),
+    services: new Set(recent.flatMap(({ services }) => services)).size,
+    perMinute: { spans: rate('spans'), metricPoints: rate('metricPoints'), logLines: rate('logLines') },
+    lateRecords: total('lateRecords'),
+    droppedRecords: total('droppedRecords'),
   }
 }
 

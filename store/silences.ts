@@ -8,10 +8,10 @@ export class Silences {
   constructor(private readonly db: Database) {}
 
   async put(silence: Silence): Promise<void> {
-    const row = { until_ms: silence.untilMs, body: JSON.stringify(Silence.parse(silence)) }
+    const row = { from_ms: silence.fromMs, until_ms: silence.untilMs, body: JSON.stringify(Silence.parse(silence)) }
     await this.db
       .insertInto('silences')
-      .values({ id: silence.id, from_ms: silence.fromMs, ...row })
+      .values({ id: silence.id, ...row })
       .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
       .execute()
     await this.db

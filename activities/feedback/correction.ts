@@ -27,7 +27,8 @@ function causeFor({ causes, evidence }: Diagnosis, named: Named): Cause {
 
 function summaryOf({ status, causes: [first] }: Diagnosis, cause: Cause, { judgement, by }: Feedback): string {
   const verb = judgement === 'confirmed' ? 'Confirmed' : 'Corrected'
-  const said = `${verb} by ${by ?? 'a person'}: the cause was ${blamed(cause)} (${cause.type}).`
+  const type = cause.family === 'unknown' ? '' : ` (${cause.type})`
+  const said = `${verb} by ${by ?? 'a person'}: the cause was ${blamed(cause)}${type}.`
   const isOverruled = first && status === 'diagnosed' && blamed(first) !== blamed(cause)
   return isOverruled ? `${said} Faultline had blamed ${blamed(first)}.` : said
 }

@@ -1,8 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import { loadConfig } from '../../io/config.js'
 import { plain, warn } from '../../io/terminal.js'
 import { clockTime } from '../../io/time-text.js'
+import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { InputError } from '../../schemas/errors.js'
 import { Feedback } from '../../schemas/feedback.js'
 import type { Store } from '../../store/store.js'
 import { findDiagnosis } from '../incident-id.js'
@@ -12,6 +14,7 @@ import { describeJudgement, type ListedIncident, renderIncidents } from '../rend
 interface Flags {
   limit: number
   json?: boolean
+  markdown?: boolean
   store?: string
   config?: string
 }
@@ -36,6 +39,12 @@ async function show(store: Store, id: string, flags: Flags): Promise<void> {
   }
 }
 
+async function printPostmortem(store: Store, config: Config, id: string): Promise<void> {
+  const { readPostmortem } = await import('../../console/incident-record.js')
+  const { markdownReport } = await import('../../console/markdown.js')
+  process.stdout.write(markdownReport(await readPostmortem(store, config, await findDiagnosis(store, id))))
+}
+
 async function list(store: Store, flags: Flags): Promise<void> {
   const latest = await store.diagnoses.latest(flags.limit + 1)
   const incidents = await Promise.all(latest.slice(0, flags.limit).map((diagnosis) => withFeedback(store, diagnosis)))
@@ -51,14 +60,17 @@ export function register(program: Command): void {
     .argument('[id]', "an incident's id, or the start of it")
     .option('--limit <count>', 'how many to list', parseLimit, 50)
     .option('--json', 'print each latest diagnosis as one line of JSON')
+    .addOption(new Option('--markdown', "print one incident's postmortem").conflicts('json'))
     .option('--store <file>', 'the store to read (default: that of "run")')
     .option('--config <file>', 'the configuration file')
     .action(async (id: string | undefined, flags: Flags) => {
+      if (flags.markdown && id === undefined) throw new InputError('--markdown needs the id of an incident')
       const config = loadConfig(flags.config)
       const { storeLocation, openExistingStore } = await import('../../store/open.js')
       const store = await openExistingStore(flags.store ?? storeLocation(config))
       try {
-        await (id === undefined ? list(store, flags) : show(store, id, flags))
+        if (id === undefined) await list(store, flags)
+        else await (flags.markdown ? printPostmortem(store, config, id) : show(store, id, flags))
       } finally {
         await store.close()
       }

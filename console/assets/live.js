@@ -14,6 +14,10 @@ const shown = new Map(liveParts(document).map((part) => [part.id, part.innerHTML
 const connection = document.getElementById('connection')
 let etag = ''
 
+// After a refused form, the address is the form's, which can be neither fetched nor reloaded.
+const { path } = connection.dataset
+if (path && path !== location.pathname) history.replaceState(null, '', new URL(path + location.hash, location.href))
+
 function showTimes() {
   for (const time of document.querySelectorAll('time.ago')) {
     const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000
@@ -25,7 +29,10 @@ function showTimes() {
 
 function isInUse(part) {
   const selection = getSelection()
-  return part.querySelector('details[open] form') || (!selection.isCollapsed && selection.containsNode(part, true))
+  const isEdited = [...part.querySelectorAll('input')].some(
+    (input) => input.value !== input.defaultValue || input.ariaInvalid,
+  )
+  return part.matches('.menu[open]') || isEdited || (!selection.isCollapsed && selection.containsNode(part, true))
 }
 
 function swap(part, fresh) {
@@ -46,7 +53,7 @@ function swap(part, fresh) {
 
 async function refresh() {
   const options = { headers: { 'if-none-match': etag }, signal: AbortSignal.timeout(TIMEOUT_MS) }
-  const response = await fetch(location.origin + location.pathname, options)
+  const response = await fetch(location.origin + location.pathname + location.search, options)
   if (response.status === 304) return
   if (!response.ok) throw new Error(response.statusText)
   const page = new DOMParser().parseFromString(await response.text(), 'text/html')
@@ -54,6 +61,7 @@ async function refresh() {
   document.title = page.title
   for (const fresh of liveParts(page).filter((part) => shown.get(part.id) !== part.innerHTML)) {
     const part = document.getElementById(fresh.id)
+    if (!part) continue
     if (isInUse(part)) etag = ''
     else swap(part, fresh)
   }
@@ -68,6 +76,11 @@ document.addEventListener('keydown', ({ key }) => {
   if (!menu) return
   menu.open = false
   menu.querySelector('summary').focus()
+})
+
+// Folded evidence belongs in print too.
+addEventListener('beforeprint', () => {
+  for (const details of document.querySelectorAll('details:not(.menu)')) details.open = true
 })
 
 if (shown.size > 0) showConnection('good', 'Live')

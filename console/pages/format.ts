@@ -8,8 +8,10 @@ export const count = new Intl.NumberFormat('en').format
 
 export const timeOfDay = (time: string | number): string => utc(time).toFormat('HH:mm:ss')
 
+export const dateAndTime = (time: string | number): string => `${utc(time).toFormat('d MMM yyyy, HH:mm:ss')} UTC`
+
 export function moment(time: string | number): Html {
-  return html`<time datetime="${utc(time).toISO()}">${utc(time).toFormat('d MMM yyyy, HH:mm:ss')} UTC</time>`
+  return html`<time datetime="${utc(time).toISO()}">${dateAndTime(time)}</time>`
 }
 
 /** The page's script fills this in, so that it keeps counting between updates. */

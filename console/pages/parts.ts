@@ -1,4 +1,5 @@
 import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
+import type { GivenVerdict } from '../incident-record.js'
 import { type Content, type Html, html } from './html.js'
 
 export type Tone = 'bad' | 'warn' | 'good' | 'quiet'
@@ -6,6 +7,9 @@ export type Tone = 'bad' | 'warn' | 'good' | 'quiet'
 export const badge = (tone: Tone, text: string): Html => html`<span class="badge ${tone}">${text}</span>`
 
 export const incidentPath = (id: string): string => `/incidents/${encodeURIComponent(id)}`
+
+export const servicePath = (environment: string, name: string): string =>
+  `/services/${encodeURIComponent(Buffer.from(name).toString())}?${new URLSearchParams({ environment })}`
 
 export function bar(share: number): Html {
   return html`<svg class="bar" aria-hidden="true"><rect width="100%" height="100%"/><rect class="filled" width="${Math.round(100 * share)}%" height="100%"/></svg>`
@@ -20,6 +24,14 @@ export function stateBadges({ resolvedAt, detectedAt, severity }: Diagnosis): Ht
   return html`${state} ${badge(tone, severity)}`
 }
 
+/** It names whom the verdict was about, since the incident may since have got a suspect that nobody has judged. */
+export function verdictBadge(verdicts: readonly GivenVerdict[] = []): Content {
+  const verdict = verdicts.at(-1)
+  if (!verdict) return false
+  if (!verdict.cause) return badge('warn', verdict.rejected ? `not ${verdict.rejected}, says a person` : 'marked wrong')
+  return badge('good', `${verdict.judgement} by ${verdict.by ?? 'a person'}`)
+}
+
 export function titleOf({ kind, environment, status, causes: [first] }: Diagnosis): string {
   if (kind === 'blind') return `No telemetry from ${environment}`
   if (!first) return 'No cause found'
@@ -30,7 +42,7 @@ export function titleOf({ kind, environment, status, causes: [first] }: Diagnosi
 /** Nothing at all when there are no rows. */
 export function table(headings: string[], rows: Content[][]): Content {
   const cells = (row: Content[]): Html[] =>
-    row.map((cell, index) => html`<td data-label="${headings[index]}"><div>${cell}</div></td>`)
+    row.map((cell, index) => html`<td data-label="${headings[index]}"><div class="cell">${cell}</div></td>`)
   return (
     rows.length > 0 &&
     html`<table class="card">

@@ -1,6 +1,6 @@
 import type { Config } from '../../schemas/config/config.js'
 import { type EnvironmentStatus, type Status, usualLagMs } from '../status.js'
-import { count, span } from './format.js'
+import { count, moment, span } from './format.js'
 import { framed } from './frame.js'
 import { type Html, html } from './html.js'
 import { badge, bar, fact, type Tone } from './parts.js'
@@ -45,12 +45,17 @@ function environmentCard(status: EnvironmentStatus): Html {
   const { environment, state, services, perMinute, baseline, lagMs, lateRecords, droppedRecords } = status
   const when = state === 'behind' ? 'when last seen' : 'lately'
   const signal = (label: string, rate: number, what: string): Html =>
-    fact(label, rate ? count(rate) : 'None', html`<small>${rate ? `${what} a minute` : `arrived ${when}`}</small>`)
+    fact(
+      label,
+      rate ? count(rate) : 'None',
+      html`<small>${rate ? `${what} a minute ${when}` : `arrived ${when}`}</small>`,
+    )
   const baselineState =
     baseline.windows < baseline.needed ? 'Warming up' : baseline.windows < baseline.full ? 'Growing' : 'Full'
   return html`<article class="card stack">
     <h2 class="row">${environment} ${badge(TONES[state], state.replace('-', ' '))}</h2>
-    <dl class="facts wide">
+    ${state === 'behind' && html`<p class="notice warn">These figures are old: they are from ${moment(status.latestWindowEnd)}.</p>`}
+    <dl class="facts wide ${state === 'behind' && 'old'}">
       ${signal('Traces', perMinute.spans, 'spans')}
       ${signal('Metrics', perMinute.metricPoints, 'points')}
       ${signal('Logs', perMinute.logLines, 'lines')}
@@ -63,23 +68,23 @@ function environmentCard(status: EnvironmentStatus): Html {
   </article>`
 }
 
-export function statusPage(status: Status, config: Config): string {
+export function statusPage(status: Status, config: Config, warnings: string[]): string {
   const { kafka } = config
   const { tone, text } = outlook(status)
   const codes = (names: string[]): Html[] => names.map((name, index) => html`${index > 0 && ', '}<code>${name}</code>`)
   return framed(
-    'Status',
-    'Status',
+    { tab: 'Status', title: 'Status' },
     html`<div class="stack" id="status" data-live>
       <h1>Status</h1>
       <p class="notice ${tone}">${text}</p>
       ${deliveryNotices(status)}
+      ${warnings.map((warning) => html`<p class="notice warn">${warning}</p>`)}
       ${status.environments.map(environmentCard)}
     </div>
     <section>
       <h2>Sending telemetry</h2>
       <div class="card stack">
-        <p>Post OTLP to ${codes(['/v1/traces', '/v1/metrics', '/v1/logs'])} at this address, or write it to the Kafka topics ${codes(Object.values(kafka.topics))}.</p>
+        <p>Post OTLP to ${codes(['/v1/traces', '/v1/metrics', '/v1/logs'])} at this address, send it over gRPC (port 4317 by default), or write it to the Kafka topics ${codes(Object.values(kafka.topics))}.</p>
         <p class="muted">A window lasts ${span(status.windowMs)} and waits ${span(kafka.lateness)} for stragglers. A lag of up to ${span(usualLagMs(status.windowMs, config))} is normal.</p>
       </div>
     </section>`,

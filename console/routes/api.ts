@@ -1,15 +1,8 @@
 import type { FastifyPluginAsync } from 'fastify'
 import type { ConsoleContext } from '../context.js'
 import { readStatus } from '../status.js'
-import {
-  acceptFeedback,
-  type ById,
-  findDiagnosis,
-  LISTED_INCIDENTS,
-  NotFound,
-  startSilence,
-  statusCodeOf,
-} from './requests.js'
+import { findIncidents, MAX_LISTED, readIncidentQuery } from './incident-query.js'
+import { acceptFeedback, type ById, findDiagnosis, NotFound, startSilence, statusCodeOf } from './requests.js'
 
 export function apiRoutes(context: ConsoleContext): FastifyPluginAsync {
   const { store, now } = context
@@ -19,18 +12,27 @@ export function apiRoutes(context: ConsoleContext): FastifyPluginAsync {
       return reply.code(statusCodeOf(error)).send({ message: error.message })
     })
     routes.get('/api/status', () => readStatus(context))
-    routes.get('/api/incidents', () => store.diagnoses.latest(LISTED_INCIDENTS))
+    routes.get('/api/incidents', async ({ query }, reply) => {
+      const { diagnoses, older } = await findIncidents(store, readIncidentQuery(query), MAX_LISTED)
+      if (older) reply.header('link', `</api/incidents${older}>; rel="next"`)
+      return diagnoses
+    })
     routes.get<ById>('/api/incidents/:id', ({ params }) => findDiagnosis(context, params.id))
     routes.get<ById>('/api/incidents/:id/feedback', async ({ params }) => {
       const feedback = await store.knowledge.feedback(params.id)
       if (!feedback) throw new NotFound(`there is no feedback on incident ${params.id}`)
       return feedback
     })
-    routes.post<ById>('/api/incidents/:id/feedback', async ({ params, body }, reply) =>
-      reply.code(202).send(await acceptFeedback(context, params.id, body)),
+    routes.get<ById>('/api/incidents/:id/feedback/history', async ({ params }) =>
+      store.knowledge.feedbackHistory((await findDiagnosis(context, params.id)).incidentId),
+    )
+    routes.post<ById>('/api/incidents/:id/feedback', async (request, reply) =>
+      reply.code(202).send(await acceptFeedback(context, request, 'slip')),
     )
     routes.get('/api/silences', () => store.silences.active(now()))
-    routes.post('/api/silences', async ({ body }, reply) => reply.code(201).send(await startSilence(context, body)))
+    routes.post('/api/silences', async (request, reply) =>
+      reply.code(201).send(await startSilence(context, request, 'slip')),
+    )
     routes.delete<ById>('/api/silences/:id', async ({ params }, reply) => {
       if (!(await store.silences.lift(params.id, now()))) throw new NotFound(`no silence ${params.id} is in force`)
       return reply.code(204).send()

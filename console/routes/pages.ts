@@ -1,89 +1,53 @@
-import { createHash } from 'node:crypto'
-import type { FastifyPluginAsync, FastifyReply } from 'fastify'
-import type { ConsoleContext } from '../context.js'
+import type { FastifyPluginAsync } from 'fastify'
+import { unique } from '../../analysis/collections.js'
+import { type ConsoleContext, namesByEnvironment } from '../context.js'
+import { withVerdicts } from '../incident-record.js'
 import { errorPage } from '../pages/frame.js'
-import { incidentPage } from '../pages/incident/page.js'
 import { listPage } from '../pages/list.js'
-import { incidentPath } from '../pages/parts.js'
-import { silencesPage } from '../pages/silences.js'
 import { statusPage } from '../pages/status.js'
-import { htmlReport } from '../report.js'
 import { readStatus } from '../status.js'
-import { acceptFeedback, type ById, findDiagnosis, LISTED_INCIDENTS, startSilence, statusCodeOf } from './requests.js'
+import { unmatchedPatterns } from '../unmatched-patterns.js'
+import { formRoutes } from './forms.js'
+import { incidentRoutes } from './incident.js'
+import { findIncidents, MAX_LISTED, readIncidentQuery } from './incident-query.js'
+import { sendPage } from './replies.js'
+import { statusCodeOf } from './requests.js'
+import { serviceRoutes } from './services.js'
 
-const SEE_OTHER = 303
-const SHOWN_ALERTS = 50
-
-/** A form on an incident's page says so, to be sent back there. */
-type Returning = { Querystring: { incident?: string } }
-
-type Form = { Body?: Record<string, string> }
-
-const sendPage = (reply: FastifyReply, page: string): FastifyReply => reply.type('text/html; charset=utf-8').send(page)
-
-function goBack(reply: FastifyReply, { incident }: Returning['Querystring']): FastifyReply {
-  return reply.redirect(incident ? incidentPath(incident) : '/silences', SEE_OTHER)
-}
+const PAGE_SIZE = 50
 
 export function pageRoutes(context: ConsoleContext): FastifyPluginAsync {
   const { store, config, now } = context
   return async (routes) => {
-    routes.addContentTypeParser('application/x-www-form-urlencoded', { parseAs: 'string' }, (_request, body, done) =>
-      done(null, Object.fromEntries(new URLSearchParams(String(body)))),
-    )
     routes.setErrorHandler((error: Error, request, reply) => {
       if (statusCodeOf(error) >= 500) request.log.error(error)
       return sendPage(reply.code(statusCodeOf(error)), errorPage(error.message))
     })
+    routes.register(incidentRoutes(context))
+    routes.register(formRoutes(context))
+    routes.register(serviceRoutes(context))
 
-    routes.get('/', async (_request, reply) => {
-      const diagnoses = await store.diagnoses.latest(LISTED_INCIDENTS)
-      const incidents = await Promise.all(
-        diagnoses.map(async (diagnosis) => ({
-          diagnosis,
-          feedback: await store.knowledge.feedback(diagnosis.incidentId),
-        })),
-      )
-      return sendPage(reply, listPage(incidents, await store.silences.active(now()), await readStatus(context)))
-    })
-    routes.get('/status', async (_request, reply) => sendPage(reply, statusPage(await readStatus(context), config)))
-    routes.get('/silences', async (_request, reply) => {
-      const environments = (await store.environments()).map(({ environment }) => environment)
-      return sendPage(reply, silencesPage(await store.silences.active(now()), environments))
-    })
-
-    routes.get<ById>('/incidents/:id', async ({ params, headers }, reply) => {
-      const diagnosis = await findDiagnosis(context, params.id)
-      const state = {
-        diagnosis,
-        feedback: await store.knowledge.feedback(params.id),
+    routes.get('/', async (request, reply) => {
+      const query = readIncidentQuery(request.query)
+      // Open incidents head the first page, however old they are.
+      const open = await findIncidents(store, { ...query, limit: undefined }, MAX_LISTED, query.before ? [] : ['open'])
+      const earlier = await findIncidents(store, query, PAGE_SIZE, ['resolved', 'queried'])
+      const names = await namesByEnvironment(context)
+      const page = listPage({
+        query,
+        open: await withVerdicts(store, open.diagnoses),
+        earlier: await withVerdicts(store, earlier.diagnoses),
+        older: earlier.older,
+        environments: unique([...names.keys(), ...(await store.diagnoses.environments())]).sort(),
+        names: unique([...names.values()].flat()),
         silences: await store.silences.active(now()),
-        alerts: await store.alerts.enriched(SHOWN_ALERTS, params.id),
-      }
-      // An open page asks every two seconds, and laying out a large graph is slow.
-      const etag = `"${createHash('sha256').update(JSON.stringify(state)).digest('base64url')}"`
-      reply.header('etag', etag)
-      return headers['if-none-match'] === etag ? reply.code(304).send() : sendPage(reply, incidentPage(state, config))
+        status: await readStatus(context),
+      })
+      return sendPage(reply, page)
     })
-    routes.get<ById>('/incidents/:id/report', async ({ params }, reply) => {
-      const report = htmlReport([await findDiagnosis(context, params.id)], config)
-      const name = `incident-${params.id.replace(/\W/g, '_')}.html`
-      return sendPage(reply.header('content-disposition', `attachment; filename="${name}"`), report)
-    })
-
-    routes.post<ById & Form>('/incidents/:id/feedback', async ({ params, body }, reply) => {
-      // "Wrong" is a button of the correction's form, so that it keeps the note.
-      const { cause: _cause, family: _family, ...rest } = body ?? {}
-      await acceptFeedback(context, params.id, rest.judgement === 'wrong' ? rest : body)
-      return goBack(reply, { incident: params.id })
-    })
-    routes.post<Returning>('/silences', async ({ query, body }, reply) => {
-      await startSilence(context, body)
-      return goBack(reply, query)
-    })
-    routes.post<ById & Returning>('/silences/:id/lift', async ({ params, query }, reply) => {
-      await store.silences.lift(params.id, now())
-      return goBack(reply, query)
-    })
+    routes.get('/incidents', ({ url }, reply) => reply.redirect(`/${url.replace(/^[^?]*/, '')}`))
+    routes.get('/status', async (_request, reply) =>
+      sendPage(reply, statusPage(await readStatus(context), config, await unmatchedPatterns(store, config))),
+    )
   }
 }

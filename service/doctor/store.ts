@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { unmatchedPatterns } from '../../console/unmatched-patterns.js'
 import { counted } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
@@ -52,6 +53,7 @@ export async function* checkStore(config: Config): AsyncGenerator<CheckResult> {
       status: 'ok',
       text: `opened ${describeLocation(location)}, with ${counted(openIncidents, 'open incident')}`,
     }
+    for (const text of await unmatchedPatterns(store, config)) yield { status: 'warn', text }
   } finally {
     await store.close()
   }

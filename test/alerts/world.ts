@@ -34,7 +34,7 @@ export const firing = (labels: Record<string, string>, second = 30): Alert => ({
 })
 
 /** gateway calls orders, which calls ledger; mailer stands apart. Each runs as NAME-7 on a node of its own. */
-function windows(fromSecond: number, toSecond: number, environment: string) {
+export function windows(fromSecond: number, toSecond: number, environment: string) {
   const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits: Config.parse({}).limits }, 0)
   for (let second = fromSecond; second < toSecond; second += 10) {
     for (const [service, callee] of [['gateway', 'orders'], ['orders', 'ledger'], ['ledger'], ['mailer']]) {

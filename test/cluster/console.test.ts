@@ -6,11 +6,13 @@ import { expect, it, onTestFinished } from 'vitest'
 import { writeHtmlReport } from '../../console/report.js'
 import { Config } from '../../schemas/config/config.js'
 import { fullDiagnosis } from '../console/diagnosis.js'
+import { addHistory } from '../console/history.js'
 import { INCIDENT, serveConsole, withToken } from '../console/serve.js'
 import { describeWithBrowser, openPage } from './browser.js'
 
 const TOKEN = 'a-token-for-these-tests'
 const MARKUP = '"><img src=data:, onerror=alert(1)></script></svg>'
+const PATIENTLY = { timeout: 60_000 }
 const LOOPBACK = { host: '127.0.0.1', port: 0 }
 
 describeWithBrowser('the console in a browser', () => {
@@ -26,6 +28,7 @@ describeWithBrowser('the console in a browser', () => {
     await page.getByRole('heading', { name: 'billing: failing requests' }).waitFor()
     await page.keyboard.press('Enter')
     await page.getByText('Reflecting on it').waitFor()
+    await page.getByRole('heading', { name: 'orders: unspecified failure' }).waitFor()
     expect(await store.knowledge.feedback('a1b2c3d4e5')).toMatchObject({ sequence: 1, cause: { name: 'orders' } })
     await finishReflection()
     await page.getByText('Reflection finished').waitFor()
@@ -33,7 +36,7 @@ describeWithBrowser('the console in a browser', () => {
     await page.getByText('Correct', { exact: true }).press('Enter')
     await page.getByLabel('Note for next time').fill('not orders either')
     await page.getByRole('button', { name: 'Wrong, cause unknown' }).press('Enter')
-    await page.getByText('Marked wrong. not orders either').waitFor()
+    await page.getByText('Marked wrong: it was not orders. not orders either').first().waitFor()
 
     await page.getByText('Silence', { exact: true }).press('Enter')
     await page.getByRole('button', { name: 'Start the silence' }).press('Enter')
@@ -51,7 +54,7 @@ describeWithBrowser('the console in a browser', () => {
     const { page, complaints } = await openPage({ viewport: { width: 360, height: 740 }, colorScheme: 'dark' })
     const url = await server.listen(LOOPBACK)
     const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth)
-    for (const path of ['/', '/status', '/silences', INCIDENT]) {
+    for (const path of ['/', '/status', '/services', '/silences', INCIDENT]) {
       await page.goto(url + path)
       expect([path, await overflow(), await page.locator('img').count()]).toEqual([path, 0, 0])
     }
@@ -61,6 +64,43 @@ describeWithBrowser('the console in a browser', () => {
     await page.locator('#reasoning').getByRole('link', { name: 'e4' }).click()
     await page.locator('#e4').waitFor()
     expect([await overflow(), complaints]).toEqual([0, []])
+  })
+
+  it.each([
+    ['desktop', { width: 1280, height: 800 }],
+    ['phone', { width: 360, height: 740 }],
+  ])('on a %s, keeps a refused form through updates, and shows each result in view', async (_, viewport) => {
+    const { server, store, clock } = await serveConsole()
+    const diagnosis = await addHistory(store)
+    const { page } = await openPage({ viewport })
+    await page.goto((await server.listen(LOOPBACK)) + INCIDENT)
+    const isInView = (text: string) =>
+      page
+        .getByText(text)
+        .first()
+        .evaluate((element) => {
+          const { top, bottom } = element.getBoundingClientRect()
+          return top >= 0 && bottom <= innerHeight
+        })
+    const impact = await page.locator('#spread .node:visible', { hasText: 'gateway' }).boundingBox()
+    expect(impact.x + impact.width).toBeLessThan(viewport.width)
+
+    await page.getByText('Correct', { exact: true }).click()
+    await page.getByLabel('Real cause').fill('odrers')
+    await page.getByLabel('Note for next time').fill('a bad flag')
+    await page.getByRole('button', { name: 'Save the correction' }).click()
+    await expect.poll(() => isInView('Did you mean orders?'), PATIENTLY).toBe(true)
+    await store.diagnoses.put({ ...diagnosis, sequence: 3, summary: 'Newer figures.' })
+    await page.getByText('Newer figures.').waitFor()
+    expect(await page.getByLabel('Note for next time').inputValue()).toBe('a bad flag')
+    await page.getByLabel('Real cause').fill('orders')
+    await page.getByRole('button', { name: 'Save the correction' }).click()
+    await expect.poll(() => isInView('Reflecting on it'), PATIENTLY).toBe(true)
+
+    await page.getByText('Silence', { exact: true }).click()
+    await page.getByRole('button', { name: 'Start the silence' }).dblclick()
+    await expect.poll(() => isInView('orders is silenced'), PATIENTLY).toBe(true)
+    expect(await store.silences.active(clock.nowMs)).toHaveLength(1)
   })
 
   it('opens a report from a file, which loads nothing else', async () => {

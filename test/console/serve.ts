@@ -15,11 +15,11 @@ export const INCIDENT = '/incidents/a1b2c3d4e5'
 export const withToken = (token?: string): Access => ({ tokens: readTokens({ FAULTLINE_TOKEN: token }) })
 
 /** The console on a store that holds one incident, with a clock to set. Reflection waits for `finishReflection`. */
-export async function serveConsole(access: Access = {}, diagnosis = fullDiagnosis()) {
+export async function serveConsole(access: Access = {}, diagnosis = fullDiagnosis(), settings = {}) {
   const store = await openStore(':memory:')
   await store.diagnoses.put(diagnosis)
   const clock = { nowMs: ONSET_MS }
-  const config = Config.parse({})
+  const config = Config.parse(settings)
   const accept = vi.fn(async () => {})
   const context = {
     store,
@@ -39,6 +39,13 @@ export async function serveConsole(access: Access = {}, diagnosis = fullDiagnosi
     reflect: context.reflect,
     finishReflection: () => reflect(createActivities({ store, config, publish: async () => {} }), diagnosis.incidentId),
     get: (url: string, headers = {}) => server.inject({ url, headers }),
+    submit: (url: string, fields: Record<string, string>, headers = {}) =>
+      server.inject({
+        method: 'POST',
+        url,
+        payload: String(new URLSearchParams(fields)),
+        headers: { ...headers, 'content-type': 'application/x-www-form-urlencoded' },
+      }),
     post: (url: string, payload: object | string, headers = {}) =>
       server.inject({ method: 'POST', url, payload, headers }),
   }

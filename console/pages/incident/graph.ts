@@ -14,6 +14,8 @@ const MAX_CALLS = 160
 const NAME_CHARACTERS = 26
 const CHARACTER_WIDTH = 7.8
 const ARROW_LENGTH = 8
+const COLUMN = { width: 226, height: 44, step: 56, arc: 74 }
+const STAGES: Part[][] = [['cause', 'suspect'], ['on the path', 'affected'], ['impact']]
 
 const LOOKS: Partial<Record<Part, string>> = {
   cause: 'cause',
@@ -68,15 +70,37 @@ function drawGraph(view: IncidentView, names: string[], { parts, path }: Spread)
     const width = Math.round(Math.max(92, 24 + CHARACTER_WIDTH * shortened(name).length))
     graph.setNode(idOf(name), { width, height: parts.has(name) ? 44 : 30 })
   }
-  // Callees go on the left, so that the cause is in view on a narrow screen and the trouble reads from left to right.
+  // Callees go on the left, so that the trouble reads from left to right.
   for (const call of drawn) graph.setEdge(...ends(call), { weight: path.has(call) ? 8 : 1 })
   layout(graph)
   const boxOf = (name: string): Box => graph.node(idOf(name))
   const { width, height } = graph.graph()
-  return html`<div class="graph" tabindex="0" role="group" aria-label="Service graph"><svg width="${width}" height="${height}">
+  return html`<div class="graph" tabindex="0" role="group" aria-label="Service graph"><svg width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
     ${drawn.map((call) => drawCall(boxOf(call.caller), boxOf(call.callee), graph.edge(...ends(call)).points, path.has(call)))}
     ${names.map((name) => drawService(view, name, parts.get(name), boxOf(name)))}
   </svg></div>${calls.length > drawn.length && html`<small>${drawn.length} of ${calls.length} calls are drawn.</small>`}`
+}
+
+/** For a phone: the cause and those that it harmed in one column, with the calls as arcs beside it. */
+function drawColumn(view: IncidentView, { parts, path }: Spread): Content {
+  const { width, height, step, arc } = COLUMN
+  const names = STAGES.flatMap((stage) => [...parts].flatMap(([name, part]) => (stage.includes(part) ? name : [])))
+  const yOf = (name: string): number => (names.indexOf(name) + 0.5) * step
+  const arcs = [...path]
+    .filter(({ caller, callee }) => caller !== callee && names.includes(caller) && names.includes(callee))
+    .map(({ caller, callee }) => {
+      // A call leaves above the middle of its box and arrives below it.
+      const [from, to] = [yOf(caller) - 8, yOf(callee) + 8]
+      const out = width + Math.min(arc, 24 + Math.abs(from - to) / 4)
+      return html`<path class="call path" d="M${width + 2} ${from}C${out} ${from} ${out} ${to} ${width + 2 + ARROW_LENGTH} ${to}"/><polygon points="0,4 0,-4 ${-ARROW_LENGTH},0" transform="translate(${width + 2 + ARROW_LENGTH} ${to})"/>`
+    })
+  const boxes = names.map((name) =>
+    drawService(view, name, parts.get(name), { x: width / 2 + 2, y: yOf(name), width, height }),
+  )
+  return (
+    names.length > 0 &&
+    html`<svg class="column" viewBox="0 0 ${width + arc} ${names.length * step}" role="group" aria-label="From the cause to the impact">${arcs}${boxes}</svg>`
+  )
 }
 
 function chain(view: IncidentView): Content {
@@ -98,7 +122,7 @@ export function serviceGraph(view: IncidentView): Content {
   return html`<div class="card stack">
     <div class="spread">
       <figure>
-        ${drawGraph(view, first, spread)}
+        ${drawColumn(view, spread)}${drawGraph(view, first, spread)}
         <figcaption><small>Arrows are calls. ${spread.path.size > 0 && 'The trouble spread back along the red ones.'}</small></figcaption>
       </figure>
       ${chain(view)}

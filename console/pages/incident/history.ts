@@ -1,7 +1,10 @@
+import { withoutCorrection } from '../../../schemas/diagnosis.js'
+import type { GivenVerdict } from '../../incident-record.js'
+import { describeVerdict, timelineOf } from '../../timeline.js'
 import { moment, percentage } from '../format.js'
 import { type Content, html } from '../html.js'
-import { incidentPath, table } from '../parts.js'
-import type { IncidentView } from './view.js'
+import { incidentPath, table, titleOf } from '../parts.js'
+import { citations, type IncidentView, withCitations } from './view.js'
 
 export function precedents({ diagnosis, actions }: IncidentView): Content {
   const rows = diagnosis.precedents.map(({ incidentId, similarity, lesson }) => [
@@ -14,13 +17,30 @@ export function precedents({ diagnosis, actions }: IncidentView): Content {
   return table(['Incident', 'Alike', 'Lesson'], rows)
 }
 
-/** One row for each run of revisions that blamed the same thing. */
-export function revisions({ diagnosis: { revisions } }: IncidentView): Content {
-  const turns = revisions.filter(({ cause }, index) => cause !== revisions[index - 1]?.cause)
-  const rows = turns.map((turn, index) => {
-    const next = turns[index + 1]
-    const [first, last] = [revisions.indexOf(turn) + 1, next ? revisions.indexOf(next) : revisions.length]
-    return [first === last ? first : `${first} to ${last}`, moment(turn.asOf), turn.cause || 'nothing']
-  })
-  return table(['Revisions', 'From', 'Blamed'], rows)
+export function timeline(view: IncidentView): Content {
+  const entries = timelineOf(view).map(
+    ({ atMs, text, note }) =>
+      html`<li><small>${moment(atMs)}</small><p>${text} ${note && html`<q>${note}</q>`}</p></li>`,
+  )
+  return html`<ol class="card steps">${entries}</ol>`
+}
+
+/** The verdict that stands. */
+export function verdictNotice(verdicts: readonly GivenVerdict[] = [], sequel?: string): Content {
+  const verdict = verdicts.at(-1)
+  return (
+    verdict &&
+    html`<p class="notice ${verdict.cause ? 'good' : 'warn'}"><b>${describeVerdict(verdict)}</b> ${verdict.note && html`<q>${verdict.note}</q>`} ${sequel}</p>`
+  )
+}
+
+/** What Faultline had found, where a person has overruled it. */
+export function ownAnswer(view: IncidentView): Content {
+  if (!view.diagnosis.correction) return false
+  const own = withoutCorrection(view.diagnosis)
+  const [first] = own.causes
+  return html`<div class="card stack">
+    <p><b>${titleOf(own)}</b> ${first && html`<small>${percentage(first.confidence)} confidence</small>${citations(view, first.evidence)}`}</p>
+    <p class="muted">${withCitations(view, own.summary)}</p>
+  </div>`
 }

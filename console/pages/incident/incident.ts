@@ -1,9 +1,9 @@
 import { type Html, html } from '../html.js'
 import { joinedAlerts } from './alerts.js'
-import { exhibits } from './evidence.js'
+import { evidenceCards } from './evidence.js'
 import { serviceGraph } from './graph.js'
 import { headline } from './headline.js'
-import { precedents, revisions } from './history.js'
+import { ownAnswer, precedents, timeline, verdictNotice } from './history.js'
 import { alternatives, limits, reasoning, rejectedClaims, ruledOut } from './reasoning.js'
 import { anchor, type IncidentView, section } from './view.js'
 
@@ -11,16 +11,17 @@ import { anchor, type IncidentView, section } from './view.js'
 export function incidentArticle(view: IncidentView): Html {
   return html`<article class="incident" id="${anchor(view, 'incident')}">
     ${headline(view)}
-    ${view.actions}
+    ${view.actions ?? html`<div class="outcome">${verdictNotice(view.verdicts)}</div>`}
+    ${section(view, 'own-answer', "Faultline's own answer", ownAnswer(view))}
     ${section(view, 'spread', 'From cause to impact', serviceGraph(view))}
-    ${section(view, 'evidence', 'Evidence', exhibits(view))}
+    ${section(view, 'evidence', 'Evidence', evidenceCards(view))}
     ${section(view, 'alerts', 'Alerts', joinedAlerts(view.alerts ?? []))}
+    ${section(view, 'timeline', 'Timeline', timeline(view))}
     ${section(view, 'alternatives', 'Other possible causes', alternatives(view))}
     ${section(view, 'ruled-out', 'Ruled out', ruledOut(view))}
     ${section(view, 'reasoning', 'How the agents reasoned', reasoning(view))}
     ${section(view, 'rejected', 'Claims that the Reviewer rejected', rejectedClaims(view))}
     ${section(view, 'limits', 'What the analysis lacked', limits(view))}
     ${section(view, 'precedents', 'Similar incidents', precedents(view))}
-    ${section(view, 'revisions', 'Revisions', revisions(view))}
   </article>`
 }

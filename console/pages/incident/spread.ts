@@ -1,4 +1,4 @@
-import { blamed, type Diagnosis } from '../../../schemas/diagnosis.js'
+import { blamed, type Diagnosis, ownerOf } from '../../../schemas/diagnosis.js'
 
 export type Call = Diagnosis['calls'][number]
 export type Part = 'cause' | 'suspect' | 'impact' | 'affected' | 'on the path' | 'ruled out' | 'candidate'
@@ -19,10 +19,11 @@ function waysTo(cause: string, calls: readonly Call[]): Map<string, Call | undef
   return ways
 }
 
-export function spreadOf({ status, causes, evidence, chain, ruledOut, calls }: Diagnosis): Spread {
+export function spreadOf(diagnosis: Diagnosis): Spread {
+  const { status, causes, chain, ruledOut, calls } = diagnosis
   const parts = new Map<string, Part>()
   const assign = (component: string, part: Part): void => {
-    const name = blamed([...causes, ...evidence].find((item) => item.component === component) ?? { component })
+    const name = ownerOf(component, diagnosis)
     if (!parts.has(name)) parts.set(name, part)
   }
   const [first] = causes

@@ -1,16 +1,13 @@
-import type { EnrichedAlert } from '../../../schemas/alert.js'
 import type { Config } from '../../../schemas/config/config.js'
-import type { Diagnosis } from '../../../schemas/diagnosis.js'
+import type { IncidentRecord } from '../../incident-record.js'
 import { type Content, html } from '../html.js'
 
-export interface IncidentView {
-  diagnosis: Diagnosis
+export interface IncidentView extends IncidentRecord {
   links: Config['console']['links']
   /** Begins every id in the page, since a report may hold several incidents. */
   idPrefix: string
-  /** The buttons. Only a served page has them, or can link to other incidents. */
+  /** The buttons. Only a served page has them, or can link to other incidents. A report folds no evidence away. */
   actions?: Content
-  alerts?: readonly EnrichedAlert[]
 }
 
 export const anchor = ({ idPrefix }: IncidentView, name: string): string => idPrefix + name
