@@ -33,7 +33,8 @@ export function readOtlpDocument(document: Record<string, unknown>, intake: Inta
 function readMessage(stored: Buffer, intake: Intake): void {
   take(intake, () => {
     const bytes = startsWith(stored, ZSTD_MAGIC) ? decompress(stored) : stored
-    if (bytes[0] !== '{'.charCodeAt(0)) return decodeOtlp(signalOfProtobuf(bytes), bytes, 'protobuf')
+    if (bytes[0] !== '{'.charCodeAt(0))
+      return decodeOtlp(signalOfProtobuf(bytes), bytes, 'protobuf', Number.POSITIVE_INFINITY)
     intake.format = 'OTLP JSON'
     const document = JSON.parse(new TextDecoder().decode(bytes))
     return decodeOtlpDocument(signalsOfJson(document)[0] ?? 'traces', document)

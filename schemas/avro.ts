@@ -60,8 +60,12 @@ function nullRemover(schema: z.core.$ZodType): ((value: unknown) => unknown) | u
   if (!removers.some(([, remove]) => remove)) return undefined
   return (value) => {
     const record = value as Record<string, unknown>
-    const entries = removers.map(([key, remove]) => [key, remove ? remove(record[key]) : record[key]])
-    return Object.fromEntries(entries.filter(([, field]) => field !== undefined))
+    const present: Record<string, unknown> = {}
+    for (const [key, remove] of removers) {
+      const field = remove ? remove(record[key]) : record[key]
+      if (field !== undefined) present[key] = field
+    }
+    return present
   }
 }
 

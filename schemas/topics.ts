@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { avroCodec, Bytes, schemaFileOf } from './avro.js'
 import { diagnosisVersions, enrichedAlertVersions } from './public-versions.js'
 import { summaryCodec, upgradeSummary, WindowSummary } from './summary.js'
-import { DependencyRecord, EventRecord, LogRecord, MetricRecord, SpanSite } from './telemetry.js'
+import { DependencyRecord, EventRecord, LogRecord, MetricRecord, Resource, SpanSite } from './telemetry.js'
 
 /** On every message of Faultline's Avro topics: the name and version of its schema. */
 export const FORMAT_HEADER = 'faultline-format'
@@ -21,15 +21,20 @@ export const SourcePosition = z.object({
 })
 export type SourcePosition = z.infer<typeof SourcePosition>
 
+/** A record that leaves out its resource has that of the one before it in its list. */
+const inRuns = { resource: Resource.optional() }
+
 /** The redacted records of one OTLP message, other than spans, that belong to one partition of the records topic. */
 export const RoutedRecords = z.object({
   source: SourcePosition,
   /** Counts from 0 where they needed several messages. */
   part: z.int(),
-  logs: z.array(LogRecord),
-  metrics: z.array(MetricRecord),
-  events: z.array(EventRecord),
-  dependencies: z.array(DependencyRecord),
+  logs: z.array(LogRecord.extend(inRuns)),
+  metrics: z.array(MetricRecord.extend(inRuns)),
+  events: z.array(EventRecord.extend(inRuns)),
+  dependencies: z.array(DependencyRecord.extend(inRuns)),
+  /** The senders of records, spans too, that were set aside for being dated up to `offsetMs` into the future. */
+  future: z.array(z.object({ resource: Resource, records: z.int(), offsetMs: z.int() })),
 })
 export type RoutedRecords = z.infer<typeof RoutedRecords>
 
@@ -54,6 +59,8 @@ export const ClockMark = z.object({
   promisedMs: z.int(),
   /** The wall time at which it was found silent with nothing left to read; null while it is active. */
   idleAtMs: z.int().nullable(),
+  /** The wall time through which its messages have been read; 0 if that is not known. */
+  readThroughMs: z.int(),
 })
 export type ClockMark = z.infer<typeof ClockMark>
 
@@ -70,7 +77,7 @@ export type SummaryProgress = z.infer<typeof SummaryProgress>
 export const topicCodecs = {
   records: avroCodec('RoutedRecords', 2, RoutedRecords, { 1: (routed) => routed }),
   spans: avroCodec('RoutedSpans', 2, RoutedSpans, { 1: (routed) => routed }),
-  marks: avroCodec('ClockMarks', 1, ClockMarks),
+  marks: avroCodec('ClockMarks', 2, ClockMarks, { 1: (marks) => marks }),
   partial: avroCodec('PartialSummary', 2, PartialSummary, {
     1: (partial) => ({ ...partial, summary: upgradeSummary(partial.summary) }),
   }),

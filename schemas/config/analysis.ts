@@ -42,8 +42,10 @@ export const analysisConfig = {
     .strictObject({
       /** Rows of each kind (series, operations, calls, log templates) in one partition's share of a window. */
       rowsPerWindow: z.int().positive().default(100_000),
-      /** Records that one partition holds while their windows are open. */
+      /** Records that one partition holds while their windows are open. Past it, the largest senders are cut. */
       pendingRecords: z.int().positive().default(2_000_000),
+      /** The same in bytes of memory, as estimated. Unset: 128 MiB, or 64 for each of `pendingRecords` if that is more. */
+      pendingBytes: z.int().positive().optional(),
     })
     .prefault({}),
 }

@@ -31,8 +31,8 @@ export const clusterConfig = {
         })
         .refine((topics) => new Set(Object.values(topics)).size === 3, 'each signal needs a topic of its own')
         .prefault({}),
-      /** How long a window waits for stragglers. */
-      lateness: Duration.prefault('15s'),
+      /** How long a window waits for stragglers. The default covers tail sampling's 30 s and an exporter's batching. */
+      lateness: Duration.prefault('40s'),
       /** How long a silent partition holds windows open. */
       idleTimeout: Duration.refine((ms) => ms >= 500, 'expected at least 500ms').prefault('10s'),
       /** How long a consumer that died keeps its partitions. */

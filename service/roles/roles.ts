@@ -2,6 +2,7 @@ import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
 import { alertNames, diagnosisFormat } from '../../streams/pipeline/public-topics.js'
+import { OwnClock } from '../../streams/router/own-clock.js'
 import { routerStage } from '../../streams/router/router-stage.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
 import { sentinelStage } from '../../streams/sentinel/sentinel-stage.js'
@@ -32,8 +33,12 @@ export function startConsumer(
 export async function summarizerRole(context: RoleContext): Promise<void> {
   const { pipeline, log } = context
   const { otlp, topics } = pipeline
+  const ownClock = new OwnClock(pipeline.config.kafka.idleTimeout)
+  context.readiness.set('clock', () => !ownClock.isBehind(Date.now()))
   startConsumer(context, 'summarizer', [topics.records], (assignment) => summarizerStage(pipeline, assignment, log))
-  startConsumer(context, 'router', Object.values(otlp), (assignment) => routerStage(pipeline, assignment, log))
+  startConsumer(context, 'router', Object.values(otlp), (assignment) =>
+    routerStage(pipeline, assignment, log, ownClock),
+  )
 }
 
 export async function sentinelRole(context: RoleContext): Promise<void> {

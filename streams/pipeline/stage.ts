@@ -69,6 +69,23 @@ export const partitionName = ({ topic, partition }: TopicPartition): string => `
 export const partitionsOf = (topic: string, count: number): TopicPartition[] =>
   Array.from({ length: count }, (_, partition) => ({ topic, partition }))
 
+const SLICE_BYTES = 4 * 2 ** 20
+
+/** A batch in parts that are each quick to read, so that heartbeats and probes get their turn between them. */
+export function inSlices(messages: Incoming[]): Incoming[][] {
+  const slices: Incoming[][] = [[]]
+  let bytes = 0
+  for (const message of messages) {
+    if (bytes >= SLICE_BYTES) {
+      slices.push([])
+      bytes = 0
+    }
+    slices.at(-1)?.push(message)
+    bytes += message.value.length
+  }
+  return slices
+}
+
 export function readCheckpoint<Checkpoint>(contract: z.ZodType<Checkpoint>, at: Position): Checkpoint | undefined {
   if (!at.metadata) return undefined
   try {

@@ -1,3 +1,5 @@
+import { groupBy } from '../../analysis/collections.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { type RoutedRecords, type SourcePosition, topicCodecs } from '../../schemas/topics.js'
 import { avroMessage, MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
@@ -31,31 +33,61 @@ function emit<Item>(
   }
 }
 
+/** Each resource is written once, with the first of its records. */
 function pack(source: SourcePosition, part: number, records: OtherRecord[]): RoutedRecords {
-  return {
-    source,
-    part,
-    logs: records.filter((record) => record.signal === 'log'),
-    metrics: records.filter((record) => record.signal === 'metric'),
-    events: records.filter((record) => record.signal === 'event'),
-    dependencies: records.filter((record) => record.signal === 'dependency'),
+  const routed: RoutedRecords = { source, part, logs: [], metrics: [], events: [], dependencies: [], future: [] }
+  const lists = { log: routed.logs, metric: routed.metrics, event: routed.events, dependency: routed.dependencies }
+  for (const own of groupBy(records, ({ resource }) => resource).values()) {
+    for (const [at, record] of own.entries()) {
+      const list: object[] = lists[record.signal]
+      list.push(own[at - 1]?.signal === record.signal ? { ...record, resource: undefined } : record)
+    }
   }
+  return routed
 }
 
+/** Fills in the records' resources. */
 export function unpack({ logs, metrics, events, dependencies }: RoutedRecords): OtherRecord[] {
-  return [...logs, ...metrics, ...events, ...dependencies]
+  const records = [...logs, ...metrics, ...events, ...dependencies]
+  let resource = resourceOf({})
+  for (const record of records) {
+    if (record.resource) resource = resourceOf(record.resource)
+    record.resource = resource
+  }
+  return records as OtherRecord[]
 }
 
-/** Shares one OTLP message's records among the targets. The same input always gives the same messages. */
-export function route(records: OtherRecord[], source: SourcePosition, targets: TopicPartition[]): Routed {
+/** The most senders of future-dated records that are named for one message. */
+const MAX_FUTURE_SENDERS = 100
+
+/**
+ * Shares one OTLP message's records among the targets. The same input always gives the same messages.
+ * The first target also hears of the senders in `future`.
+ */
+export function route(
+  records: OtherRecord[],
+  source: SourcePosition,
+  targets: TopicPartition[],
+  future: RoutedRecords['future'] = [],
+): Routed {
   const shares = targets.map((): OtherRecord[] => [])
   for (const record of records) shares[partitionKey(record) % shares.length]?.push(record)
   const routed: Routed = { messages: [], oversized: [] }
   for (const [index, target] of targets.entries()) {
     const before = routed.messages.length
-    const write = (part: OtherRecord[]): Outgoing =>
-      avroMessage(target, topicCodecs.records, pack(source, routed.messages.length - before, part))
+    const write = (part: OtherRecord[], senders: typeof future = []): Outgoing =>
+      avroMessage(target, topicCodecs.records, {
+        ...pack(source, routed.messages.length - before, part),
+        future: senders,
+      })
     emit(shares[index] ?? [], routed, write, () => source.offset)
+    if (index === 0)
+      emit(
+        future.slice(0, MAX_FUTURE_SENDERS),
+        routed,
+        (senders) => write([], senders),
+        () => source.offset,
+      )
   }
   return routed
 }

@@ -3,18 +3,38 @@ import { type ClockMark, topicCodecs } from '../../schemas/topics.js'
 import type { OtlpSignal } from '../ingest/otlp/decode.js'
 import { avroMessage, deadLetterTo } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { type Assignment, type Log, type Outgoing, partitionName, partitionsOf, type Stage } from '../pipeline/stage.js'
+import {
+  type Assignment,
+  inSlices,
+  type Log,
+  type Outgoing,
+  partitionName,
+  partitionsOf,
+  type Stage,
+} from '../pipeline/stage.js'
 import { startingPositions } from '../pipeline/warm-up.js'
+import type { OwnClock } from './own-clock.js'
 import { Source } from './source.js'
 
 /** Summarizers hold whatever is ahead of the slowest source, so a source further ahead than this waits in Kafka. */
 const MAX_LEAD_WINDOWS = 2
 
 /** Reads the OTLP topics, and writes redacted records to the partitions where their traces and series meet. */
-export async function routerStage(pipeline: Pipeline, assignment: Assignment, log: Log): Promise<Stage> {
+export async function routerStage(
+  pipeline: Pipeline,
+  assignment: Assignment,
+  log: Log,
+  ownClock?: OwnClock,
+): Promise<Stage> {
   const { config, mode, otlp, topics, windowMs } = pipeline
   const targets = partitionsOf(topics.records, await assignment.partitionCount(topics.records))
-  const options = { mode, targets, redact: redactor(config), deadLetter: deadLetterTo(topics.deadLetters, log) }
+  const options = {
+    mode,
+    targets,
+    ownClock,
+    redact: redactor(config),
+    deadLetter: deadLetterTo(topics.deadLetters, log),
+  }
   const sources = new Map<string, Source>()
   for (const [signal, topic] of Object.entries(otlp) as [OtlpSignal, string][]) {
     for (const start of await startingPositions(pipeline, assignment, topic)) {
@@ -35,13 +55,18 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
     assignment.holdBack([...sources.values()].filter((source) => source.clockMs > limitMs).map((s) => s.position))
   }
 
+  let wasBehind = false
   return {
     positions,
     async onBatch(batch) {
       const source = sources.get(partitionName(batch))
       if (!source) return
-      const outgoing = source.read(batch.messages)
-      await assignment.write([...outgoing, ...toEveryTarget([source.mark()])])
+      const slices = inSlices(batch.messages)
+      for (const slice of slices) {
+        const outgoing = source.read(slice, batch.behind || slice !== slices.at(-1))
+        await assignment.write([...outgoing, ...toEveryTarget([source.mark()])])
+        await assignment.heartbeat()
+      }
       if (batch.behind) backlogged.add(source)
       else backlogged.delete(source)
       pauseFastPartitions()
@@ -49,6 +74,10 @@ export async function routerStage(pipeline: Pipeline, assignment: Assignment, lo
     async onTick() {
       if (mode === 'replay') return
       const askedAtMs = Date.now()
+      const isBehind = ownClock?.isBehind(askedAtMs) ?? false
+      if (isBehind && !wasBehind)
+        log.error({}, "all telemetry is dated in the future and is set aside: check this machine's clock")
+      wasBehind = isBehind
       const marks: ClockMark[] = []
       for (const partition of await assignment.caughtUp()) {
         const source = sources.get(partitionName(partition))

@@ -1,3 +1,4 @@
+import { best, groupBy } from '../../analysis/collections.js'
 import { messageOf } from '../../schemas/errors.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import {
@@ -14,6 +15,7 @@ import { type DeadLetter, MAX_MESSAGE_BYTES, readOtlp, UNREADABLE_HEADER } from 
 import type { Pipeline } from '../pipeline/pipeline.js'
 import { type Incoming, type Outgoing, type Position, readCheckpoint, type TopicPartition } from '../pipeline/stage.js'
 import { SpanTable } from '../spans/span-table.js'
+import type { OwnClock } from './own-clock.js'
 import { type OtherRecord, type Routed, route, routeSpans } from './route.js'
 import { advancedTo, afterRecords, type ClockState, MAX_SKEW_MS } from './source-clock.js'
 
@@ -23,6 +25,7 @@ export interface SourceOptions {
   targets: TopicPartition[]
   redact(record: TelemetryRecord): TelemetryRecord
   deadLetter: DeadLetter
+  ownClock?: OwnClock
   now(): number
 }
 
@@ -33,6 +36,7 @@ export class Source {
   private clock: ClockState
   private promisedMs: number
   private movedAtMs: number
+  private readThroughMs = 0
   /** Those of the batch in hand. */
   private readonly spans = new SpanTable()
   private readonly quickSpans: QuickSpans
@@ -65,8 +69,8 @@ export class Source {
     return { topic, partition, offset: offset + 1, metadata }
   }
 
-  /** What to write for a batch: its records for each target, and dead letters. It never throws on bad input. */
-  read(messages: Incoming[]): Outgoing[] {
+  /** What to write for a batch: its records for each target, and dead letters. It never throws on bad input. `behind` says that more are waiting. */
+  read(messages: Incoming[], behind = true): Outgoing[] {
     const { targets, deadLetter, now } = this.options
     const before = this.clock
     const start = { ...this.place, offset: messages[0]?.offset ?? 0 }
@@ -83,6 +87,7 @@ export class Source {
       this.spans.attribute(firstRow, message.offset - start.offset)
     }
     this.place = { ...this.place, offset: messages.at(-1)?.offset ?? this.place.offset }
+    if (this.options.mode === 'live') this.readThroughMs = behind ? (messages.at(-1)?.arrivedAtMs ?? 0) : now()
     if (this.clock.clockMs > before.clockMs || this.clock.claimedMs > before.claimedMs) this.movedAtMs = now()
     return outgoing.concat(this.withOversized(routeSpans(this.spans, start, targets), messages))
   }
@@ -90,7 +95,14 @@ export class Source {
   mark(idleAtMs: number | null = null): ClockMark {
     if (idleAtMs !== null) this.clock = advancedTo(this.clock, this.clock.claimedMs, this.clock.reachedAtMs)
     const { clockMs, reachedAtMs } = this.clock
-    return { source: this.place, clockMs, reachedAtMs, promisedMs: this.promisedMs, idleAtMs }
+    return {
+      source: this.place,
+      clockMs,
+      reachedAtMs,
+      promisedMs: this.promisedMs,
+      idleAtMs,
+      readThroughMs: this.readThroughMs,
+    }
   }
 
   private latestUsOf({ arrivedAtMs }: Incoming): number {
@@ -123,9 +135,16 @@ export class Source {
         else others.push(record)
       }
     }
-    const outgoing = this.withOversized(route(others, { ...this.place, offset: message.offset }, targets), [message])
+    const senders = [...groupBy(future, ({ resource }) => resource)].map(([resource, own]) => {
+      const furthestUs = best(own, ({ timeUs }) => timeUs)?.timeUs ?? 0
+      return { resource, records: own.length, offsetMs: Math.round(furthestUs / 1000 - message.arrivedAtMs) }
+    })
+    const outgoing = this.withOversized(route(others, { ...this.place, offset: message.offset }, targets, senders), [
+      message,
+    ])
     if (rejected.length > 0) outgoing.push(deadLetter(message, `${rejected.length} unreadable: ${rejected[0]}`))
     if (future.length > 0) {
+      if (timesMs.length === 0) this.options.ownClock?.observe(false, this.options.now())
       const reason = `${future.length} dated more than ${MAX_SKEW_MS / 60_000} minutes into the future`
       for (const { bytes } of encodeOtlp(future)) outgoing.push(deadLetter(message, reason, bytes))
     }
@@ -143,7 +162,9 @@ export class Source {
   }
 
   private followTimes(timesMs: number[], { arrivedAtMs }: Incoming): void {
-    if (this.options.mode === 'live') this.clock = afterRecords(this.clock, timesMs, arrivedAtMs)
+    if (this.options.mode === 'replay' || timesMs.length === 0) return
+    this.clock = afterRecords(this.clock, timesMs, arrivedAtMs)
+    this.options.ownClock?.observe(true, this.options.now())
   }
 
   private followMark({ headers, arrivedAtMs }: Incoming): void {

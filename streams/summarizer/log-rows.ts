@@ -2,20 +2,21 @@ import { best, entry } from '../../analysis/collections.js'
 import { compareText } from '../../analysis/summaries/merge.js'
 import type { LogRow } from '../../schemas/summary.js'
 import type { LogRecord, Resource } from '../../schemas/telemetry.js'
+import { LINE_BYTES, LineTable } from '../spans/line-table.js'
 import { readLine, sampleOf } from './log-lines.js'
 
 /** A "Caused by" line belongs to an error that was written at most this long before it. */
 const TRACEBACK_US = 1_000_000
 const WARNING = 13
 
-/** A line that was written inside a span. */
-export interface TracedLine extends Pick<LogRecord, 'timeUs' | 'traceId' | 'spanId'> {
-  template: string
-}
+/** A template, and the row that it becomes. */
+const TEMPLATE_BYTES = 600
 
 /** The lines of one template and severity, and the earliest of them. */
 interface Lines extends Pick<LogRecord, 'timeUs' | 'severity' | 'text' | 'traceId'> {
   template: string
+  /** The template's in the table of traced lines. */
+  number: number
   count: number
   isCause: boolean
 }
@@ -43,21 +44,30 @@ function rowsOf({ service, namespace, cluster, instance, node }: Resource, all: 
 
 /** Counts the lines of one window by template, as they come. */
 export class LogFolder {
-  readonly traced: TracedLine[] = []
+  readonly traced = new LineTable()
   private readonly byResource = new Map<Resource, Map<string, Lines>>()
 
-  /** Gives whether the template is new. */
-  add({ resource, text: whole, severity: stated, timeUs, traceId, spanId }: LogRecord): boolean {
+  /** Gives about how much memory it takes. */
+  add(log: LogRecord): number {
+    const { resource, text: whole, severity: stated, timeUs, traceId } = log
     const line = readLine(whole, stated)
-    if (!line) return false
+    if (!line) return 0
     const { text, severity, isCause } = line
     const templates = entry(this.byResource, resource, () => new Map<string, Lines>())
     const key = `${severity} ${line.template}`
-    const lines = entry(templates, key, () => ({ ...line, timeUs, traceId, count: 0 }))
+    const lines = entry(templates, key, () => ({
+      ...line,
+      timeUs,
+      traceId,
+      number: this.traced.define(line.template),
+      count: 0,
+    }))
     if (timeUs <= lines.timeUs && byTime({ timeUs, text, traceId }, lines) < 0)
       Object.assign(lines, { timeUs, text, traceId, isCause })
-    if (traceId && !isCause) this.traced.push({ timeUs, traceId, spanId, template: lines.template })
-    return ++lines.count === 1
+    const bytes = ++lines.count === 1 ? TEMPLATE_BYTES + 2 * text.length : 0
+    if (!traceId || isCause) return bytes
+    this.traced.add(log, lines.number)
+    return bytes + LINE_BYTES
   }
 
   /** Several rows may have one key, and are still to be merged. */

@@ -6,6 +6,10 @@ import type { CounterReading, MetricRow } from '../../schemas/summary.js'
 import type { Buckets, MetricRecord } from '../../schemas/telemetry.js'
 import { familyKey, type Membership, membershipOf } from './families.js'
 
+/** A series, and the row that it becomes. */
+const SERIES_BYTES = 700
+const READING_BYTES = 100
+
 /** The points of one series in one window. They are kept until it closes, since a rise depends on their order. */
 interface Series extends Pick<MetricRecord, 'resource' | 'name' | 'unit' | 'labels' | 'kind'> {
   histogram: boolean
@@ -117,8 +121,8 @@ function familyRows(members: Member[]): MetricRow[] {
 export class MetricFolder {
   private readonly series = new Map<string, Series>()
 
-  /** Gives whether the series is new. */
-  add(point: MetricRecord): boolean {
+  /** Gives about how much memory it takes. */
+  add(point: MetricRecord): number {
     const { resource, name, unit, labels, kind, timeUs, value, observations, buckets, startUs } = point
     const { service, namespace, cluster, instance, node } = resource
     const histogram = observations !== null
@@ -136,7 +140,12 @@ export class MetricFolder {
     const series = entry(this.series, key, create)
     if (startUs) series.startUs = Math.min(series.startUs, startUs)
     const reading = { timeUs, value, observations: observations ?? 0 }
-    return series.readings.push(buckets ? { ...reading, buckets } : reading) === 1
+    const isNew = series.readings.push(buckets ? { ...reading, buckets } : reading) === 1
+    return (
+      READING_BYTES +
+      (buckets ? 2 * READING_BYTES + 16 * buckets.counts.length : 0) +
+      (isNew ? SERIES_BYTES + 2 * key.length : 0)
+    )
   }
 
   rows(): MetricRow[] {

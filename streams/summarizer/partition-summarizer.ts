@@ -88,8 +88,11 @@ export class PartitionSummarizer {
       const timeMs = record.timeUs / 1000
       if (timeMs < this.closedThroughMs && !options.recovering) this.lateRecords++
       newestMs = Math.max(newestMs, timeMs)
-      this.summarizer.add({ ...record, resource: resourceOf(record.resource) }, options)
+      this.summarizer.add(record, options)
     }
+    if (!options.recovering)
+      for (const { resource, records, offsetMs } of routed.future)
+        this.summarizer.addFuture(resource, records, offsetMs)
     this.retain(offset, newestMs)
   }
 
@@ -132,6 +135,7 @@ export class PartitionSummarizer {
     if (!this.repeats.isNewMark(mark.source)) return []
     if (!this.watermark.follows(mark.source)) return []
     this.lastMarkOffsets.set(partitionName(mark.source), offset)
+    this.summarizer.clockMs = Math.max(this.summarizer.clockMs, Math.min(mark.clockMs, mark.reachedAtMs))
     const closedBeforeMs = this.closedThroughMs
     const summaries = this.summarizer.closeThrough(this.watermark.observe(mark))
     if (this.closedThroughMs === closedBeforeMs) return []

@@ -1,19 +1,21 @@
+import { groupBy } from '../../analysis/collections.js'
 import { keyOf } from '../../analysis/summaries/merge.js'
 import type { SummaryRows } from '../../schemas/summary.js'
 
 type Row = SummaryRows[keyof SummaryRows][number]
 
-const sourceOf = (row: Row): string => keyOf(row.service, 'name' in row ? row.name : '')
+/** The first item of each list, then the second of each, and so on. */
+function inTurns<Item>(lists: Iterable<Item[]>): Item[] {
+  return [...lists]
+    .flatMap((items) => items.map((item, turn) => ({ item, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ item }) => item)
+}
 
-/** Cuts from whichever service or metric has the most rows, so that its label explosion costs the others nothing. */
-export function withinLimit<Kind extends Row>(rows: Kind[], limit: number): Kind[] {
-  if (rows.length <= limit) return rows
-  const seen = new Map<string, number>()
-  const turns = rows.map((row) => {
-    const turn = seen.get(sourceOf(row)) ?? 0
-    seen.set(sourceOf(row), turn + 1)
-    return { row, turn }
-  })
-  const kept = new Set(turns.toSorted((a, b) => a.turn - b.turn).slice(0, limit))
-  return turns.filter((item) => kept.has(item)).map(({ row }) => row)
+/** The rows over the limit: those of the service with the most, and among them those of its largest metric. */
+export function rowsOverLimit<Kind extends Row>(rows: Kind[], limit: number): Set<Kind> {
+  if (rows.length <= limit) return new Set()
+  const ofServices = [...groupBy(rows, ({ service, namespace }) => keyOf(service, namespace)).values()]
+  const ranked = ofServices.map((own) => inTurns(groupBy(own, (row) => ('name' in row ? row.name : '')).values()))
+  return new Set(inTurns(ranked).slice(limit))
 }

@@ -1,6 +1,13 @@
 import { deadLetterTo } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { type Assignment, type Log, partitionsOf, type Stage, type TopicPartition } from '../pipeline/stage.js'
+import {
+  type Assignment,
+  inSlices,
+  type Log,
+  partitionsOf,
+  type Stage,
+  type TopicPartition,
+} from '../pipeline/stage.js'
 import { PartitionSummarizer } from './partition-summarizer.js'
 
 /** Reads the records topic, and writes each partition's share of every window that closes. */
@@ -20,7 +27,11 @@ export async function summarizerStage(pipeline: Pipeline, assignment: Assignment
     positions: () => [...summarizers.values()].map((summarizer) => summarizer.position),
     async onBatch({ partition, messages }) {
       const summarizer = summarizers.get(partition)
-      if (summarizer) await assignment.write(messages.flatMap((message) => summarizer.read(message)))
+      if (!summarizer) return
+      for (const slice of inSlices(messages)) {
+        await assignment.write(slice.flatMap((message) => summarizer.read(message)))
+        await assignment.heartbeat()
+      }
     },
     async onTick() {
       for (const [partition, summarizer] of summarizers) {

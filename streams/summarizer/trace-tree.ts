@@ -1,9 +1,9 @@
 import { compareText } from '../../analysis/summaries/merge.js'
 import type { SpanSite } from '../../schemas/telemetry.js'
-import { mix, SPAN_WORDS, writeId } from '../spans/ids.js'
+import { mix } from '../spans/ids.js'
+import type { TracedLine } from '../spans/line-table.js'
 import { PARENT, SPAN, type SpanTable } from '../spans/span-table.js'
 import { slotsFor } from '../spans/trace-index.js'
-import type { TracedLine } from './log-rows.js'
 
 /** Shared by the many nodes that have no children or no lines, and never added to. */
 const NONE: never[] = []
@@ -99,8 +99,6 @@ function putInOrder<Item>(items: Item[], compare: (a: Item, b: Item) => number):
   }
 }
 
-const logSpanId = new Int32Array(SPAN_WORDS)
-
 /** Links the spans of one trace to their parents and their log lines. A span that arrives twice is kept once. */
 export function traceTree(traceId: string, spans: SpanNode[], logs: readonly TracedLine[] = NONE): TraceTree {
   const byId: ById = new Array(slotsFor(spans.length))
@@ -121,8 +119,7 @@ export function traceTree(traceId: string, spans: SpanNode[], logs: readonly Tra
     else parent.children.push(node)
   }
   for (const log of logs) {
-    writeId(log.spanId, logSpanId, 0, SPAN_WORDS)
-    const node = byId[slotOf(byId, logSpanId[0] ?? 0, logSpanId[1] ?? 0)]
+    const node = byId[slotOf(byId, log.spanHigh, log.spanLow)]
     if (node?.logs === NONE) node.logs = [log]
     else node?.logs.push(log)
   }

@@ -1,15 +1,17 @@
 import type { SummaryRows } from '../../schemas/summary.js'
 import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
-import { SITE, SpanTable } from '../spans/span-table.js'
+import { ROW_BYTES, SITE, SpanTable } from '../spans/span-table.js'
 import { LogFolder } from './log-rows.js'
 import { MetricFolder } from './metric-rows.js'
 import { emptyCall, traceRows } from './trace-rows.js'
 import { type Bounds, tracesOf } from './window-traces.js'
 
+/** A site, and the rows that it becomes. */
+const SITE_BYTES = 600
+const ROW_OBJECT_BYTES = 400
+
 /** The records of one environment and window. Their order never matters. */
 export class WindowRecords {
-  size = 0
-  dropped = 0
   readonly spans = new SpanTable()
   readonly logs = new LogFolder()
   private metrics = new MetricFolder()
@@ -18,17 +20,33 @@ export class WindowRecords {
   /** Those of the lines and points. */
   private readonly resources = new Set<Resource>()
 
-  add(record: TelemetryRecord): void {
-    if (record.signal === 'span') this.spans.add(record)
-    else if (record.signal === 'event') this.events.push(record)
-    else if (record.signal === 'dependency') this.dependencies.push(record)
-    else if (record.signal === 'log' ? this.logs.add(record) : this.metrics.add(record))
-      this.resources.add(record.resource)
+  /** Gives about how much memory it now takes, which is none for a line that is only counted. */
+  add(record: TelemetryRecord): number {
+    if (record.signal === 'span') {
+      const { length, sites } = this.spans
+      const known = sites.length
+      this.spans.add(record)
+      return (this.spans.length - length) * ROW_BYTES + (sites.length - known) * SITE_BYTES
+    }
+    if (record.signal === 'event') this.events.push(record)
+    if (record.signal === 'dependency') this.dependencies.push(record)
+    if (record.signal === 'event' || record.signal === 'dependency')
+      return ROW_OBJECT_BYTES + ('text' in record ? record.text.length : 0)
+    const bytes = record.signal === 'log' ? this.logs.add(record) : this.metrics.add(record)
+    this.resources.add(record.resource)
+    return bytes
   }
 
-  /** Once it is closed, only its spans and lines can still matter. */
+  addRow(from: SpanTable, row: number): number {
+    const known = this.spans.sites.length
+    this.spans.copy(from, row)
+    return this.spans.sites.length > known ? ROW_BYTES + SITE_BYTES : ROW_BYTES
+  }
+
   keepOnlyTraced(): void {
     this.metrics = new MetricFolder()
+    this.events.length = 0
+    this.dependencies.length = 0
   }
 
   /** Its rows so far, with `related` windows' spans and lines to complete its traces. */

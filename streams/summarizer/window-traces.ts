@@ -1,13 +1,12 @@
 import { entry } from '../../analysis/collections.js'
-import { TRACE_WORDS, writeId } from '../spans/ids.js'
+import type { LineTable, TracedLine } from '../spans/line-table.js'
 import { ROW_WORDS, type SpanTable, TRACE } from '../spans/span-table.js'
 import { TraceIndex } from '../spans/trace-index.js'
-import type { TracedLine } from './log-rows.js'
 import { SpanNode, type TraceTree, traceTree } from './trace-tree.js'
 
 export interface Traced {
   readonly spans: SpanTable
-  readonly logs: { traced: readonly TracedLine[] }
+  readonly logs: { traced: LineTable }
 }
 
 export interface Bounds {
@@ -30,13 +29,10 @@ function relatedSpans(index: TraceIndex, related: readonly Traced[], { linkFromU
 
 function linesOf(index: TraceIndex, windows: readonly Traced[], bounds: Bounds): Map<number, TracedLine[]> {
   const byTrace = new Map<number, TracedLine[]>()
-  const id = new Int32Array(TRACE_WORDS)
-  for (const { logs } of windows) {
-    for (const log of logs.traced) {
-      if (log.timeUs < bounds.linkFromUs || log.timeUs > bounds.untilUs) continue
-      writeId(log.traceId, id, 0, TRACE_WORDS)
-      const trace = index.find(id, 0)
-      if (trace >= 0) entry(byTrace, trace, () => []).push(log)
+  for (const { traced } of windows.map(({ logs }) => logs)) {
+    for (let row = 0; row < traced.length; row++) {
+      const trace = traced.timeUs(row) >= bounds.linkFromUs ? index.find(traced.words, traced.traceAt(row)) : -1
+      if (trace >= 0) entry(byTrace, trace, () => []).push(traced.line(row))
     }
   }
   return byTrace

@@ -24,7 +24,14 @@ function summarize(limits: object, ...inputs: (TelemetryRecord[] | number)[]) {
   const routed = inputs.flatMap((input, offset) => {
     const source = { ...RAW, epochMs: 1, offset: 2 * offset }
     if (Array.isArray(input)) return routeAll(input, source, [TARGET])
-    const mark = { source, clockMs: 0, reachedAtMs: 0, promisedMs: START_MS + input * 1000, idleAtMs: null }
+    const mark = {
+      source,
+      clockMs: 0,
+      reachedAtMs: 0,
+      promisedMs: START_MS + input * 1000,
+      idleAtMs: null,
+      readThroughMs: 0,
+    }
     return [avroMessage(TARGET, topicCodecs.marks, { marks: [mark] })]
   })
   const windows: WindowSummary[] = routed
@@ -61,11 +68,6 @@ it('cuts a label explosion at the limit, keeps the spans and logs, and says so i
   expect([windows[1].metrics.length, windows[1].droppedRecords]).toEqual([100, 401])
   expect(counts(windows[1])).toMatchObject({ operations: 200, logs: 100 })
   expect(degraded).toEqual([expect.stringContaining('401')])
-})
-
-it('holds no more records than the limit, and says so in the diagnosis', () => {
-  const { degraded } = summarize({ pendingRecords: 1100 }, traffic(0, 20), explosion, 20)
-  expect(degraded).toEqual([expect.stringContaining('400')])
 })
 
 it('takes a fall in a cumulative sum for a reset, and adds up a delta sum', () => {

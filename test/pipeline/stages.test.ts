@@ -1,4 +1,5 @@
 import fc from 'fast-check'
+import protobuf from 'protobufjs'
 import { describe, expect, it } from 'vitest'
 import { redactor } from '../../analysis/redaction/redact.js'
 import { Config } from '../../schemas/config/config.js'
@@ -10,6 +11,7 @@ import { encodeOtlp } from '../../streams/ingest/otlp/encode.js'
 import { avroMessage, deadLetterTo, MAX_MESSAGE_BYTES, readAvro } from '../../streams/pipeline/messages.js'
 import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { type Incoming, type Outgoing, partitionsOf } from '../../streams/pipeline/stage.js'
+import { OwnClock } from '../../streams/router/own-clock.js'
 import { route, unpack } from '../../streams/router/route.js'
 import { Source } from '../../streams/router/source.js'
 import { WindowMerger } from '../../streams/sentinel/window-merger.js'
@@ -29,6 +31,14 @@ const arrive = (message: Outgoing, offset: number): Incoming => ({
   offset,
   arrivedAtMs: NOW_MS,
 })
+
+const field = (number: number, bytes: Uint8Array) =>
+  protobuf.Writer.create()
+    .uint32((number << 3) | 2)
+    .bytes(bytes)
+    .finish()
+/** A request of one resource and one scope, which has these fields. */
+const nestedTwice = (scope: Uint8Array) => field(1, field(2, scope))
 
 describe('a source', () => {
   const start = { ...RAW, offset: 0, metadata: null }
@@ -54,7 +64,10 @@ describe('a source', () => {
   it('sets aside only the future-dated record of a message, and keeps its clock', () => {
     const source = new Source(start, options)
     const future = logAt(NOW_MS + 86_400_000)
-    const [routed, dead] = source.read(otlp(logAt(NOW_MS - 5), future))
+    const [routed, senders, dead] = source.read(otlp(logAt(NOW_MS - 5), future))
+    expect(topicCodecs.records.decode(senders.value).future).toEqual([
+      { resource: future.resource, records: 1, offsetMs: 86_400_000 },
+    ])
     expect(unpack(topicCodecs.records.decode(routed.value))).toEqual([logAt(NOW_MS - 5)])
     expect(dead.headers).toEqual({
       'faultline-place': 'raw/0@7',
@@ -62,6 +75,43 @@ describe('a source', () => {
     })
     expect(decodeOtlp('logs', dead.value).records).toEqual([future])
     expect(source.clockMs).toBe(NOW_MS - 5)
+  })
+
+  it('doubts its own clock when all that comes is from the future, and not for one such sender', () => {
+    let nowMs = NOW_MS
+    const ownClock = new OwnClock(10_000)
+    const source = new Source(start, { ...options, ownClock, now: () => nowMs })
+    const verdicts = [600, 0, 600, 600, 0].map((aheadSeconds) => {
+      nowMs += 10_000
+      source.read(otlp(logAt(NOW_MS + aheadSeconds * 1000)))
+      return ownClock.isBehind(nowMs)
+    })
+    expect(verdicts).toEqual([false, false, false, true, false])
+  })
+
+  it.each([
+    ['logs', 'records', () => Buffer.from(nestedTwice(Buffer.alloc(2 * 5_000_000, Buffer.from([0x12, 0]))))],
+    [
+      'metrics',
+      'records',
+      () => Buffer.from(nestedTwice(field(2, field(9, Buffer.alloc(2 * 300_000, Buffer.from([0x0a, 0])))))),
+    ],
+    [
+      'logs',
+      'values',
+      () => Buffer.from(nestedTwice(field(2, field(5, field(5, Buffer.alloc(2 * 4_000_000, Buffer.from([0x0a, 0]))))))),
+    ],
+    [
+      'logs',
+      'values',
+      () => Buffer.from(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[${'{},'.repeat(5_000_000)}{}]}]}]}`),
+    ],
+  ] as const)('sets aside a message of %s with too many %s', (signal, what, value) => {
+    const [dead, ...others] = new Source(start, { ...options, signal }).read([arrive({ ...RAW, value: value() }, 0)])
+    expect([dead.headers?.['faultline-reason'], others]).toEqual([
+      expect.stringMatching(`it may hold [\\d,]+ ${what}`),
+      [],
+    ])
   })
 
   it("ignores a live sender's mark that is in the future", () => {
@@ -73,7 +123,10 @@ describe('a source', () => {
   it('has the same mark after a restart', () => {
     const source = new Source(start, options)
     source.read(otlp(logAt(NOW_MS - 5)))
-    expect(new Source(source.position, { ...options, now: () => NOW_MS + 1 }).mark()).toEqual(source.mark())
+    expect(new Source(source.position, { ...options, now: () => NOW_MS + 1 }).mark()).toEqual({
+      ...source.mark(),
+      readThroughMs: 0,
+    })
   })
 
   it('believes a last jump once it falls idle', () => {
@@ -109,7 +162,7 @@ describe('counting once', () => {
   /** What a router writes for one raw message. */
   function routed(records: TelemetryRecord[], source: ReturnType<typeof place>, clockMs: number, partitions: number) {
     const targets = partitionsOf('records', partitions)
-    const marks = [{ source, clockMs, reachedAtMs: 0, promisedMs: clockMs, idleAtMs: null }]
+    const marks = [{ source, clockMs, reachedAtMs: 0, promisedMs: clockMs, idleAtMs: null, readThroughMs: 0 }]
     return [
       ...routeAll(records, source, targets),
       ...targets.map((to) => avroMessage(to, topicCodecs.marks, { marks })),
@@ -200,7 +253,7 @@ describe('counting once', () => {
       ],
     )
     // A repeated span would be folded once anyway, so the limit on what is held is what shows it.
-    const limited = { ...pipeline, config: Config.parse({ limits: { pendingRecords: 300 } }) }
+    const limited = { ...pipeline, config: Config.parse({ limits: { pendingRecords: 420 } }) }
     const summarizer = new PartitionSummarizer({ ...RAW, offset: 0, metadata: null }, [RAW], limited, deadLetter)
     const [window] = merge(
       1,

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest'
+import { Config } from '../../schemas/config/config.js'
 import { partitionsOf } from '../../streams/pipeline/stage.js'
 import { Watermark } from '../../streams/summarizer/watermark.js'
 
@@ -6,11 +7,12 @@ import { Watermark } from '../../streams/summarizer/watermark.js'
 function watermark() {
   const sources = partitionsOf('raw', 2)
   const subject = new Watermark({ sources, windowMs: 60_000, latenessMs: 15_000, idleTimeoutMs: 10_000 })
-  return (partition: number, { clock = 0, reachedAt = 0, promised = 0, idleAt = 0 }) =>
+  return (partition: number, { clock = 0, reachedAt = 0, promised = 0, idleAt = 0, readThrough = 0 }) =>
     subject.observe({
       source: { topic: 'raw', partition, epochMs: 1, offset: 0 },
       clockMs: clock * 1000,
       reachedAtMs: reachedAt * 1000,
+      readThroughMs: readThrough * 1000,
       promisedMs: promised * 1000,
       idleAtMs: idleAt ? idleAt * 1000 : null,
     }) / 1000
@@ -22,6 +24,24 @@ it('trails the slowest active source by the lateness, and never falls', () => {
   expect(mark(0, { clock: 500, reachedAt: 500 })).toBe(0)
   expect(mark(1, { clock: 400, reachedAt: 500 })).toBe(385)
   expect(mark(1, { clock: 100, reachedAt: 501 })).toBe(385)
+})
+
+it('waits only so long for a source whose clock is slow, but for all of a backlog', () => {
+  const mark = watermark()
+  for (const at of [1202, 1250, 1262]) mark(0, { clock: at, reachedAt: at, readThrough: at })
+  expect(mark(1, { clock: 640, reachedAt: 640, readThrough: 640 })).toBe(0)
+  expect(mark(1, { clock: 646, reachedAt: 1246, readThrough: 1246 })).toBe(631)
+  expect(mark(1, { clock: 647, reachedAt: 1247, readThrough: 1247 })).toBe(1200)
+})
+
+it('waits for all of a long burst of old data in which one source is ahead', () => {
+  const mark = watermark()
+  for (const at of [9000, 9100]) mark(0, { clock: at - 5000, reachedAt: at, readThrough: at })
+  expect(mark(1, { clock: 500, reachedAt: 9100, readThrough: 9100 })).toBe(485)
+})
+
+it("has spans on time by default that tail sampling held, and an exporter's batch", () => {
+  expect(Config.parse({}).kafka.lateness).toBeGreaterThan(30_000 + 5000)
 })
 
 it('waits for the rest of a burst of old data, even when every source has raced to its end', () => {

@@ -10,7 +10,7 @@ import { logAt, START_MS, WINDOW_MS } from '../pipeline/telemetry.js'
 
 const timeAt = (second: number) => new Date(START_MS + second * 1000).toISOString()
 
-// With the defaults, a window is overdue 125 s after the end of the last.
+// With the defaults and a lateness of 15 s, a window is overdue 125 s after the end of the last.
 async function watching() {
   const store = await openStore(':memory:')
   onTestFinished(store.close)
@@ -18,7 +18,13 @@ async function watching() {
   const published: Diagnosis[] = []
   const publish = vi.fn(async (diagnosis: Diagnosis) => void published.push(diagnosis))
   const start = (settings = {}) =>
-    new Blindness({ store, config: Config.parse(settings), windowMs: WINDOW_MS, publish, now: () => nowMs })
+    new Blindness({
+      store,
+      config: Config.parse({ kafka: { lateness: '15s' }, ...settings }),
+      windowMs: WINDOW_MS,
+      publish,
+      now: () => nowMs,
+    })
   let blindness = start()
   return {
     store,

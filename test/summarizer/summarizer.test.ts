@@ -117,7 +117,7 @@ test('spans that name each other as parents do not hang it', () => {
 test('late records and limits that bite are counted', () => {
   const summarizer = new Summarizer({
     windowMs: MINUTE,
-    limits: { ...defaults.limits, rowsPerWindow: 2, pendingRecords: 5 },
+    limits: { ...defaults.limits, rowsPerWindow: 2 },
   })
   summarizer.closeThrough(minute(1))
   summarizer.add(point(1, 1))

@@ -9,6 +9,7 @@ import {
   SpanRecord,
   type TelemetryRecord,
 } from '../../../schemas/telemetry.js'
+import { TooLarge } from '../../compression/bound.js'
 import { type Attributes, firstText, NO_ATTRIBUTES, parseObject, resourceFrom, textOf } from '../meaning/attributes.js'
 import { clusterByLabels, namespaceByLabels } from '../meaning/prometheus.js'
 import { withServiceGraphEdge } from '../meaning/service-graph.js'
@@ -27,6 +28,7 @@ import {
 import { idOf, logMeaning } from './log-meaning.js'
 
 const NO_RECORDED_VALUE = 1
+const CHARS_PER_RECORD = 300
 /** Resource attributes that a Resource has no place for, but without which two counters would be taken for one. */
 const SERIES_KEYS = [
   ...['container', 'volume', 'persistentvolumeclaim', 'hpa', 'resourcequota'].map((kind) => `k8s.${kind}.name`),
@@ -69,6 +71,12 @@ function exactResource(attributes: Attributes): Resource {
   )
 }
 
+function nameCharsOf({ resource, name, unit, labels }: MetricRecord): number {
+  const { service, instance, node, namespace, cluster } = resource
+  const ofResource = service.length + instance.length + node.length + namespace.length + cluster.length
+  return ofResource + name.length + unit.length + labels.length
+}
+
 /** Turns the items of one payload into records. */
 export class RecordCollector implements ItemSink {
   readonly records: TelemetryRecord[] = []
@@ -80,7 +88,14 @@ export class RecordCollector implements ItemSink {
   private scraped = ''
   private seriesLabels: [string, string][] = []
 
+  private resources = 0
+  /** Of the names and labels, which a request states once and each of its records repeats. */
+  private chars = 0
+
+  constructor(private readonly maxRecords = Number.POSITIVE_INFINITY) {}
+
   resource(attributes: Attributes): void {
+    if (++this.resources > this.maxRecords) throw this.tooMany()
     this.attributes = attributes
     this.exact = attributes.get(OWN.exact) === true
     this.sender = this.exact ? exactResource(attributes) : resourceFrom(attributes)
@@ -90,6 +105,7 @@ export class RecordCollector implements ItemSink {
   }
 
   reject(reason: string): void {
+    this.count(0)
     this.rejected.push(`item ${this.records.length + this.rejected.length + 1}: ${reason}`)
   }
 
@@ -167,7 +183,20 @@ export class RecordCollector implements ItemSink {
   }
 
   private keep(record: TelemetryRecord): void {
-    if (record.timeUs > 0 && Number.isSafeInteger(record.timeUs)) this.records.push(record)
-    else this.reject(record.timeUs ? 'its time is centuries away' : 'it has no time')
+    if (record.timeUs > 0 && Number.isSafeInteger(record.timeUs)) {
+      this.count(record.signal === 'metric' ? nameCharsOf(record) : 0)
+      this.records.push(record)
+    } else this.reject(record.timeUs ? 'its time is centuries away' : 'it has no time')
+  }
+
+  private count(chars: number): void {
+    this.chars += chars
+    if (this.records.length + this.rejected.length >= this.maxRecords) throw this.tooMany()
+    if (this.chars > this.maxRecords * CHARS_PER_RECORD)
+      throw new TooLarge("its points' names and labels are too long in all")
+  }
+
+  private tooMany(): TooLarge {
+    return new TooLarge(`it may hold ${this.maxRecords.toLocaleString('en')} records; send smaller batches`)
   }
 }

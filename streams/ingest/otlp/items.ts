@@ -64,6 +64,8 @@ export const STATUS_OK = 1
 export const STATUS_ERROR = 2
 export const DELTA = 1
 export const CUMULATIVE = 2
+/** The most spans, lines or points in one request or Kafka message. Two bytes can stand for one, so bytes are no bound. */
+export const MAX_RECORDS = 200_000
 /** Values nested deeper than this are refused. */
 export const MAX_DEPTH = 32
 

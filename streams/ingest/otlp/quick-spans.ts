@@ -5,7 +5,7 @@ import { PARENT, SPAN, type SpanTable, TRACE } from '../../spans/span-table.js'
 import { MAX_LINKS, OUTCOME_ATTRIBUTES, SPAN_KINDS, TARGET_ATTRIBUTES, thresholdIn, URLS } from '../meaning/spans.js'
 import { RecordCollector } from './collector.js'
 import { Cursor, Digest, GLANCES, UNUSUAL } from './cursor.js'
-import { OWN } from './items.js'
+import { MAX_RECORDS, OWN } from './items.js'
 import { readResourceAt, readSpanAt } from './read-protobuf.js'
 import { fixed64, nested, varint } from './wire.js'
 
@@ -42,6 +42,7 @@ export class QuickSpans {
   private readonly known = new Map<number, { check: number; site: SpanSite }>()
   private cursor = new Cursor(Buffer.alloc(0))
   private latestUs = 0
+  private spans = 0
   private readonly ofResource = new Digest()
   private readonly ofSite = new Digest()
   private readonly ofTarget = new Digest()
@@ -56,6 +57,7 @@ export class QuickSpans {
     const { length } = into
     const cursor = new Cursor(bytes)
     this.cursor = cursor
+    this.spans = 0
     this.latestUs = Math.min(latestUs, Number.MAX_SAFE_INTEGER)
     try {
       while (cursor.at < bytes.length) this.readResource(cursor.expect(nested(1), bytes.length), into)
@@ -92,6 +94,7 @@ export class QuickSpans {
 
   private readSpan(limit: number, into: SpanTable): void {
     const { cursor } = this
+    if (++this.spans > MAX_RECORDS) throw UNUSUAL
     const spanAt = cursor.at
     const end = cursor.end(limit)
     const ofSite = this.ofSite.set(this.ofResource.key, this.ofResource.check)

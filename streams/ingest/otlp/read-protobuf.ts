@@ -185,23 +185,31 @@ function readPoint(wire: Wire, layout: PointLayout): PointItem {
 
 function readMetric(wire: Wire, sink: ItemSink): void {
   let [name, unit, temporality, monotonic] = ['', '', 0, false]
-  let type: MetricType = 'gauge'
-  const points: PointItem[] = []
+  const pointsAt: number[] = []
+  let pointLayout: PointLayout | undefined
   wire.fields(wire.end(), (tag) => {
     const layout = LAYOUTS.get(tag)
     if (tag === nested(1)) name = wire.text()
     else if (tag === nested(3)) unit = wire.text()
     else if (layout) {
-      type = layout.type
+      pointLayout = layout
+      pointsAt.length = 0
       wire.fields(wire.end(), (inner) => {
-        if (inner === nested(1)) points.push(readPoint(wire, layout))
+        if (inner === nested(1)) pointsAt.push(wire.passOver())
         else if (inner === varint(2)) temporality = wire.reader.uint32()
         else if (inner === varint(3)) monotonic = wire.reader.bool()
       })
     }
   })
-  const shape = { name, unit, kind: metricKindOf(type, temporality, monotonic) }
-  for (const point of points) sink.point(shape, point)
+  if (!pointLayout) return
+  // The fields that say what the points are may follow them.
+  const shape = { name, unit, kind: metricKindOf(pointLayout.type, temporality, monotonic) }
+  const end = wire.reader.pos
+  for (const at of pointsAt) {
+    wire.reader.pos = at
+    sink.point(shape, readPoint(wire, pointLayout))
+  }
+  wire.reader.pos = end
 }
 
 function readResource(wire: Wire, into: Map<string, unknown>): void {
@@ -220,9 +228,8 @@ export function readSpanAt(bytes: Uint8Array, at: number, sink: ItemSink): void 
 }
 
 /** The three signals share their outer layers: resources, which hold scopes, which hold items. */
-function eachItem(bytes: Uint8Array, onResource: ItemSink['resource'], readItem: (wire: Wire) => void): void {
-  const wire = new Wire(bytes)
-  wire.fields(bytes.length, (outer) => {
+function eachItem(wire: Wire, onResource: ItemSink['resource'], readItem: (wire: Wire) => void): void {
+  wire.fields(wire.reader.len, (outer) => {
     if (outer !== nested(1)) throw new Error('it does not begin with a list of resources')
     const attributes = new Map<string, unknown>()
     let announced = false
@@ -238,10 +245,10 @@ function eachItem(bytes: Uint8Array, onResource: ItemSink['resource'], readItem:
   })
 }
 
-export function readProtobuf(signal: OtlpSignal, bytes: Uint8Array, sink: ItemSink): void {
+export function readProtobuf(signal: OtlpSignal, bytes: Uint8Array, sink: ItemSink, maxValues?: number): void {
   const read = { traces: readSpan, metrics: readMetric, logs: readLog }[signal]
   eachItem(
-    bytes,
+    new Wire(bytes, 0, maxValues),
     (attributes) => sink.resource(attributes),
     (wire) => read(wire, sink),
   )
@@ -251,7 +258,7 @@ export function readProtobuf(signal: OtlpSignal, bytes: Uint8Array, sink: ItemSi
 export function signalOfProtobuf(bytes: Uint8Array): OtlpSignal {
   let signal: OtlpSignal = 'metrics'
   eachItem(
-    bytes,
+    new Wire(bytes),
     () => {},
     (wire) =>
       wire.fields(wire.end(), (tag) => {

@@ -1,4 +1,5 @@
 import protobuf from 'protobufjs/minimal.js'
+import { TooLarge } from '../../compression/bound.js'
 import { MAX_DEPTH } from './items.js'
 
 // A protobuf tag is the field's number shifted left by three bits, then its wire type.
@@ -14,12 +15,21 @@ export function microseconds(low: number, high: number): number {
   return whole * TWO_32 + Math.floor(((high - whole * 1000) * TWO_32 + low) / 1000)
 }
 
+export const tooManyValues = (most: number): TooLarge => new TooLarge(`it may hold ${most.toLocaleString('en')} values`)
+
 /** Reads chosen fields of protobuf messages and skips the rest, which is several times faster than decoding it all. */
 export class Wire {
   readonly reader: protobuf.Reader
   private readonly bytes: Buffer
 
-  constructor(bytes: Uint8Array, at = 0) {
+  private values = 0
+
+  /** `maxValues` bounds the nested messages and the packed numbers that are read. */
+  constructor(
+    bytes: Uint8Array,
+    at = 0,
+    private readonly maxValues = Number.POSITIVE_INFINITY,
+  ) {
     this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
     this.reader = protobuf.Reader.create(this.bytes)
     this.reader.pos = at
@@ -28,6 +38,7 @@ export class Wire {
   /** Calls `read` with each tag up to `end`. It consumes the field's value, or leaves it to be skipped. */
   fields(end: number, read: (tag: number) => unknown): void {
     const { reader } = this
+    this.count()
     while (reader.pos < end) {
       const tag = reader.uint32()
       const { pos } = reader
@@ -76,7 +87,19 @@ export class Wire {
   /** Calls `read` for each number of a repeated field, packed or not. */
   repeated(tag: number, read: () => unknown): void {
     if ((tag & 7) !== 2) read()
-    else for (const end = this.end(); this.reader.pos < end; ) read()
+    else for (const end = this.end(); this.reader.pos < end; this.count()) read()
+  }
+
+  /** Passes a nested message, and gives the position from which to read it later. */
+  passOver(): number {
+    const { pos } = this.reader
+    this.reader.pos = this.end()
+    this.count()
+    return pos
+  }
+
+  private count(): void {
+    if (++this.values > this.maxValues) throw tooManyValues(this.maxValues)
   }
 
   /** Reads a KeyValue into the map, if its key is wanted. */
