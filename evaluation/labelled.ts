@@ -54,6 +54,12 @@ export function findLabelled(root: string): string[] {
   return findFolders(root, (folder) => ['labels.jsonl', 'quiet.jsonl'].some((name) => existsSync(join(folder, name))))
 }
 
+/** With no fault there is no range to diagnose, and only the sentinel's false alarms can be measured. */
+export function hasOnlyQuietHours(root: string, zone?: string): boolean {
+  const found = findLabelled(root).map((folder) => load(root, folder, true, zone))
+  return found.every(({ labels }) => labels.length === 0) && found.some(({ quiet }) => quiet.length > 0)
+}
+
 /** Reads and checks every label before any telemetry, so that a mistake shows at once. */
 export function loadLabelled(root: string, stream: boolean, zone?: string): LabelledRecording[] {
   const found = findLabelled(root).map((folder) => load(root, folder, stream, zone))

@@ -16,11 +16,13 @@ interface Flags extends EvaluationFlags, BenchmarkFlags {
   onsetTolerance: number
 }
 
-async function evaluateLabelled(root: string, flags: Flags): Promise<void> {
-  const { loadLabelled } = await import('../../evaluation/labelled.js')
+async function evaluateLabelled(root: string, given: Flags): Promise<void> {
+  const { hasOnlyQuietHours, loadLabelled } = await import('../../evaluation/labelled.js')
   const { evaluateRecording } = await import('../../evaluation/evaluate.js')
   const { reportOn } = await import('../../evaluation/report.js')
-  const recordings = loadLabelled(root, flags.stream ?? false, configFor(flags).input.timezone)
+  const { timezone } = configFor(given).input
+  const flags = { ...given, stream: given.stream || (!given.learn && hasOnlyQuietHours(root, timezone)) }
+  const recordings = loadLabelled(root, flags.stream, timezone)
   if (flags.learn) {
     const { walkCases } = await import('../../evaluation/walk-cases.js')
     const { reportLearning } = await import('../../evaluation/learning.js')

@@ -26,6 +26,14 @@ test('in a stream, the report tells of detection and of what has no label', asyn
   expect(stdout).toContain('No misses.')
 })
 
+test('a recording with quiet hours and no faults is scored for its false alarms', async () => {
+  const home = temporaryFolder()
+  writeRecording(home, 'cart', {})
+  writeFiles(home, { 'labels.jsonl': '', 'quiet.jsonl': jsonLines({ from: at(0), to: at(60) }) })
+  const report = JSON.parse((await faultline(home, 'eval', '.', '--json')).stdout)
+  expect(report).toMatchObject({ mode: 'stream', misses: [{ kind: 'false alarm' }] })
+})
+
 test.each([
   ['{"id":', 'not valid JSON'],
   ['{"id":"two"}', '"component"'],
