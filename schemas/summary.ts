@@ -65,6 +65,8 @@ export const Failure = z.object({
 export type Failure = z.infer<typeof Failure>
 
 const timing = {
+  /** Set where the requests were read from an access log. Their trace ids are in no trace store. */
+  fromLog: z.boolean().optional(),
   /** A 4xx is not counted. */
   errors: z.int(),
   /** At most `MAX_FAILURES`, so their counts may not add up to all of the failures. */

@@ -39,6 +39,8 @@ export const SpanDetail = z.object({
   statement: z.string(),
   /** The queue or topic of a producer or consumer. */
   queue: z.string(),
+  /** Set on a span that was made from a line of an access log. Its trace is in no trace store. */
+  fromLog: z.boolean().optional(),
 })
 export type SpanDetail = z.infer<typeof SpanDetail>
 

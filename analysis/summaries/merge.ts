@@ -86,7 +86,7 @@ const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Nam
     merge: (a, b) => ((b.points - a.points || a.firstUs - b.firstUs || a.value - b.value) < 0 ? a : b),
   },
   operations: {
-    key: (row) => keyOf(copyKey(row), row.operation, row.root, row.kind, row.queue),
+    key: (row) => keyOf(copyKey(row), row.operation, row.root, row.kind, row.queue, row.fromLog ?? false),
     merge: (a, b) => ({ ...mergeTimings(a, b), self: mergeSketches([a.self, b.self]) }),
   },
   calls: {
@@ -100,6 +100,7 @@ const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Nam
         row.system,
         row.operation,
         row.async,
+        row.fromLog ?? false,
       ),
     merge: (a, b) => ({
       ...mergeTimings(a, b),
@@ -144,12 +145,21 @@ export function mapTables(rowsOf: <Name extends Table>(table: Name) => Row<Name>
   return Object.fromEntries(TABLE_NAMES.map((table) => [table, rowsOf(table)])) as SummaryRows
 }
 
+/** Drops the requests read from a service's access log where it also sent spans of its requests, so that each counts once. */
+export function countRequestsOnce<Rows extends Pick<SummaryRows, 'operations' | 'calls'>>(rows: Rows): Rows {
+  if (![rows.operations, rows.calls].some((table) => table.some(({ fromLog }) => fromLog))) return rows
+  const served = rows.operations.filter(({ fromLog, kind }) => !fromLog && (kind === 'server' || kind === 'unknown'))
+  const traced = new Set(served.map(({ service }) => service))
+  const counts = ({ fromLog, service }: OperationRow | CallRow): boolean => !(fromLog && traced.has(service))
+  return { ...rows, operations: rows.operations.filter(counts), calls: rows.calls.filter(counts) }
+}
+
 /** Joins the parts of one window. Any order and any grouping give the same result. */
 export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
   const [first] = parts
   if (!first) throw new Error('there are no summaries to merge')
   const cluster = parts.find((part) => part.cluster)?.cluster
-  return {
+  return countRequestsOnce({
     environment: first.environment,
     startMs: first.startMs,
     endMs: first.endMs,
@@ -163,7 +173,7 @@ export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
         parts.flatMap((part): Row<Name>[] => part[table]),
       ),
     ),
-  }
+  })
 }
 
 /** Parts of at most `maxRows` rows that merge back into the summary. */

@@ -1,5 +1,6 @@
 import type { Config } from '../../schemas/config/config.js'
 import { InputError } from '../../schemas/errors.js'
+import { looksLikeExposition, readExposition } from '../exposition.js'
 import { type Destination, Intake } from '../intake.js'
 import { looksLikeJson, readJsonText } from '../json/read-json.js'
 import { hasLogName } from '../kubernetes/pod-logs.js'
@@ -7,14 +8,13 @@ import { isExportedYaml, readSnapshotFile } from '../kubernetes/read.js'
 import { looksLikeLog, readLogText } from '../logs/log-lines.js'
 import { otlpFramingOf, readOtlpFile } from '../otlp.js'
 import { readCsv } from '../tables/csv.js'
-import { findHeader } from '../tables/header.js'
+import { findHeader, TABLE_NAME } from '../tables/header.js'
 import { type Content, openContent, startsWith } from './content.js'
 import { fileSettings, type ListedFile, listFiles } from './list.js'
 import { openText } from './text.js'
 import { refuseUnsupported } from './unsupported.js'
 
 const PARQUET_MAGIC = '50415231'
-const TABLE_NAME = /\.[ct]sv(\.gz|\.zst)?$/i
 const JSON_NAME = /\.json(\.gz|\.zst)?$/i
 async function readContent(content: Content, intake: Intake): Promise<void> {
   const { path } = intake
@@ -28,7 +28,8 @@ async function readContent(content: Content, intake: Intake): Promise<void> {
   if (await readSnapshotFile(text, intake)) return
   if (!text.head.some((line) => line.trim())) return void intake.warnings.add('it is empty')
   if (looksLikeJson(text.head)) return readJsonText(text, intake)
-  const header = findHeader(text.head, intake.settings)
+  if (looksLikeExposition(text.head)) return readExposition(text.lines, intake)
+  const header = findHeader(text.head, intake)
   if (header) return readCsv(text.lines, header, intake)
   if (TABLE_NAME.test(path))
     throw new InputError(

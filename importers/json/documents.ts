@@ -1,13 +1,14 @@
 import { isObject } from '../../schemas/json.js'
+import { flatten } from '../../streams/ingest/fields/parse.js'
 import { textOf } from '../../streams/ingest/meaning/attributes.js'
 import { kubernetesEventIn, kubernetesRecord } from '../../streams/ingest/meaning/kubernetes-events.js'
 import { BrokenRow, type Intake, quoted } from '../intake.js'
 import { readClusterObject } from '../kubernetes/objects.js'
-import { flatten } from '../logs/fields.js'
 import { LogLines } from '../logs/log-lines.js'
-import { readOtlpDocument } from '../otlp.js'
+import { inCurrentOtlp, readOtlpDocument } from '../otlp.js'
 import { readJaeger } from './jaeger.js'
 import { readLoki } from './loki.js'
+import { readMetricDownload } from './metric-downloads.js'
 import { isPrometheusSeries, readPrometheus } from './prometheus.js'
 import { JsonRows } from './rows.js'
 import { readTopology } from './topology.js'
@@ -29,9 +30,16 @@ const WRAPPERS = [
   'events',
   'hits',
   '_source',
+  'results',
+  'entries',
+  'logEvents',
 ]
 const OWN_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'msg', 'message', 'level']
 const MAX_NESTING = 8
+
+/** CloudWatch Logs Insights gives each row as a list of these. */
+const isNamedValue = (item: unknown): item is { field: string; value: unknown } =>
+  isObject(item) && typeof item.field === 'string' && 'value' in item && Object.keys(item).length === 2
 
 /** Recognises each JSON value of a file by its shape. */
 export class JsonDocuments {
@@ -69,6 +77,8 @@ export class JsonDocuments {
   private readList(values: unknown[], depth: number): void {
     if (values.some(isZipkinSpan)) readZipkin(values, this.intake)
     else if (values.some(isPrometheusSeries)) readPrometheus(values, this.intake)
+    else if (values.length && values.every(isNamedValue))
+      this.read(Object.fromEntries(values.map(({ field, value }) => [field, value])), depth + 1)
     else for (const value of values) this.intake.row(this.intake.position, value, () => this.read(value, depth + 1))
   }
 
@@ -82,10 +92,9 @@ export class JsonDocuments {
     else if (value.status === 'error' && 'errorType' in value)
       throw new BrokenRow(`it is a failed query: ${quoted(textOf(value.error))}`)
     else {
-      // Tempo calls OTLP's resourceSpans "batches".
-      const otlp = Array.isArray(value.batches) ? { resourceSpans: value.batches } : value
       return (
-        readOtlpDocument(otlp, intake) ||
+        readOtlpDocument(inCurrentOtlp(value), intake) ||
+        readMetricDownload(value, intake) ||
         readJaeger(value, intake) ||
         readLoki(value, intake, log) ||
         readTopology(value, intake)

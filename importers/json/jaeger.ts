@@ -78,12 +78,13 @@ export function readJaegerSpan(value: unknown, processes: Record<string, unknown
     spanId: spanID,
   }))
   const inTrace = references.filter(({ traceId }) => traceId === span.traceID)
-  const parent = inTrace.find(({ refType }) => refType === 'CHILD_OF') ?? inTrace[0]
+  const kind = spanKindOf(textOf(span.tags.get('span.kind')))
+  // Nobody waits for a span that only follows from another.
+  const parent = inTrace.find(({ refType }) => refType !== 'FOLLOWS_FROM')
   const links = references
     .filter((reference) => reference !== parent)
     .slice(0, MAX_LINKS)
     .map(({ traceId, spanId }) => ({ traceId, spanId }))
-  const kind = spanKindOf(textOf(span.tags.get('span.kind')))
   const { tags } = process
   // Jaeger's own clients name the pod `hostname`, or `name` beside a `node_name`.
   const host = textOf(tags.get('hostname') ?? tags.get('name'))

@@ -1,9 +1,9 @@
 import { InputError } from '../../schemas/errors.js'
+import type { Fields } from '../../streams/ingest/fields/parse.js'
 import type { Intake } from '../intake.js'
-import type { Fields } from '../logs/fields.js'
 import type { LogLines } from '../logs/log-lines.js'
 import { Columns } from '../tables/columns.js'
-import { isSpanTable, TableReader } from '../tables/table.js'
+import { isAccessLog, isSpanTable, TableReader } from '../tables/table.js'
 
 const SAMPLE_ROWS = 100
 const MAX_COLUMNS = 5000
@@ -36,7 +36,12 @@ export class JsonRows {
     const held = this.held.splice(0)
     this.known = new Set(held.flatMap(({ row }) => (typeof row === 'string' ? [] : [...row.keys()])))
     const columns = new Columns([...this.known], [], intake)
-    const timed = columns.has('time') || columns.has('start')
+    const asLog = new Columns(columns.header, [], intake, { ofLog: true })
+    const isLog =
+      (asLog.has('text') || columns.has('level') || isAccessLog(asLog)) &&
+      !isSpanTable(columns) &&
+      !(columns.has('metric') && columns.has('value'))
+    const timed = (['time', 'start'] as const).some((role) => (isLog ? asLog : columns).has(role))
     if (!this.known.size || (intake.format && !timed)) {
       for (const { position, row } of held)
         intake.skip(typeof row === 'string' ? 'it is not valid JSON' : 'it is unlike the rest of the file', position)
@@ -44,10 +49,6 @@ export class JsonRows {
     }
     if (!timed && !(columns.has('caller') && columns.has('callee')))
       throw new InputError(`${intake.path} is JSON in no known format, and has no time field`)
-    const isLog =
-      (columns.has('text') || columns.has('level')) &&
-      !isSpanTable(columns) &&
-      !(columns.has('metric') && columns.has('value'))
     if (isLog) intake.format ||= 'JSON: logs'
     else this.table = new TableReader('JSON', columns.header, intake)
     this.decided = true

@@ -1,154 +1,178 @@
-import { MAX_TEXT_CHARS } from '../../analysis/redaction/redact.js'
-import { resourceOf, serviceOfPod } from '../../schemas/resource.js'
-import type { LogRecord, Resource } from '../../schemas/telemetry.js'
+import { resourceOf } from '../../schemas/resource.js'
+import type { Resource } from '../../schemas/telemetry.js'
+import { FieldNames } from '../../streams/ingest/fields/field-names.js'
+import { byShape, type Fields, fieldsIn } from '../../streams/ingest/fields/parse.js'
+import { entryFields, type LogEntry, plainEntry, withoutTerminalCodes } from '../../streams/ingest/logs/entry.js'
 import { severityOf } from '../../streams/ingest/meaning/severity.js'
-import { ownerOfFile } from '../files/file-name.js'
 import { BrokenRow, type Intake } from '../intake.js'
-import { Columns } from '../tables/columns.js'
-import { namedOwnerColumns } from '../tables/owner-columns.js'
-import { keyOf, keysFor } from '../tables/roles.js'
+import { Columns, most } from '../tables/columns.js'
 import { namedTimeColumn } from '../tables/time-column.js'
 import { Clock } from '../values/clock.js'
-import { type Fields, fieldsIn } from './fields.js'
-import { type LogEntry, logColumns, withoutColours } from './log-columns.js'
-import { stampOf } from './stamp.js'
+import { parseWritten } from '../values/written-time.js'
+import { LogEntries } from './entries.js'
+import { CLEAR_PREFIXES, prefixesIn, splitPrefix, syslogIn } from './line-formats.js'
+import { type Stamp, stampOf } from './stamp.js'
 
-/** `kubectl logs --prefix` writes [pod/NAME/CONTAINER], and `docker compose logs` writes NAME-1 |. */
-const PREFIX = /^\[pod\/([^/\]]+)\/[^\]]*\] |^([a-z][\w.-]*[-_]\d+) +\| ?/
-const CONTAINER_RUNTIME = /^std(?:out|err) [FP] /
-const STACK_LINE =
-  /^(\s|Caused by:|Traceback \(|During handling of|goroutine \d|(?:[a-z_$][\w$]*\.)+\w*(?:Exception|Error)\b)/
-const PYTHON_VERDICT = /^\w+(Error|Exception)\b/
-const SAME_ENTRY_US = 1e6
-const MAX_SHAPES = 1000
+const HEAD_LINES = 200
+/** A container runtime cuts a long line into parts marked P, and marks the last F. */
+const CONTAINER_RUNTIME = /^(std(?:out|err)) ([FP])(?: |$)/
+const MAX_JOINED_CHARS = 1_000_000
+/** The W3C format of IIS and CloudFront names its fields in a comment. */
+const W3C_FIELDS = '#Fields: '
 
 /** What is known of a line from outside it. */
 export interface LineContext {
   timeUs?: number
-  owner?: Resource
+  owner?: Resource | undefined
   severity?: number
+  priority?: number
+  traceId?: string
+  spanId?: string
 }
 
-type Parsed = LineContext & LogEntry
+const lacksYear = ({ time }: Stamp): boolean => Number.isNaN(parseWritten(time)?.date.year)
 
-/** Turns the lines of a log, structured or not, into records, keeping each stack trace with the line that it follows. */
+/** Takes the prefixes, time and fields off the lines of a log, structured or not. */
 export class LogLines {
   readonly clock: Clock
-  private readonly shapes = new Map<string, (row: string[], timed: boolean) => Parsed>()
-  /** Each owner's latest entry, which may yet go on. */
-  private readonly open = new Map<Resource, { position: number; record: LogRecord }>()
-  private latest: Resource | undefined
-  private fileOwner: Resource | undefined
+  private readonly entries: LogEntries
+  private readonly readFields = byShape((names, sample) => this.readerFor(names, sample))
+  private readonly parts = new Map<string, { text: string; context: LineContext }>()
+  private prefixes = CLEAR_PREFIXES
+  private isSyslog = false
+  private w3cNames: string[] | undefined
 
   constructor(private readonly intake: Intake) {
     this.clock = new Clock(intake)
+    this.entries = new LogEntries(intake)
+  }
+
+  /** Settles from a file's first lines what one line cannot show. */
+  learn(head: string[]): void {
+    const lines = head.map(withoutTerminalCodes)
+    if (lines.slice(0, 10).some((line) => line.startsWith(W3C_FIELDS))) this.w3cNames = []
+    this.prefixes = prefixesIn(lines.slice(0, HEAD_LINES))
+    const stamps = lines.flatMap((line) => stampOf(splitPrefix(line, this.prefixes).rest) ?? [])
+    this.clock.learn(stamps.map(({ time, ambiguous }) => (ambiguous ? '' : time)))
+    const first = stamps.slice(0, HEAD_LINES)
+    this.isSyslog =
+      most(first, ({ rest }) => syslogIn(rest) !== undefined) &&
+      first.some((stamp) => syslogIn(stamp.rest)?.isCertain || lacksYear(stamp))
   }
 
   line(line: string, outside: LineContext = {}): void {
-    const [prefix = '', pod, container] = outside.owner ? [] : (PREFIX.exec(line) ?? [])
-    const instance = pod ?? container
-    const context = { ...outside }
-    if (instance)
-      context.owner = resourceOf({ service: pod ? serviceOfPod(pod) : instance.replace(/[-_]\d+$/, ''), instance })
-
-    let text = withoutColours(line.slice(prefix.length)).trimEnd()
-    let fields = fieldsIn(text)
-    const stamp = fields || context.timeUs || text.startsWith('{') ? undefined : stampOf(text)
-    if (stamp) {
-      context.timeUs = this.clock.read(stamp.time)
-      if (/^[IWEF]\d{4} /.test(text)) context.severity = severityOf(text.charAt(0))
-      text = stamp.rest.replace(CONTAINER_RUNTIME, '')
-      fields = fieldsIn(text)
-    }
-    if (fields) this.fields(fields, context)
-    else if (text.startsWith('{"') && !context.timeUs) throw new BrokenRow('it is not valid JSON')
-    else if (text.trim()) this.take({ severity: 0, ...context, text, traceId: '', spanId: '' })
+    const { owner = outside.owner, rest } = splitPrefix(withoutTerminalCodes(line), outside.owner ? [] : this.prefixes)
+    const context = { ...outside, owner }
+    if (rest.startsWith(W3C_FIELDS)) this.w3cNames = rest.slice(W3C_FIELDS.length).trim().split(/\s+/)
+    const fields = fieldsIn(rest)
+    const stamp = fields || context.timeUs || rest.startsWith('{') ? undefined : stampOf(rest)
+    if (this.w3cNames) this.w3cLine(this.w3cNames, rest, context)
+    else if (fields) this.fields(fields, context)
+    else if (stamp) this.stamped(stamp, rest, context)
+    else if (rest.startsWith('{"') && !context.timeUs) throw new BrokenRow('it is not valid JSON')
+    else if (rest.trim()) this.take(plainEntry(rest.trimEnd()), context)
   }
 
   fields(fields: Fields, context: LineContext = {}): void {
-    const shape = [...fields.keys()].join('\n')
-    const row = [...fields.values()]
-    if (this.shapes.size >= MAX_SHAPES) this.shapes.clear()
-    const read = this.shapes.get(shape) ?? this.readerFor([...fields.keys()], row)
-    this.shapes.set(shape, read)
-    const parsed = read(row, context.timeUs !== undefined)
-    const timeUs = context.timeUs ?? parsed.timeUs
+    const { entry, timeOf } = this.readFields(fields)
+    const timeUs = context.timeUs ?? timeOf()
     if (timeUs === undefined) throw new BrokenRow('it has no time')
-    this.take({
-      ...parsed,
-      timeUs,
-      owner: context.owner ?? parsed.owner,
-      severity: parsed.severity || (context.severity ?? 0),
-    })
+    this.take(entry, { ...context, timeUs })
   }
 
   end(): void {
-    for (const owner of this.open.keys()) this.close(owner)
+    for (const { text, context } of this.parts.values())
+      this.intake.row(this.intake.position, text, () => this.body(text, context))
+    this.entries.end()
   }
 
-  private readerFor(keys: string[], sample: string[]): (row: string[], timed: boolean) => Parsed {
-    const columns = new Columns(keys, [sample], this.intake, this.clock)
+  private w3cLine(names: string[], line: string, context: LineContext): void {
+    if (line.startsWith('#') || !line.trim()) return
+    const values = line.trim().split(line.includes('\t') ? '\t' : ' ')
+    if (values.length !== names.length) throw new BrokenRow(`it has ${values.length} fields of ${names.length}`)
+    this.fields(new Map(names.map((name, index) => [name, values[index] ?? ''])), context)
+  }
+
+  private stamped(stamp: Stamp, line: string, context: LineContext): void {
+    const syslog = this.isSyslog ? syslogIn(stamp.rest) : undefined
+    // HAProxy's own time has the year that syslog's lacks.
+    const inner = syslog && stampOf(syslog.text)
+    context.timeUs = this.timeOf(inner && lacksYear(stamp) ? inner : stamp)
+    if (/^[IWEF]\d{4,8} /.test(line)) context.severity = severityOf(line.charAt(0))
+    if (syslog) {
+      const { node, service, priority, text } = syslog
+      const owner = resourceOf({ node, service: this.intake.settings.service ?? service })
+      this.body(text, { ...context, owner, priority })
+    } else if (CONTAINER_RUNTIME.test(stamp.rest)) this.part(stamp.rest, context)
+    else this.body(stamp.rest, context)
+  }
+
+  private part(line: string, context: LineContext): void {
+    const [marks = '', stream, tag] = CONTAINER_RUNTIME.exec(line) ?? []
+    const key = `${context.owner?.instance} ${stream}`
+    const begun = this.parts.get(key) ?? { text: '', context }
+    begun.text += line.slice(marks.length)
+    if (tag === 'P' && begun.text.length < MAX_JOINED_CHARS) return void this.parts.set(key, begun)
+    this.parts.delete(key)
+    this.body(begun.text, begun.context)
+  }
+
+  private timeOf({ time, ambiguous }: Stamp): number {
+    const { settings, warnings } = this.intake
+    if (!ambiguous) return this.clock.read(time)
+    if (settings.dateOrder || settings.timeFormat) return this.clock.read(ambiguous)
+    warnings.add('its dates were read with the year first, as Spark writes them (--date-order changes that)')
+    return this.clock.read(time)
+  }
+
+  private body(text: string, context: LineContext): void {
+    const fields = fieldsIn(text)
+    if (fields) this.fields(fields, context)
+    else if (text.trim()) this.take(plainEntry(text.trimEnd()), context)
+  }
+
+  private take(entry: LogEntry, context: LineContext): void {
+    entry.owner = context.owner ?? entry.owner
+    entry.severity ||= context.severity ?? 0
+    entry.priority ||= context.priority ?? 0
+    entry.traceId ||= context.traceId ?? ''
+    entry.spanId ||= context.spanId ?? ''
+    this.entries.take(entry, context.timeUs)
+  }
+
+  private readerFor(
+    names: string[],
+    sample: string[],
+  ): (row: string[]) => { entry: LogEntry; timeOf(): number | undefined } {
+    const { intake, clock } = this
+    const columns = new Columns(names, [sample], intake, { clock, ofLog: true })
     const timeOf = namedTimeColumn(columns, 'time')
-    const ownerOf = namedOwnerColumns(columns)
-    const entryOf = logColumns(columns)
-    if (!this.intake.columns.length)
-      this.intake.columns = keys.map((name, index) => ({ name, meaning: columns.meanings[index] ?? 'not used' }))
-    return (row, timed) => ({ timeUs: timed ? undefined : timeOf?.(row), owner: ownerOf(row), ...entryOf(row) })
-  }
-
-  /** A line that names only its host still belongs to the file's service. */
-  private ownerOf({ owner, timeUs }: Parsed): Resource {
-    if (owner?.service) return owner
-    if (!owner && timeUs === undefined && this.latest) return this.latest
-    this.fileOwner ??= ownerOfFile(this.intake)
-    return owner ? resourceOf({ ...owner, service: this.fileOwner.service }) : this.fileOwner
-  }
-
-  private take(parsed: Parsed): void {
-    const { timeUs, severity = 0, text, traceId, spanId } = parsed
-    const resource = this.ownerOf(parsed)
-    const before = this.open.get(resource)?.record
-    const stackLine =
-      STACK_LINE.test(text) ||
-      (PYTHON_VERDICT.test(text) && /\n\s[^\n]*$/.test(before?.text ?? '') && before?.text.includes('Traceback'))
-    if (
-      before &&
-      (timeUs === undefined || (stackLine && !severity && Math.abs(timeUs - before.timeUs) < SAME_ENTRY_US))
-    ) {
-      if (before.text.length <= MAX_TEXT_CHARS) before.text += `\n${text}`
-      return
-    }
-    if (timeUs === undefined) throw new BrokenRow('it has no time')
-    this.close(resource)
-    this.latest = resource
-    this.open.set(resource, {
-      position: this.intake.position,
-      record: { signal: 'log', timeUs, resource, severity, text, traceId, spanId },
-    })
-  }
-
-  private close(owner: Resource): void {
-    const { intake } = this
-    const entry = this.open.get(owner)
-    const { position } = intake
-    this.open.delete(owner)
-    if (entry) intake.row(entry.position, entry.record, (record) => intake.add(record))
-    intake.position = position
+    const entryOf = entryFields(columns, { service: intake.settings.service })
+    if (!intake.columns.length)
+      intake.columns = names.map((name, index) => ({ name, meaning: columns.meanings[index] ?? 'not used' }))
+    return (row) => ({ entry: entryOf(row), timeOf: () => timeOf?.(row) })
   }
 }
 
+/** Whether a line, without its prefix, has a time as a log writes it. */
+function isTimed(line: string): boolean {
+  const fields = fieldsIn(line)
+  if (!fields) return line.startsWith(W3C_FIELDS) || stampOf(line) !== undefined
+  const names = new FieldNames([...fields.keys()], { ofLog: true })
+  return names.has('time') || names.has('start')
+}
+
 export function looksLikeLog(head: string[]): boolean {
-  return head.slice(0, 200).some((line) => {
-    const text = withoutColours(line.replace(PREFIX, ''))
-    return stampOf(text) || [...(fieldsIn(text)?.keys() ?? [])].some((key) => keysFor('time').includes(keyOf(key)))
-  })
+  const lines = head.slice(0, HEAD_LINES).map(withoutTerminalCodes)
+  const prefixes = prefixesIn(lines)
+  return lines.some((line) => isTimed(splitPrefix(line, prefixes).rest))
 }
 
 export async function readLogText(batches: AsyncIterable<string[]>, intake: Intake): Promise<void> {
   const log = new LogLines(intake)
   let position = 0
   for await (const lines of batches) {
-    if (!position) log.clock.learn(lines.map((line) => stampOf(line)?.time ?? ''))
+    if (!position) log.learn(lines)
     for (const line of lines) intake.row(++position, line, (text) => log.line(text))
   }
   log.end()

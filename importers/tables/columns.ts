@@ -1,46 +1,32 @@
 import { InputError } from '../../schemas/errors.js'
-import type { Intake } from '../intake.js'
+import type { Resource } from '../../schemas/telemetry.js'
+import { cellAt, FieldNames } from '../../streams/ingest/fields/field-names.js'
+import { namesOwner, ownerFields } from '../../streams/ingest/fields/owner.js'
+import { ownerOfFile } from '../files/file-name.js'
+import { BrokenRow, type Intake } from '../intake.js'
 import { Clock, looksLikeTime } from '../values/clock.js'
 import { isAbsent, looksLikeNumber, Numbers } from '../values/numbers.js'
-import { keyOf, keysFor, type Role } from './roles.js'
 
 export type RowReader = (row: string[]) => void
-
-/** '' for a column that the table lacks. */
-export function cellAt(row: string[], index: number): string {
-  return index < 0 ? '' : (row[index] ?? '')
-}
-
-/** Like `cellAt`, and '' too for the words that tools write in place of a missing name or id. */
-export function nameAt(row: string[], index: number): string {
-  const cell = cellAt(row, index)
-  return cell.length <= 4 && /^(null|nan|n\/a|-)$/i.test(cell) ? '' : cell
-}
 
 export function most<Item>(items: Item[], test: (item: Item) => boolean): boolean {
   return items.filter(test).length * 2 > items.length
 }
 
-/** A table's header and first rows, and the means to read its cells. Each column can be claimed for one meaning. */
-export class Columns {
-  readonly meanings: (string | undefined)[]
-  readonly keys: string[]
+/** A table's header and first rows, and the means to read its cells. */
+export class Columns extends FieldNames {
   readonly numbers: Numbers
-  private readonly mapped = new Map<string, number>()
+  readonly clock: Clock
 
   constructor(
-    readonly header: string[],
+    header: string[],
     readonly sample: string[][],
     readonly intake: Intake,
-    readonly clock = new Clock(intake),
-    commaLikely = false,
+    { clock = new Clock(intake), commaLikely = false, ofLog = false } = {},
   ) {
-    this.keys = header.map(keyOf)
-    this.meanings = header.map(() => undefined)
+    super(header, { mapping: intake.settings.columns, ofLog })
+    this.clock = clock
     this.numbers = new Numbers(intake, commaLikely)
-    for (const [role, name] of Object.entries(intake.settings.columns ?? {})) {
-      this.mapped.set(role, header.includes(name) ? header.indexOf(name) : this.keys.indexOf(keyOf(name)))
-    }
   }
 
   /** Refuses a mapping that names a column which is not there. */
@@ -56,28 +42,6 @@ export class Columns {
     return new InputError(
       `${this.intake.path}: ${cause} (its columns are ${names.join(', ')}${this.header.length > 12 ? ', …' : ''}); "columns" under input.files in the configuration can say what they mean`,
     )
-  }
-
-  /** The unclaimed columns that could have this role, best first. */
-  candidates(role: Role): number[] {
-    const free = this.unclaimed()
-    if (this.mapped.has(role)) return free.filter((index) => index === this.mapped.get(role))
-    const reserved = [...this.mapped.values()]
-    return keysFor(role).flatMap((key) => free.filter((index) => this.keys[index] === key && !reserved.includes(index)))
-  }
-
-  has(role: Role): boolean {
-    return this.candidates(role).length > 0
-  }
-
-  /** The index of the best column for the role, or -1. */
-  claim(role: Role, index = this.candidates(role)[0] ?? -1): number {
-    if (index >= 0) this.meanings[index] = role
-    return index
-  }
-
-  unclaimed(): number[] {
-    return [...this.header.keys()].filter((index) => !this.meanings[index])
   }
 
   /** The sample's cells in one column, without the absent ones. */
@@ -97,5 +61,22 @@ export class Columns {
   isNumeric(index: number): boolean {
     const cells = this.cells(index).slice(0, 20)
     return !cells.length || most(cells, looksLikeNumber)
+  }
+}
+
+/** Claims the columns that say whose row it is. The reader gives undefined for a row that does not say. */
+export function namedOwnerColumns(columns: Columns, serviceIndex?: number): (row: string[]) => Resource | undefined {
+  return ownerFields(columns, { serviceIndex, service: columns.intake.settings.service })
+}
+
+/** Like `namedOwnerColumns`, but a table with no such column belongs to whoever its path names. */
+export function ownerColumns(columns: Columns, serviceIndex?: number): (row: string[]) => Resource {
+  const isNamed = namesOwner(columns) || (serviceIndex ?? -1) >= 0
+  const fallback = isNamed ? undefined : ownerOfFile(columns.intake)
+  const ownerOf = namedOwnerColumns(columns, serviceIndex)
+  return (row) => {
+    const owner = ownerOf(row) ?? fallback
+    if (!owner) throw new BrokenRow('it names no service, pod or node')
+    return owner
   }
 }

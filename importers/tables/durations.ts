@@ -1,8 +1,9 @@
+import { cellAt } from '../../streams/ingest/fields/field-names.js'
+import { unitOfHeader } from '../../streams/ingest/fields/roles.js'
 import { BrokenRow, isPlausible, quoted } from '../intake.js'
 import { epochToUs, epochUnitUs } from '../values/epochs.js'
 import { convertUnit, isTimeUnit } from '../values/units.js'
-import { type Columns, cellAt } from './columns.js'
-import { unitOfHeader } from './roles.js'
+import type { Columns } from './columns.js'
 
 const UNITS = ['ns', 'us', 'ms', 's']
 const MIN_PAIRS = 5

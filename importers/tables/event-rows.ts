@@ -1,11 +1,11 @@
 import { resourceOf } from '../../schemas/resource.js'
 import type { EventRecord } from '../../schemas/telemetry.js'
+import { cellAt } from '../../streams/ingest/fields/field-names.js'
 import { attributesIn, parseObject } from '../../streams/ingest/meaning/attributes.js'
 import { kubernetesEventIn, kubernetesRecord } from '../../streams/ingest/meaning/kubernetes-events.js'
 import { ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
 import { BrokenRow, quoted } from '../intake.js'
-import { type Columns, cellAt, most, type RowReader } from './columns.js'
-import { namedOwnerColumns, ownerColumns } from './owner-columns.js'
+import { type Columns, most, namedOwnerColumns, ownerColumns, type RowReader } from './columns.js'
 import { timeColumn } from './time-column.js'
 
 const KINDS: [RegExp, EventRecord['kind']][] = [
@@ -30,10 +30,13 @@ export function eventRows(columns: Columns): RowReader | undefined {
   if (kindIndex === undefined || columns.has('value')) return undefined
   columns.claim('event', kindIndex)
   const timeOf = timeColumn(columns, 'time')
+  const versions = columns.candidates('version')
   const ownerOf = ownerColumns(columns)
   const texts = columns.has('text')
     ? [columns.claim('text')]
-    : columns.unclaimed().map((index) => columns.claim('text', index))
+    : [...new Set([...versions, ...columns.unclaimed()])]
+        .sort((a, b) => a - b)
+        .map((index) => columns.claim('text', index))
   return (row) => {
     const kind = kindOf(cellAt(row, kindIndex))
     if (!kind) throw new BrokenRow(`${quoted(cellAt(row, kindIndex))} is not deploy, change, restart, oom or alert`)

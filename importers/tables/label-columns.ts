@@ -1,10 +1,14 @@
 import { spellLabels } from '../../schemas/labels.js'
 import type { Resource } from '../../schemas/telemetry.js'
-import { type Columns, cellAt, nameAt } from './columns.js'
+import { cellAt, nameAt } from '../../streams/ingest/fields/field-names.js'
+import type { Columns } from './columns.js'
 
 /** Row numbers and remarks, which say nothing about a series. */
 export const INCIDENTAL =
   /^(|unnamed\d*|index|idx|indexlevel\d+|id|no|row|rowid|notes?|comments?|remarks?|description)$/
+
+/** The columns that name a call's two ends. */
+export type CallColumns = { caller?: number; callee?: number }
 
 const distinct = (columns: Columns, indexes: number[]): number =>
   new Set(columns.sample.map((row) => indexes.map((index) => row[index]).join('\n'))).size
@@ -13,10 +17,25 @@ const distinct = (columns: Columns, indexes: number[]): number =>
  * Claims the columns that tell series of one name apart: those that separate rows which are otherwise the same,
  * and those that stay the same within a series. One that only changes with time would cut its series into pieces.
  */
-export function labelColumns(columns: Columns, candidates: number[]): (row: string[], owner: Resource) => string {
+export function labelColumns(
+  columns: Columns,
+  candidates: number[],
+  call: CallColumns,
+): (row: string[], owner: Resource) => string {
   const withMeaning = (...meanings: string[]): number[] =>
     [...columns.meanings.keys()].filter((index) => meanings.includes(columns.meanings[index] ?? ''))
-  const series = withMeaning('service', 'pod', 'instance', 'node', 'metric')
+  const series = withMeaning(
+    'service',
+    'pod',
+    'instance',
+    'node',
+    'namespace',
+    'cluster',
+    'version',
+    'metric',
+    'caller',
+    'callee',
+  )
   const point = [...series, ...withMeaning('time')]
   const labels = candidates.filter((index) => {
     if (INCIDENTAL.test(columns.keys[index] ?? '')) return false
@@ -34,11 +53,13 @@ export function labelColumns(columns: Columns, candidates: number[]): (row: stri
     )
   }
   const [instance = -1] = withMeaning('instance')
-  if (!labels.length && instance < 0) return () => ''
+  const ends = Object.entries(call)
+  if (!labels.length && instance < 0 && !ends.length) return () => ''
   return (row, { service, instance: pod, node }) => {
     // An instance's name may say more than its owner keeps, as in cart-0.outbound.
     const saysMore = !['', service, pod, node, `${node}.${pod}`].includes(nameAt(row, instance))
     const used = (saysMore ? [instance, ...labels] : labels).filter((index) => nameAt(row, index))
-    return spellLabels(used.map((index) => [columns.header[index] ?? '', cellAt(row, index)]))
+    const named = [...used.map((index) => [columns.header[index] ?? '', index] as const), ...ends]
+    return spellLabels(named.flatMap(([key, index]) => (nameAt(row, index) ? [[key, cellAt(row, index)]] : [])))
   }
 }

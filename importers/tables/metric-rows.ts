@@ -1,11 +1,13 @@
 import { unique } from '../../analysis/collections.js'
+import type { Resource } from '../../schemas/telemetry.js'
+import { cellAt, nameAt } from '../../streams/ingest/fields/field-names.js'
+import { namesOwner } from '../../streams/ingest/fields/owner.js'
+import { splitUnit } from '../../streams/ingest/fields/roles.js'
 import { stemOf } from '../files/file-name.js'
 import { BrokenRow, isPlausible } from '../intake.js'
-import { type Columns, cellAt, most, nameAt, type RowReader } from './columns.js'
-import { INCIDENTAL, labelColumns } from './label-columns.js'
-import { hasOwnerColumn, ownerColumns } from './owner-columns.js'
+import { type Columns, most, ownerColumns, type RowReader } from './columns.js'
+import { type CallColumns, INCIDENTAL, labelColumns } from './label-columns.js'
 import { readingsOf } from './readings.js'
-import { splitUnit } from './roles.js'
 import { selectorIn, seriesNamer } from './series-names.js'
 import { timeColumn } from './time-column.js'
 
@@ -25,11 +27,23 @@ const spare = (columns: Columns): number[] =>
 
 /** With no column known to name the service, a lone column of text is taken for it. */
 function guessServiceColumn(columns: Columns): number | undefined {
-  const [only, other] = spare(columns).filter((index) => !columns.isNumeric(index))
-  if (hasOwnerColumn(columns) || columns.intake.settings.service || only === undefined) return undefined
+  const places = (['namespace', 'cluster', 'version'] as const).flatMap((role) => columns.candidates(role))
+  const texts = spare(columns).filter((index) => !columns.isNumeric(index))
+  const [only, other] = texts.length > 1 ? texts.filter((index) => !places.includes(index)) : texts
+  if (namesOwner(columns) || columns.intake.settings.service || only === undefined) return undefined
   if (other !== undefined) throw columns.refuse('cannot tell which column names the service')
   columns.intake.notes.add(`the column ${columns.header[only]} was taken for the service`)
   return only
+}
+
+type Subject = { ownerOf: ((row: string[]) => Resource) | undefined; call: CallColumns }
+
+/** Claims the columns that say what a row is about. A call that names no owner is filed under its callee. */
+function subjectColumns(columns: Columns): Subject {
+  const isCall = columns.hasCall() && !columns.isNumeric(columns.candidates('callee')[0] ?? -1)
+  const call: CallColumns = isCall ? { caller: columns.claim('caller'), callee: columns.claim('callee') } : {}
+  const service = isCall && !namesOwner(columns) ? call.callee : guessServiceColumn(columns)
+  return { ownerOf: namesOwner(columns) || service !== undefined ? ownerColumns(columns, service) : undefined, call }
 }
 
 function remembered<Value>(compute: (key: string) => Value): (key: string) => Value {
@@ -46,9 +60,8 @@ export function longMetricRows(columns: Columns, values: number[]): RowReader {
   for (const index of values) columns.claim('value', index)
   const [metric, unitIndex] = [columns.claim('metric'), columns.claim('unit')]
   const timeOf = timeColumn(columns, 'time')
-  const service = guessServiceColumn(columns)
-  const ownerOf = hasOwnerColumn(columns) || service !== undefined ? ownerColumns(columns, service) : undefined
-  const labelsOf = labelColumns(columns, columns.unclaimed())
+  const { ownerOf, call } = subjectColumns(columns)
+  const labelsOf = labelColumns(columns, columns.unclaimed(), call)
   const nameOf = remembered(splitUnit)
   const seriesOf = remembered(seriesNamer(unique(columns.cells(metric).map((cell) => nameOf(cell).name)), intake))
   const [value = -1] = values
@@ -75,8 +88,7 @@ export function longMetricRows(columns: Columns, values: number[]): RowReader {
 export function wideMetricRows(columns: Columns): RowReader {
   const { header, intake } = columns
   const timeOf = timeColumn(columns, 'time')
-  const service = guessServiceColumn(columns)
-  const ownerOf = hasOwnerColumn(columns) || service !== undefined ? ownerColumns(columns, service) : undefined
+  const { ownerOf, call } = subjectColumns(columns)
   const metrics = spare(columns)
     .filter((index) => columns.isNumeric(index))
     .map((index) => ({ index, ...splitUnit(header[index] ?? '') }))
@@ -101,7 +113,7 @@ export function wideMetricRows(columns: Columns): RowReader {
       : `metric ${name}`
     columns.numbers.learn(columns.cells(index).slice(0, 50))
   }
-  const labelsOf = labelColumns(columns, ownerOf ? columns.unclaimed() : [])
+  const labelsOf = labelColumns(columns, ownerOf ? columns.unclaimed() : [], call)
   const add = readingsOf(columns)
   return (row) => {
     const timeUs = timeOf(row)

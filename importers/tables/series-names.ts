@@ -1,8 +1,8 @@
 import { parseLabels } from '../../schemas/labels.js'
-import { deploymentOf, resourceOf } from '../../schemas/resource.js'
+import { deploymentOf, resourceOf, serviceOfPod } from '../../schemas/resource.js'
 import type { Resource } from '../../schemas/telemetry.js'
 import { labelsBeside, ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
-import { ownerOfFile, stemOf } from '../files/file-name.js'
+import { hostOfFile, isGrafanaExport, ownerOfFile, stemOf } from '../files/file-name.js'
 import type { Intake } from '../intake.js'
 import { most } from './columns.js'
 
@@ -10,6 +10,10 @@ const METRIC_WORD =
   /^(cpu|mem|memory|rss|heap|gc|disk|io|fs|net|network|rx|tx|sockets?|lat|latency|duration|response|p\d\d|errors?|err|success|availability|requests?|rps|qps|throughput|load|workload|restarts?|container|process|jvm|http|grpc|rpc)(?![a-z])/i
 const QUALIFIER =
   /^(p?\d+|usage|used|util|total|rate|avg|mean|min|max|sum|count|limit|requests?|percent|pct|bytes|seconds|ms|in|out|read|write|user|system)(?![a-z])/i
+
+/** The legends of a panel that divides one machine's CPU, memory or traffic. */
+const PART_WORD =
+  /^(busy|idle|iowait|steal|nice|softirq|irq|used|free|available|cached?|buffers?|swap|ram|total|reads?|writes?|recv|receive[d]?|trans|transmit(ted)?)(?![a-z_-])/i
 
 export interface SeriesName {
   resource: Resource
@@ -45,9 +49,10 @@ function splitterFor(names: string[]): (name: string) => { split: Split; fit: nu
   }
 }
 
-function seriesOf(owner: string, name: string): SeriesName {
-  const deployment = deploymentOf(owner)
-  return { resource: resourceOf({ service: deployment ?? owner, instance: deployment ? owner : '' }), name, labels: '' }
+/** Among Deployments' pods, a name such as ledger-0 is a pod's too. */
+function seriesOf(owner: string, name: string, amongPods = false): SeriesName {
+  const service = amongPods ? serviceOfPod(owner) : (deploymentOf(owner) ?? owner)
+  return { resource: resourceOf({ service, instance: service === owner ? '' : owner }), name, labels: '' }
 }
 
 /** Reads `name{pod="cart-0"}`, as Prometheus and Grafana name a series. */
@@ -62,6 +67,15 @@ export function selectorIn(text: string, intake: Intake, owner?: Resource): Seri
 
 /** For a table with no column that says whose row it is: works out from all the series' names what each describes. */
 export function seriesNamer(names: string[], intake: Intake): (name: string) => SeriesName {
+  if (
+    isGrafanaExport(intake.path) &&
+    !intake.settings.service &&
+    most(names, (name) => PART_WORD.test(name)) &&
+    !most(names, (name) => name.endsWith('}'))
+  ) {
+    const resource = hostOfFile(intake)
+    return (name) => ({ resource, name: `${stemOf(intake.path)} ${name}`.trim(), labels: '' })
+  }
   const splitOf = splitterFor(names)
   const inGrid = (name: string): boolean => (splitOf(name)?.fit ?? 0) >= 4
   const startsAsMetric = (name: string): boolean => METRIC_WORD.test(name) && !/^[a-z]+-[a-z]/i.test(name)
@@ -85,6 +99,6 @@ export function seriesNamer(names: string[], intake: Intake): (name: string) => 
     intake.warnings.add(
       `each series was taken for a service, and the metric "${metric}" from the file's name ("service" under input.files reads them as metrics)`,
     )
-    return seriesOf(name, metric)
+    return seriesOf(name, metric, names.some(deploymentOf))
   }
 }

@@ -1,12 +1,13 @@
 import { resourceOf } from '../../schemas/resource.js'
 import { DEFAULT_ENVIRONMENT, type Resource } from '../../schemas/telemetry.js'
+import { cellAt, nameAt } from '../../streams/ingest/fields/field-names.js'
+import { namesOwner } from '../../streams/ingest/fields/owner.js'
 import { attributesIn, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
 import { failedByStatus, type SpanReport, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
 import { statusIn } from '../../streams/ingest/meaning/status.js'
 import { BrokenRow } from '../intake.js'
-import { type Columns, cellAt, nameAt, type RowReader } from './columns.js'
+import { type Columns, ownerColumns, type RowReader } from './columns.js'
 import { durationColumn } from './durations.js'
-import { hasOwnerColumn, ownerColumns } from './owner-columns.js'
 import { namedTimeColumn, timeColumn } from './time-column.js'
 
 const NO_PARENT = /^(root|none|nil|undefined|-1|0+)$/i
@@ -20,7 +21,7 @@ function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: st
     'resource',
     columns.candidates('resource').find((at) => columns.cells(at)[0]?.startsWith('{')) ?? -1,
   )
-  const namedOf = index < 0 || hasOwnerColumn(columns) ? ownerColumns(columns, serviceIndex) : undefined
+  const namedOf = index < 0 || namesOwner(columns) ? ownerColumns(columns, serviceIndex) : undefined
   if (namedOf && index < 0) return namedOf
   return (row) => {
     const named = Object.entries(namedOf?.(row) ?? {}).filter(([, name]) => name && name !== DEFAULT_ENVIRONMENT)

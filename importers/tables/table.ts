@@ -1,18 +1,23 @@
 import { resourceOf } from '../../schemas/resource.js'
+import { cellAt } from '../../streams/ingest/fields/field-names.js'
+import { namesOwner } from '../../streams/ingest/fields/owner.js'
+import { entryFields } from '../../streams/ingest/logs/entry.js'
+import { namesRequest } from '../../streams/ingest/logs/request-fields.js'
 import { BrokenRow, type Intake } from '../intake.js'
-import { logColumns } from '../logs/log-columns.js'
+import { LogEntries } from '../logs/entries.js'
 import { orderShownBy } from '../values/clock.js'
 import { parseWritten } from '../values/written-time.js'
-import { Columns, cellAt, type RowReader } from './columns.js'
+import { Columns, type RowReader } from './columns.js'
 import { alertRows, eventRows, kubernetesEventRows } from './event-rows.js'
 import { longMetricRows, valueColumnOf, wideMetricRows } from './metric-rows.js'
-import { ownerColumns } from './owner-columns.js'
 import { spanRows } from './span-rows.js'
 import { timeColumn } from './time-column.js'
 
 const SAMPLE_ROWS = 200
 /** How far to read on for a date that shows whether the day or the month comes first. */
 const MAX_SAMPLE_CELLS = 2_000_000
+
+const AGGREGATE = /^((request)?count|requests|hits|rps|qps|rate|errors)$|^(p\d\d|avg|mean|median)|(total|rate|p\d\d)$/
 
 function dependencyRows(columns: Columns): RowReader {
   const [caller, callee] = [columns.claim('caller'), columns.claim('callee')]
@@ -22,11 +27,23 @@ function dependencyRows(columns: Columns): RowReader {
   }
 }
 
-function logRows(columns: Columns, text?: number): RowReader {
+function logRows(columns: Columns, textIndex?: number): RowReader {
+  const { intake } = columns
   const timeOf = timeColumn(columns, 'time')
-  const entryOf = logColumns(columns, text)
-  const ownerOf = ownerColumns(columns)
-  return (row) => columns.intake.add({ signal: 'log', timeUs: timeOf(row), resource: ownerOf(row), ...entryOf(row) })
+  const mustName = namesOwner(columns) && !namesRequest(columns)
+  const entryOf = entryFields(columns, { textIndex, service: intake.settings.service })
+  const entries = new LogEntries(intake)
+  return (row) => {
+    const timeUs = timeOf(row)
+    const entry = entryOf(row)
+    if (mustName && !entry.owner) throw new BrokenRow('it names no service, pod or node')
+    entries.add(entry, timeUs, mustName ? entry.owner : undefined)
+  }
+}
+
+/** Whether each row is one request, and not a figure for many. */
+export function isAccessLog(columns: Columns): boolean {
+  return namesRequest(columns) && !columns.has('value') && !columns.keys.some((key) => AGGREGATE.test(key))
 }
 
 export function isSpanTable(columns: Columns): boolean {
@@ -46,6 +63,7 @@ function recognise(columns: Columns): [content: string, read: RowReader] {
   const value = valueColumnOf(columns)
   if (columns.has('metric') && value) return ['metrics, one a row', longMetricRows(columns, value)]
   if (columns.has('text')) return ['logs', logRows(columns)]
+  if (isAccessLog(columns)) return ['access log', logRows(columns)]
   const wordy = columns.candidates('value').find((index) => !columns.isNumeric(index))
   if (wordy !== undefined) return ['logs', logRows(columns, wordy)]
   if (columns.has('traceId'))
@@ -92,7 +110,7 @@ export class TableReader {
   private begin(): void {
     const { intake, header } = this
     const rows = this.sample.map(({ cells }) => cells)
-    const columns = new Columns(header, rows.slice(0, SAMPLE_ROWS), intake, undefined, this.commaLikely)
+    const columns = new Columns(header, rows.slice(0, SAMPLE_ROWS), intake, { commaLikely: this.commaLikely })
     intake.position = this.sample[0]?.position ?? 0
     columns.checkMapping()
     if (this.dateColumn >= 0) columns.clock.learn(rows.map((row) => cellAt(row, this.dateColumn)))

@@ -1,8 +1,9 @@
+import { cellAt } from '../../streams/ingest/fields/field-names.js'
 import { isPlausible } from '../intake.js'
 import { looksLikeTime } from '../values/clock.js'
 import { epochToUs } from '../values/epochs.js'
 import { parseWritten } from '../values/written-time.js'
-import { type Columns, cellAt, most } from './columns.js'
+import { type Columns, most } from './columns.js'
 
 const CLOCK_ONLY = /^\d\d?:\d\d/
 const AGREEING_US = 60e6
@@ -78,10 +79,12 @@ export function namedTimeColumn(
   role: 'time' | 'start' | 'end',
   guess = false,
 ): ((row: string[]) => number) | undefined {
-  const named = [
+  const all = [
     ...columns.candidates(role),
     ...(role === 'time' && !columns.has('time') ? columns.candidates('start') : []),
   ]
+  // A nested field may hold the time of something else.
+  const named = all.every((index) => columns.isNested(index)) ? all : all.filter((index) => !columns.isNested(index))
   let sources = sourcesAmong(columns, named)
   if (!sources.length && guess && !columns.intake.settings.columns?.[role]) {
     // A header in another language: go by the cells. Only a leading column of big numbers is taken for an epoch.

@@ -34,6 +34,8 @@ export const ColumnRole = z.enum([
   'node',
   'environment',
   'version',
+  'namespace',
+  'cluster',
   'metric',
   'value',
   'unit',

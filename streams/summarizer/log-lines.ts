@@ -1,6 +1,7 @@
 import { exceptionLine, isCause, isFrame, linesBesideFrames } from '../../analysis/summaries/tracebacks.js'
 import { parseObject, textOf } from '../ingest/meaning/attributes.js'
-import { logTemplate, severityInText } from './templates.js'
+import { severityInText } from '../ingest/meaning/severity.js'
+import { logTemplate } from './templates.js'
 
 const SAMPLE_CHARS = 500
 const ERROR = 17

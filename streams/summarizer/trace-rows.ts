@@ -50,6 +50,8 @@ function answerTo(node: SpanNode): SpanNode | undefined {
 
 const queueOf = ({ detail }: SpanSite): string => operationTemplate(detail?.queue ?? '')
 
+const isFromLog = ({ detail }: SpanSite): boolean => detail?.fromLog ?? false
+
 function kept<Row>(rows: Row[], row: Row): Row {
   rows.push(row)
   return row
@@ -102,7 +104,7 @@ class TraceFolder {
     const { service, namespace, cluster, instance } = site.resource
     const name = operationTemplate(site.operation)
     const steps = this.sequences.at(keyOf(service, namespace, cluster, name))
-    const key = keyOf(service, namespace, cluster, instance, name, site.kind, queueOf(site))
+    const key = keyOf(service, namespace, cluster, instance, name, site.kind, queueOf(site), isFromLog(site))
     const operation = entry(this.operations, key, () => {
       const [calls, logs] = [steps.at('calls'), steps.at('logs')]
       return { name, fullName: `${service} ${name}`, root: undefined, inner: undefined, calls, logs }
@@ -127,7 +129,13 @@ class TraceFolder {
   private callFrom(site: SpanSite, callee: string): CallRow {
     const { address, system } = site.detail ?? NO_DETAIL
     const operation = system && this.operationOf(site).name
-    return { ...emptyCall(site.resource, callee), address, system, operation }
+    return {
+      ...emptyCall(site.resource, callee),
+      address,
+      system,
+      operation,
+      ...(isFromLog(site) && { fromLog: true }),
+    }
   }
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
@@ -159,6 +167,7 @@ class TraceFolder {
     const row = (node.isRoot ? operation.root : operation.inner) ?? this.beginRow(operation, node)
     this.addTiming(row, node, outcomeOf(node.site))
     addDuration(row.self, callsOut(node) ? 0 : node.selfUs)
+    if (isFromLog(node.site)) return
     let after = ''
     for (const child of node.children) after = this.addStep(node, operation, 'calls', after, this.stepName(node, child))
     this.addStep(node, operation, 'calls', after, '')
@@ -171,7 +180,13 @@ class TraceFolder {
 
   private beginRow(operation: Operation, { site, isRoot: root }: SpanNode): OperationRow {
     const { service, namespace, cluster, instance } = site.resource
-    const subject = { operation: operation.name, root, kind: site.kind, queue: queueOf(site) }
+    const subject = {
+      operation: operation.name,
+      root,
+      kind: site.kind,
+      queue: queueOf(site),
+      ...(isFromLog(site) && { fromLog: true }),
+    }
     const row = { service, namespace, cluster, instance, ...subject, ...emptyTiming(), self: emptySketch() }
     operation[root ? 'root' : 'inner'] = row
     return kept(this.rows.operations, row)

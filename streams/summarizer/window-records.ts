@@ -1,3 +1,4 @@
+import { countRequestsOnce } from '../../analysis/summaries/merge.js'
 import type { SummaryRows } from '../../schemas/summary.js'
 import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 import { ROW_BYTES, SITE, SpanTable } from '../spans/span-table.js'
@@ -51,7 +52,9 @@ export class WindowRecords {
 
   /** Its rows so far, with `related` windows' spans and lines to complete its traces. */
   rows(environment: string, related: readonly WindowRecords[], bounds: Bounds): SummaryRows {
-    const { operations, calls, sequences } = traceRows(tracesOf(this, related, bounds), environment, bounds.fromUs)
+    const { operations, calls, sequences } = countRequestsOnce(
+      traceRows(tracesOf(this, related, bounds), environment, bounds.fromUs),
+    )
     const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
     const resources = new Set([...this.spanResources(bounds.untilUs), ...this.resources])
     return {

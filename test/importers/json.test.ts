@@ -172,3 +172,128 @@ test("Serilog's compact lines and Elasticsearch's hits are logs", async () => {
     { service: 'cart', severity: 17, text: 'boom' },
   ])
 })
+
+test.each<[string, string | object]>([
+  [
+    'Datadog',
+    {
+      series: [
+        {
+          metric: 'cpu',
+          scope: 'service:cart',
+          pointlist: [
+            [NOON_S * 1000, 12.5],
+            [NOON_S * 1000 + 1, null],
+          ],
+        },
+      ],
+    },
+  ],
+  ["CloudWatch's get-metric-data", { MetricDataResults: [{ Label: 'cart cpu', Timestamps: [NOON], Values: [12.5] }] }],
+  [
+    "CloudWatch's get-metric-statistics",
+    { Label: 'cpu', Datapoints: [{ Timestamp: NOON, Average: 12.5, Unit: 'Percent' }] },
+  ],
+  [
+    'Google Cloud',
+    {
+      timeSeries: [
+        {
+          metric: { type: 'cpu' },
+          resource: { labels: { pod_name: 'cart-0' } },
+          metricKind: 'GAUGE',
+          points: [{ interval: { endTime: NOON }, value: { doubleValue: 12.5 } }],
+        },
+      ],
+    },
+  ],
+  [
+    'Grafana',
+    {
+      results: {
+        A: {
+          frames: [
+            {
+              schema: {
+                fields: [
+                  { name: 'Time', type: 'time' },
+                  { name: 'cpu', type: 'number', labels: { app: 'cart' } },
+                ],
+              },
+              data: { values: [[NOON_S * 1000], [12.5]] },
+            },
+          ],
+        },
+      },
+    },
+  ],
+  [
+    'InfluxDB',
+    {
+      results: [
+        { series: [{ name: 'cpu', tags: { service: 'cart' }, columns: ['time', 'mean'], values: [[NOON, 12.5]] }] },
+      ],
+    },
+  ],
+  ['Graphite', [{ target: 'cpu', datapoints: [[12.5, NOON_S]] }]],
+  ["Prometheus's text format", `# TYPE cpu gauge\ncpu{service="cart",} 12.5 ${NOON_S}000\n# EOF\n`],
+])('a download from %s gives its readings', async (_, content) => {
+  expect((await readFile('cart.json', content)).rows).toMatchObject([
+    { timeUs: NOON_US, service: 'cart', name: expect.stringMatching(/^cpu/), value: 12.5, kind: 'gauge', labels: '' },
+  ])
+})
+
+test("in Prometheus's text format a counter is known by its type, and a scrape with no times is refused", async () => {
+  expect(await read(`# TYPE hits counter\nhits 3 ${NOON_S}\n`)).toMatchObject([{ kind: 'cumulative' }])
+  await expect(read('# TYPE hits counter\nhits 3\n')).rejects.toThrow("Prometheus's text format, with no times")
+})
+
+test("Grafana's download of a trace has OTLP's old names", async () => {
+  const spans = [
+    {
+      traceId: 'ab',
+      spanId: 'cd',
+      parentSpanId: '0000000000000000',
+      startTimeUnixNano: NOON_US * 1000,
+      endTimeUnixNano: (NOON_US + 25_000) * 1000,
+    },
+  ]
+  expect(await read({ batches: [{ instrumentationLibrarySpans: [{ spans }] }] })).toMatchObject([
+    { durationUs: 25_000, parentSpanId: '' },
+  ])
+})
+
+test("Zipkin's late fragment joins its span, and a span that never finished is skipped", async () => {
+  const span = { traceId: 't', id: 'a', localEndpoint: { serviceName: 'cart' } }
+  const { rows, skipped } = await readFile('t.json', [
+    { ...span, kind: 'SERVER', timestamp: NOON_US, duration: 9 },
+    { ...span, id: 'b', kind: 'CLIENT', timestamp: NOON_US },
+    { ...span, tags: { error: 'boom' } },
+  ])
+  expect(rows).toMatchObject([{ kind: 'server', durationUs: 9, failed: true }])
+  expect(skipped.examples).toMatchObject([{ reason: expect.stringContaining('duration is unknown') }])
+})
+
+test("Jaeger's FOLLOWS_FROM is a link and no parent", async () => {
+  const span = {
+    traceID: 't',
+    spanID: 'b',
+    references: [{ refType: 'FOLLOWS_FROM', spanID: 'a' }],
+    startTime: NOON_US,
+    duration: 7,
+    tags: [{ key: 'span.kind', value: 'consumer' }],
+    process: { serviceName: 'cart' },
+  }
+  expect(await read(span)).toMatchObject([{ parentSpanId: '', links: [{ traceId: 't', spanId: 'a' }] }])
+})
+
+test("Loki's trace ids are read from a stream's labels and from an entry's metadata", async () => {
+  const values = [
+    [`${NOON_US}000`, 'a'],
+    [`${NOON_US}001`, 'b', { structuredMetadata: { trace_id: 'own' } }],
+  ]
+  expect(await read(answer({ stream: { app: 'cart', trace_id: 't' }, values }))).toMatchObject([
+    { traceId: 't' },
+    { traceId: 'own' },
+  ])
+})

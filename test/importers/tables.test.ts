@@ -244,3 +244,33 @@ test('a header may be longer than one read of the file', async () => {
 test('spans with no trace id are refused, and not taken for a metric', async () => {
   await expect(table('time,span_id,service,duration_ms', `${NOON},a1,cart,5`)).rejects.toThrow('also need a trace id')
 })
+
+test('a table may state a namespace, a cluster and a version', async () => {
+  const place = { service: 'cart', namespace: 'shop', cluster: 'eu', version: '2' }
+  expect(await table('time,service,namespace,cluster,version,cpu', `${NOON},cart,shop,eu,2,1`)).toMatchObject([
+    { ...place, name: 'cpu', labels: '' },
+  ])
+  expect(await table('time,service,namespace,cluster,version,event', `${NOON},cart,shop,eu,2,deploy`)).toMatchObject([
+    { ...place, text: '2' },
+  ])
+  expect(await table('time,service,namespace,message', `${NOON},cart,shop,up`)).toMatchObject([{ namespace: 'shop' }])
+})
+
+test('a row with a caller and a callee keeps both as labels', async () => {
+  const call = { service: 'cart', name: 'latency', labels: 'callee="cart",caller="web"' }
+  expect(await table('time,source,destination,latency', `${NOON},web,cart,3`)).toMatchObject([call])
+  expect(await table('time,service,caller,callee,metric,value', `${NOON},web,web,cart,latency,3`)).toMatchObject([
+    { ...call, service: 'web' },
+  ])
+})
+
+test("a Grafana panel's legends may be pods, or the parts of one machine's CPU", async () => {
+  const panel = async (legends: string) =>
+    (await readFile('CPU-data-2024-03-14 12_30_00.csv', lines(`Time,${legends}`, `${NOON},1,2,3`))).rows
+  expect((await panel('cart-579f59597d-wc2lz,db-0,db-1')).map(({ service }) => service)).toEqual(['cart', 'db', 'db'])
+  expect(await panel('Busy System,Busy User,Idle')).toMatchObject([
+    { service: '', node: 'host', name: 'CPU Busy System' },
+    {},
+    {},
+  ])
+})

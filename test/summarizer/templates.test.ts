@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { logTemplate, operationTemplate, severityInText } from '../../streams/summarizer/templates.js'
+import { severityInText } from '../../streams/ingest/meaning/severity.js'
+import { logTemplate, operationTemplate } from '../../streams/summarizer/templates.js'
 
 test.each([
   ['2024-03-01T10:00:00Z order 4711 paid in 12.5ms', 'order paid in'],
@@ -10,6 +11,13 @@ test.each([
   ['订单 42 支付失败', '订单 支付失败'],
   ['订单12345处理失败', '订单 处理失败'],
   ['level=error err="connection refused"', 'connection refused'],
+  ['cafe\u0301 ferme\u0301', 'caf\u00e9 ferm\u00e9'],
+  ['भुगतान विफल', 'भुगतान विफल'],
+  [
+    '10.0.0.1 - - [04/Mar/2025:14:00:01 +0000] "GET /item/7?a=b HTTP/1.1" 502 5 "-" "Mozilla/5.0 (X11)"',
+    'GET /item/* 502',
+  ],
+  ['[Tue Mar 04 14:00:01 2025] [core:notice] up', 'core:notice up'],
   ['12345', '(no words)'],
 ])('the template of %j is %j', (line, template) => {
   expect(logTemplate(line)).toBe(template)
@@ -26,6 +34,7 @@ test.each([
   ['log_level=error disk', 17],
   ['"GET /a HTTP/1.1" 502 17', 17],
   ['"GET /a HTTP/1.1" 200 512', 0],
+  ['lb[1]: 10.0.0.1:1 web cart/<NOSRV> 0/-1/-1/-1/0 503 212 - - SC-- 1/1/0/0/0 0/0 "GET /a HTTP/1.1"', 17],
   ['finished with no error', 0],
 ])('the severity of %j is %i', (line, severity) => {
   expect(severityInText(line)).toBe(severity)

@@ -1,10 +1,10 @@
 import { quoted } from '../../../importers/intake.js'
 import { CsvRows, cellsOf, DELIMITERS } from '../../../importers/tables/csv-rows.js'
 import { MAX_TITLE_LINES } from '../../../importers/tables/header.js'
-import { keyOf } from '../../../importers/tables/roles.js'
 import { readAt } from '../../../io/json-file.js'
 import { readText } from '../../../io/text-file.js'
 import { InputError } from '../../../schemas/errors.js'
+import { keyOf } from '../../../streams/ingest/fields/roles.js'
 
 /** The first line that names these columns, below any title. */
 function findColumns(path: string, lines: string[], names: string[]) {

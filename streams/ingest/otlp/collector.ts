@@ -135,7 +135,7 @@ export class RecordCollector implements ItemSink {
   }
 
   log(log: LogItem): void {
-    this.keep(logMeaning(log, this.sender, this.attributes))
+    for (const record of logMeaning(log, this.sender, this.attributes, this.records.length)) this.keep(record)
   }
 
   point({ name, unit, kind }: MetricShape, item: PointItem): void {

@@ -1,6 +1,15 @@
-import { isObject } from '../../../schemas/json.js'
-import { EventKind, type EventRecord, type LogRecord, type Resource } from '../../../schemas/telemetry.js'
-import { type Attributes, firstText, textOf } from '../meaning/attributes.js'
+import { resourceOf } from '../../../schemas/resource.js'
+import {
+  EventKind,
+  type EventRecord,
+  type LogRecord,
+  type Resource,
+  type TelemetryRecord,
+} from '../../../schemas/telemetry.js'
+import { entryInText, type LogEntry, plainEntry, severityOfEntry } from '../logs/entry.js'
+import { requestSpans } from '../logs/request.js'
+import { requestInText } from '../logs/request-lines.js'
+import { type Attributes, firstText, textOf, UNKNOWN_SERVICE } from '../meaning/attributes.js'
 import { type KubernetesEvent, kubernetesEventIn, kubernetesRecord } from '../meaning/kubernetes-events.js'
 import { severityOf } from '../meaning/severity.js'
 import { type LogItem, OWN } from './items.js'
@@ -32,34 +41,57 @@ function eventKindOf(name: string): EventRecord['kind'] | undefined {
   return CHANGE_EVENT.test(name) ? 'change' : undefined
 }
 
-function messageOf({ body, attributes }: LogItem): string {
-  const message = textOf(isObject(body) ? (body.message ?? body.msg ?? body) : body)
-  const ofBody = isObject(body) && (body.message ?? body.msg) ? textOf(body.error ?? body.err) : ''
+/** The body is read as a line of a file would be, unless it is a record's own text. */
+function entryOf({ body }: LogItem, exact: boolean): LogEntry {
+  return exact ? plainEntry(textOf(body)) : entryInText(textOf(body))
+}
+
+function withException(message: string, attributes: Attributes): string {
   const exception = [
     textOf(attributes.get('exception.type')),
-    firstText(attributes, ['exception.message', 'error.message', 'error', 'err']) || ofBody,
+    firstText(attributes, ['exception.message', 'error.message', 'error', 'err']),
   ].filter((part) => !/^(true|false|<nil>)$/.test(part))
   return [message, ...exception.filter((part) => !message.includes(part))].filter(Boolean).join(': ')
 }
 
-/** A log record is a line of a log, unless it is one of the events that explain incidents. */
-export function logMeaning(log: LogItem, resource: Resource, ofResource: Attributes): LogRecord | EventRecord {
+/**
+ * A log record is a line of a log, unless it is one of the events that explain incidents. A line of an access log also
+ * gives the spans of its request. `ordinal` is the record's place in its payload.
+ */
+export function logMeaning(log: LogItem, sender: Resource, ofResource: Attributes, ordinal: number): TelemetryRecord[] {
   const timeUs = log.timeUs || log.observedUs
   const event = kubernetesEventOf(log, ofResource)
-  if (event) return kubernetesRecord(event, timeUs, resource.environment, resource.cluster)
+  if (event) return [kubernetesRecord(event, timeUs, sender.environment, sender.cluster)]
   const name = log.eventName || firstText(log.attributes, ['event.name'])
   const kind = name ? eventKindOf(name) : undefined
-  const text = messageOf(log) || (name.startsWith(OWN.event) ? '' : name)
-  if (kind) return { signal: 'event', timeUs, resource, kind, text }
-  return {
+  const exact = ofResource.get(OWN.exact) === true
+  const entry = entryOf(log, exact)
+  const text = withException(entry.text, log.attributes) || (name.startsWith(OWN.event) ? '' : name)
+  if (kind) return [{ signal: 'event', timeUs, resource: sender, kind, text }]
+  const isUnnamed = !sender.service || sender.service.startsWith(UNKNOWN_SERVICE)
+  const resource = isUnnamed && entry.owner?.service ? ownerInBody(entry.owner, sender) : sender
+  const stated = log.severity >= 1 && log.severity <= 24 ? log.severity : severityOf(log.severityText)
+  const line: LogRecord = {
     signal: 'log',
     timeUs,
     resource,
-    severity: log.severity >= 1 && log.severity <= 24 ? log.severity : severityOf(log.severityText),
+    severity: stated || (entry.priority ? severityOfEntry(entry) : entry.severity),
     text,
-    traceId: idOf(log.traceId, log.attributes, OWN.traceId),
-    spanId: idOf(log.spanId, log.attributes, OWN.spanId),
+    traceId: idOf(log.traceId, log.attributes, OWN.traceId) || entry.traceId,
+    spanId: idOf(log.spanId, log.attributes, OWN.spanId) || entry.spanId,
   }
+  const request = exact || !timeUs ? undefined : (entry.request ?? requestInText(text))
+  return request ? [line, ...requestSpans(request, resource, timeUs, ordinal)] : [line]
+}
+
+function ownerInBody({ service, instance, node, namespace }: Resource, sender: Resource): Resource {
+  return resourceOf({
+    ...sender,
+    service,
+    instance,
+    node: node || sender.node,
+    namespace: namespace || sender.namespace,
+  })
 }
 
 /** An id of all zeros is OTLP's way to say none. */

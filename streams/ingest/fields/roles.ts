@@ -1,4 +1,4 @@
-import type { ColumnRole } from '../../schemas/config/input.js'
+import type { ColumnRole } from '../../../schemas/config/input.js'
 
 /** The headers that give a column its meaning, best first, as `keyOf` spells them. */
 const HEADERS: Record<Role, string> = {
@@ -13,7 +13,10 @@ const HEADERS: Record<Role, string> = {
   entityType: 'objecttype entityset entitytype',
   node: 'node nodename k8snodename k8nodename kubernetesnode kubernetesnodename kuberneteshost host hostname',
   environment: 'environment env deploymentenvironment deploymentenvironmentname',
-  version: 'serviceversion',
+  version: 'serviceversion appversion version',
+  namespace:
+    'namespace namespacename k8snamespace k8snamespacename kubenamespace kubernetesnamespace kubernetesnamespacename servicenamespace',
+  cluster: 'cluster clustername k8scluster k8sclustername kubeclustername',
   metric: 'metric metricname kpikey kpiname kpi name series measurement variable 指标',
   value: 'value metricvalue val reading 值',
   unit: 'unit units',
@@ -34,6 +37,22 @@ const HEADERS: Record<Role, string> = {
   callee: 'callee target dst destination server to child',
 }
 
+/** Further names that have a meaning only in a structured log. */
+const LOG_FIELDS: Partial<Record<Role, string>> = {
+  time: 'tdate timelocal timeiso8601 timegenerated timetimestamp instant acceptdate requestdate logtime edgestarttimestamp',
+  service: 'servicecontextservice applicationname kuberneteslabelsappkubernetesioname',
+  instance: 'kubernetescontainername',
+  node: 'computer machinename',
+  traceId: 'tr oteltraceid logginggoogleapiscomtrace trace',
+  spanId: 'sp otelspanid logginggoogleapiscomspanid',
+  text: 'renderedmessage messagetemplate shortmessage logmessage formattedmessage raw',
+  level: 'recordlevelname',
+}
+
+/** The objects in which loggers and log stores nest a line's own fields. */
+const ENVELOPES =
+  /^(?:(?:attributes|fields|jsonPayload|properties|record|resources?|labels|content|contextMap|mdc|extra)\.)+/i
+
 /** Beyond what the configuration can map, a column can hold attributes as JSON, or say what sort of thing a row names. */
 export type Role = ColumnRole | 'entityType' | 'attributes' | 'resource'
 
@@ -50,7 +69,7 @@ export function splitUnit(header: string): { name: string; unit: string } {
 const UNIT_SUFFIX =
   /^((?:time|timestamp|ts|epoch|starttime|start|endtime|end|duration|elapsed|latency)(?:unixnano)?)(?:in|unix|epoch)?(ns|nanos?|nanoseconds|us|micros|microseconds|ms|millis|milliseconds|s|secs?|seconds|utc|iso|local)$/
 
-const plainKey = (header: string): string =>
+export const plainKey = (header: string): string =>
   splitUnit(header)
     .name.normalize('NFKC')
     .toLowerCase()
@@ -68,5 +87,9 @@ export function unitOfHeader(header: string): string {
 }
 
 export const keysFor = (role: Role): string[] => KEYS.get(role) ?? []
+
+export const logKeysFor = (role: Role): string[] => LOG_FIELDS[role]?.split(' ') ?? []
+
+export const withoutEnvelope = (name: string): string => name.replace(ENVELOPES, '')
 
 export const isKnownHeader = (header: string): boolean => KNOWN.has(keyOf(header))
