@@ -65,7 +65,7 @@ export const Failure = z.object({
 export type Failure = z.infer<typeof Failure>
 
 const timing = {
-  /** Set where the requests were read from an access log. Their trace ids are in no trace store. */
+  /** Set where the requests were read from an access log. They have no example traces. */
   fromLog: z.boolean().optional(),
   /** A 4xx is not counted. */
   errors: z.int(),

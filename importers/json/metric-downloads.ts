@@ -21,7 +21,10 @@ const zip = (times: Value[], values: Value[]): Series['points'] => times.map((ti
 
 /** CloudWatch labels a series with its dimensions' values, and then the metric's name. */
 function namedByLabel(label: string): Pick<Series, 'name' | 'labels'> {
-  const words = label.split(' ').filter((word) => !word.startsWith('AWS/'))
+  const words = label
+    .trim()
+    .split(/\s+/)
+    .filter((word) => !word.startsWith('AWS/'))
   const [service, ...others] = words.slice(0, -1)
   const labels = { ...(service && { service }), ...(others.length > 0 && { dimensions: others.join(' ') }) }
   return { name: words.at(-1) ?? '', labels }

@@ -59,7 +59,7 @@ async function readLines(batches: AsyncIterable<string[]>, intake: Intake, docum
   let position = 0
   for await (const lines of batches) {
     for (const line of lines) {
-      const value = /^\s*[{[]/.test(line) ? parse(line) : undefined
+      const value = /^\s*[{[]/.test(line) ? parse(line.endsWith('},') ? line.slice(0, -1) : line) : undefined
       position++
       if (value !== undefined) intake.row(position, value, () => documents.read(value))
       else if (line.trim()) documents.readOther(position, line)

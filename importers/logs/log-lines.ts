@@ -30,6 +30,12 @@ export interface LineContext {
   spanId?: string
 }
 
+/** Undoes what a terminal, a web page or a chat adds: colours, no-break spaces for all spaces, and a code fence. */
+function tidy(line: string): string {
+  const text = withoutTerminalCodes(line)
+  return text.includes(' ') ? text : text.replaceAll('\u00a0', ' ').replace(/^```\w*$/, '')
+}
+
 const lacksYear = ({ time }: Stamp): boolean => Number.isNaN(parseWritten(time)?.date.year)
 
 /** Takes the prefixes, time and fields off the lines of a log, structured or not. */
@@ -49,7 +55,7 @@ export class LogLines {
 
   /** Settles from a file's first lines what one line cannot show. */
   learn(head: string[]): void {
-    const lines = head.map(withoutTerminalCodes)
+    const lines = head.map(tidy)
     if (lines.slice(0, 10).some((line) => line.startsWith(W3C_FIELDS))) this.w3cNames = []
     this.prefixes = prefixesIn(lines.slice(0, HEAD_LINES))
     const stamps = lines.flatMap((line) => stampOf(splitPrefix(line, this.prefixes).rest) ?? [])
@@ -61,7 +67,7 @@ export class LogLines {
   }
 
   line(line: string, outside: LineContext = {}): void {
-    const { owner = outside.owner, rest } = splitPrefix(withoutTerminalCodes(line), outside.owner ? [] : this.prefixes)
+    const { owner = outside.owner, rest } = splitPrefix(tidy(line), outside.owner ? [] : this.prefixes)
     const context = { ...outside, owner }
     if (rest.startsWith(W3C_FIELDS)) this.w3cNames = rest.slice(W3C_FIELDS.length).trim().split(/\s+/)
     const fields = fieldsIn(rest)
@@ -163,7 +169,7 @@ function isTimed(line: string): boolean {
 }
 
 export function looksLikeLog(head: string[]): boolean {
-  const lines = head.slice(0, HEAD_LINES).map(withoutTerminalCodes)
+  const lines = head.slice(0, HEAD_LINES).map(tidy)
   const prefixes = prefixesIn(lines)
   return lines.some((line) => isTimed(splitPrefix(line, prefixes).rest))
 }

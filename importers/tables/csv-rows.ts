@@ -17,8 +17,13 @@ function splitterFor(delimiter: Delimiter): (text: string) => Split {
   const cell = `(?:${unclosed}" *|(?! *")[^${delimiter}]*)`
   const complete = new RegExp(`^(?:${cell}[${delimiter}])*${cell}$`)
   const open = new RegExp(`^(?:${cell}[${delimiter}])*${unclosed}$`)
-  return (text) => {
-    if (text.includes('"') && !complete.test(text)) return open.test(text) ? 'open' : 'broken'
+  const padding = new RegExp(`"[^\\S${delimiter}]+(?=[${delimiter}]|$)`, 'g')
+  return (line) => {
+    let text = line
+    if (text.includes('"') && !complete.test(text)) {
+      text = line.replace(padding, '"')
+      if (!complete.test(text)) return open.test(text) ? 'open' : 'broken'
+    }
     // With no columns declared and a delimiter after the last cell, udsv reads a row of any length.
     const [cells = []] = stringArrs<string[]>(`${text}${delimiter}\n`)
     cells.pop()

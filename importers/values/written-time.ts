@@ -43,7 +43,7 @@ const ZONE = String.raw`(?: ?(?<zone>(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}
 /** Go and JavaScript repeat the zone by name, and Go adds its monotonic clock. */
 const TRAILER = String.raw`(?: [A-Z]{3,5}| [+-]\d+| ?[([][^)\]]*[)\]])?(?: m=\S+)?`
 const WITH_CLOCK = [
-  String.raw`(?<date>.+?)(?:[T_:-]|,? (?:at |@ |- )?)${CLOCK}${ZONE}${TRAILER}(?: (?<year>\d{4}))?`,
+  String.raw`(?<date>.+?)(?:[T_:]|(?<!^(?:[a-z]+\.?,? )?\w+[-/.] ?\w+\.?)-|,? (?:at |@ |- )?)${CLOCK}${ZONE}${TRAILER}(?: (?<year>\d{4}))?`,
   String.raw`(?<date>20\d{6})[T _-]?(?<hour>\d\d):?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?${ZONE}`,
 ].map((spelling) => new RegExp(`^${spelling}$`, 'i'))
 
@@ -56,7 +56,7 @@ function tidyDate(text: string): string {
       .replaceAll('. ', '.')
       .replace('日', '')
   return date
-    .replace(/(?<=\d)(st|nd|rd|th)\b/i, '')
+    .replace(/(?<=\d)(st|nd|rd|th)/i, '')
     .replace(/([a-z]{3})[a-z]*/i, ' $1 ')
     .replace(/[-/., ]+/g, ' ')
     .trim()

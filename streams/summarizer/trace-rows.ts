@@ -72,7 +72,8 @@ class TraceFolder {
   ) {}
 
   fold({ traceId, nodes, hasLogs }: TraceTree): void {
-    this.traceId = traceId
+    // A request from an access log has no trace that anybody could open.
+    this.traceId = nodes[0] && isFromLog(nodes[0].site) ? '' : traceId
     for (const node of nodes) {
       const { parent } = node
       // A call counts in the window of whichever side ends last.

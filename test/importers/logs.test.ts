@@ -180,6 +180,7 @@ test.each([
   [`${NOON} vm /usr/sbin/db[7]: boom`, { service: 'db', node: 'vm' }],
   [`<11>1 ${NOON} vm db 7 - [a@1 b="c"] boom`, { service: 'db', node: 'vm', severity: 17 }],
   [`${NOON} \x1b[2K\x1b[1;31mboom\x1b[0m`, {}],
+  [`\`\`\`\n${NOON}\u00a0vm\u00a0db[7]:\u00a0boom\n\`\`\``, { service: 'db' }],
   [`${NOON} stdout P bo\n${NOON} stdout F om`, {}],
 ])('the prefix of %j is dropped', async (line, expected) => {
   expect(await log(line)).toMatchObject([{ timeUs: NOON_US, text: 'boom', ...expected }])

@@ -120,7 +120,7 @@ const entryInFields = byShape((names) => entryFields(new FieldNames(names, { ofL
 /** Reads the body of a log record, or the text in a wrapper such as Docker's {"log": …}. It may be a line of JSON. */
 export function entryInText(line: string): LogEntry {
   const text = withoutTerminalCodes(line).replace(CONTAINER_RUNTIME, '')
-  const object = parseObject(text)
+  const object = parseObject(text.trimStart())
   if (!object) return plainEntry(text)
   const entry = entryInFields(flatten(object))
   // Docker wraps an empty line too.
