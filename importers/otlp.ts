@@ -1,7 +1,6 @@
 import { decompress } from 'fzstd'
 import protobuf from 'protobufjs/minimal.js'
 import { InputError, messageOf } from '../schemas/errors.js'
-import { isObject } from '../schemas/json.js'
 import { type Decoded, decodeOtlp, decodeOtlpDocument } from '../streams/ingest/otlp/decode.js'
 import { signalsOfJson } from '../streams/ingest/otlp/read-json.js'
 import { signalOfProtobuf } from '../streams/ingest/otlp/read-protobuf.js'
@@ -19,24 +18,6 @@ function take(intake: Intake, decode: () => Decoded): void {
   }
   for (const reason of decoded.rejected) intake.skip(reason)
   for (const record of decoded.records) intake.item(record, () => intake.add(record))
-}
-
-/** Older names for a document's lists. Tempo and Grafana's downloads still write them. */
-const OLD_NAMES = {
-  instrumentationLibrarySpans: 'scopeSpans',
-  instrumentationLibraryMetrics: 'scopeMetrics',
-  instrumentationLibraryLogs: 'scopeLogs',
-}
-
-export function inCurrentOtlp(document: Record<string, unknown>): Record<string, unknown> {
-  const current: Record<string, unknown> = Array.isArray(document.batches)
-    ? { resourceSpans: document.batches }
-    : document
-  for (const list of [current.resourceSpans, current.resourceMetrics, current.resourceLogs]) {
-    for (const resource of Array.isArray(list) ? list.filter(isObject) : [])
-      for (const [old, name] of Object.entries(OLD_NAMES)) if (old in resource) resource[name] ??= resource[old]
-  }
-  return current
 }
 
 /** False if the document is something else. */

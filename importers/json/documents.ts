@@ -5,7 +5,7 @@ import { kubernetesEventIn, kubernetesRecord } from '../../streams/ingest/meanin
 import { BrokenRow, type Intake, quoted } from '../intake.js'
 import { readClusterObject } from '../kubernetes/objects.js'
 import { LogLines } from '../logs/log-lines.js'
-import { inCurrentOtlp, readOtlpDocument } from '../otlp.js'
+import { readOtlpDocument } from '../otlp.js'
 import { readJaeger } from './jaeger.js'
 import { readLoki } from './loki.js'
 import { readMetricDownload } from './metric-downloads.js'
@@ -36,6 +36,24 @@ const WRAPPERS = [
 ]
 const OWN_FIELDS = ['time', 'timestamp', '@timestamp', 'ts', 'msg', 'message', 'level']
 const MAX_NESTING = 8
+
+/** Older names for a document's lists. Tempo and Grafana's downloads still write them. */
+const OLD_NAMES = {
+  instrumentationLibrarySpans: 'scopeSpans',
+  instrumentationLibraryMetrics: 'scopeMetrics',
+  instrumentationLibraryLogs: 'scopeLogs',
+}
+
+function inCurrentOtlp(document: Record<string, unknown>): Record<string, unknown> {
+  const current: Record<string, unknown> = Array.isArray(document.batches)
+    ? { resourceSpans: document.batches }
+    : document
+  for (const list of [current.resourceSpans, current.resourceMetrics, current.resourceLogs]) {
+    for (const resource of Array.isArray(list) ? list.filter(isObject) : [])
+      for (const [old, name] of Object.entries(OLD_NAMES)) if (old in resource) resource[name] ??= resource[old]
+  }
+  return current
+}
 
 /** CloudWatch Logs Insights gives each row as a list of these. */
 const isNamedValue = (item: unknown): item is { field: string; value: unknown } =>
