@@ -79,7 +79,8 @@ test('RCA100 is answered from its own layout, and all six of its signals are rea
     'metric',
     'log',
     'span',
-    'event',
+    // Its one Kubernetes event is an ordinary stop, which stays a log line.
+    'log',
     'event',
     'dependency',
   ])
