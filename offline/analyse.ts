@@ -1,3 +1,4 @@
+import type { Snapshot } from '../importers/kubernetes/snapshot.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { withRecordingStore } from '../store/open.js'
 import { loadKnownGood } from './known-good.js'
@@ -10,14 +11,21 @@ export function analyse(
   paths: string[],
   flags: RecordingFlags,
   engine: (analysis: Required<Analysis>) => Promise<Diagnosis[]>,
+  snapshot?: Snapshot,
 ): Promise<Diagnosis[]> {
   const config = configFor(flags)
   return withRecordingStore(flags.store, (store) =>
-    withRecording(paths, config, async (recording, progress) => {
-      const windowMs = flags.window ?? config.window ?? recording.suggestedWindowMs
-      const analysis = { recording, windowMs, store, config, progress }
-      if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, analysis)
-      return engine(analysis)
-    }),
+    withRecording(
+      paths,
+      config,
+      async (recording, progress) => {
+        const windowMs = flags.window ?? config.window ?? recording.suggestedWindowMs
+        const analysis = { recording, windowMs, store, config, progress }
+        if (flags.baseline !== undefined) await loadKnownGood(flags.baseline, analysis)
+        if (recording.cluster) await store.cluster.putState(recording.cluster.environment, recording.cluster.state)
+        return engine(analysis)
+      },
+      snapshot,
+    ),
   )
 }

@@ -58,9 +58,9 @@ export function takeAnalysisOptions(command: Command): Command {
 }
 
 /** The arguments that every command which analyses one recording takes. */
-export function takeRecording(command: Command): Command {
+export function takeRecording(command: Command, paths = '<path...>'): Command {
   command
-    .argument('<path...>', 'files or folders of metrics, logs and spans')
+    .argument(paths, 'files or folders of metrics, logs, spans and Kubernetes objects')
     .option('--baseline <path>', 'a known-good recording, from any date')
     .option('--json', 'print each diagnosis as one line of JSON')
     .option('--html <file>', 'also write the diagnoses as one web page that needs no server')

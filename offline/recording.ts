@@ -1,3 +1,4 @@
+import type { Snapshot } from '../importers/kubernetes/snapshot.js'
 import { openRecording, type Recording } from '../importers/recording.js'
 import { type Progress, terminalProgress } from '../io/progress.js'
 import { counted, warn } from '../io/terminal.js'
@@ -20,9 +21,10 @@ export async function withRecording<Result>(
   paths: string[],
   config: Config,
   work: (recording: Recording, progress: Progress) => Promise<Result>,
+  snapshot?: Snapshot,
 ): Promise<Result> {
   const progress = terminalProgress()
-  const recording = await openRecording(paths, { config, onProgress: progress.show })
+  const recording = await openRecording(paths, { config, onProgress: progress.show, snapshot })
   try {
     warnOfReading(recording)
     return await work(recording, progress)

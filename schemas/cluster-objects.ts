@@ -108,11 +108,12 @@ export const ClusterObject = z.discriminatedUnion('kind', [
       type: z.string().default('ClusterIP'),
       clusterIP: text,
       selector: Labels,
-      ports: list(z.object({ name: text, port: z.number(), targetPort: Port.optional(), protocol })),
+      ports: list(z.object({ name: text, port: z.number(), targetPort: Port.optional(), protocol, appProtocol: text })),
     }),
   }),
   object('Endpoints', { subsets: list(z.object({ addresses: list(z.object({ ip: text })) })) }),
   object('EndpointSlice', {
+    ports: list(z.object({ name: text })),
     endpoints: list(z.object({ addresses: texts, conditions: section({ ready: z.boolean().default(true) }) })),
   }),
   object('NetworkPolicy', {

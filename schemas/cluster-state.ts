@@ -10,6 +10,8 @@ export interface PodLogLine {
   namespace: string
   /** The name of the pod or of its workload. */
   source: string
+  /** Where `source` is a service's own name, which may not be its workload's. */
+  pod?: string
   text: string
   count: number
   /** Absent if the log has no times. */

@@ -37,9 +37,11 @@ function chooseRoles(options: RunOptions, log: Logger): Map<string, Role> {
     enricher: enricherRole(options.port),
     sentinel: sentinelRole,
     summarizer: summarizerRole,
+    kubernetes: async (context) => (await import('./roles/kubernetes.js')).kubernetesRole(context),
     console: consoleRole(options, log),
   }
-  const wanted = options.roles?.split(',').map((name) => name.trim()) ?? Object.keys(all)
+  const usual = Object.keys(all).filter((name) => name !== 'kubernetes' || options.config.kubernetes.enabled)
+  const wanted = options.roles?.split(',').map((name) => name.trim()) ?? usual
   const unknown = wanted.find((name) => !Object.hasOwn(all, name))
   if (unknown !== undefined) {
     throw new InputError(`--roles: there is no role "${unknown}"; choose from ${Object.keys(all).join(', ')}`)

@@ -1,5 +1,6 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
 import { addDeliveryReceipts, alertTables } from './alert-tables.js'
+import { createClusterTables } from './cluster.js'
 import { createIncidentList } from './incident-list.js'
 import { createFeedbackHistory } from './knowledge.js'
 import { createSeriesTables } from './series-tables.js'
@@ -78,7 +79,14 @@ async function createTables({ schema }: Database, bytesType: BytesType): Promise
 }
 
 /** A store's version is how many of these it has had. Only ever add to the end. */
-const MIGRATIONS = [createTables, createSeriesTables, createFeedbackHistory, createIncidentList, addDeliveryReceipts]
+const MIGRATIONS = [
+  createTables,
+  createSeriesTables,
+  createFeedbackHistory,
+  createIncidentList,
+  addDeliveryReceipts,
+  createClusterTables,
+]
 
 /** Brings the store up to date in one transaction, so that a crash or a second process finds all or nothing. */
 export async function migrate(database: Database, bytesType: BytesType): Promise<void> {

@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../schemas/errors.js'
 import type { SeriesStore } from '../schemas/series-query.js'
 import { AlertIncidents } from './alert-incidents.js'
 import { Alerts } from './alerts.js'
+import { ClusterObjects } from './cluster.js'
 import { Deliveries } from './deliveries.js'
 import { Diagnoses } from './diagnoses.js'
 import { type EnvironmentExtent, listEnvironments } from './environments.js'
@@ -32,6 +33,7 @@ interface Records {
 export interface Store extends Records {
   /** All that outlives a recording: feedback, experience and SOPs. */
   knowledge: Knowledge & { sops: Sops }
+  cluster: ClusterObjects
   sightings: Sightings
   silences: Silences
   alerts: Alerts
@@ -83,6 +85,7 @@ export async function openStore(location: string, { retention, durable = true }:
   return {
     ...records(database),
     knowledge: Object.assign(new Knowledge(database), { sops: new Sops(database) }),
+    cluster: new ClusterObjects(database),
     sightings: new Sightings(database),
     silences: new Silences(database),
     alerts: new Alerts(database),

@@ -35,6 +35,16 @@ export interface Tables extends SeriesTables {
     'environment' | 'severity' | 'state' | 'names' | 'teams' | 'words',
     string
   >
+  /** `body` is null from when the object was deleted. */
+  cluster_objects: {
+    environment: string
+    kind: string
+    namespace: string
+    name: string
+    at_ms: number
+    body: string | null
+  }
+  cluster_syncs: { environment: string; at_ms: number; body: string }
   sightings: { environment: string; body: string }
   alerts: AlertsTable
   deliveries: DeliveriesTable

@@ -11,7 +11,7 @@ import { checkImages } from './images.js'
 import { checkNetworkPolicies } from './network-policies.js'
 import { blameCommonNode, checkNodes, checkPodsNode, isDown } from './nodes.js'
 import { createdMs, hasEnded, isActive, msOf, type Pod, statusesOf, unreadySinceMs } from './objects.js'
-import { checkReadiness } from './probes.js'
+import { checkFlapping, checkReadiness } from './probes.js'
 import { checkReplicas } from './replicas.js'
 import { checkRollouts, checkTerminating, checkUnexplained } from './rollouts.js'
 import { checkRoutes } from './routes.js'
@@ -33,6 +33,7 @@ const POD_CHECKS: PodCheck[] = [
   checkInitContainers,
   checkReadiness,
   checkUnexplained,
+  checkFlapping,
 ]
 
 const CLUSTER_CHECKS: ((cluster: Cluster) => Finding[])[] = [

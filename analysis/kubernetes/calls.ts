@@ -1,6 +1,7 @@
 import { best, groupBy, unique } from '../collections.js'
 import { calleesOf, callersOf } from './addresses.js'
 import type { Cluster } from './cluster.js'
+import { checkClusterDns } from './dns.js'
 import { type Finding, fact, kubectl, ofNode, ofWorkload, spellList } from './finding.js'
 import { explainComplaint, isDatastore } from './log-causes.js'
 import { type Complaint, type ComplaintKind, complaintsOf, logFact } from './logs.js'
@@ -12,7 +13,17 @@ import type { Workload } from './workloads.js'
 
 const MIN_LINES = 3
 const MANY_LINES = 10
-const TELLING: ComplaintKind[] = ['connections', 'credentials', 'read-only', 'rbac', 'disk', 'heap', 'certificate']
+const TELLING: ComplaintKind[] = [
+  'connections',
+  'credentials',
+  'read-only',
+  'rbac',
+  'disk',
+  'heap',
+  'certificate',
+  'permission',
+  'port',
+]
 
 const base = ({ workload, firstMs }: Complaint) => ({
   subject: ofWorkload(workload),
@@ -44,12 +55,12 @@ function checkNodeNetworks(complaints: Complaint[], cluster: Cluster): Finding[]
     if (!name || !node || !services.length) return []
     const victims = unique(own.map((complaint) => diallerOf(complaint, cluster)))
     const callers = spellList(victims.map((victim) => victim.name))
-    const isWide = byNode.size === 1 && services.length > 1
+    const isWide = byNode.size === 1 && services.length > 1 && victims.length > 1
     return [
       {
         subject: ofNode(name),
         reason: 'node-networking',
-        confidence: isWide ? 0.7 : 0.42 + 0.04 * Math.min(3, victims.length + services.length - 1),
+        confidence: isWide ? 0.7 : services.length + victims.length > 2 ? 0.55 : 0.45,
         facts: [
           fact(
             node,
@@ -100,8 +111,10 @@ function checkOwnLog(complaint: Complaint, cluster: Cluster): Finding[] {
   const { workload, kind, recent } = complaint
   // A database logs each client that it turns away.
   if (!TELLING.includes(kind) || (kind === 'credentials' && isDatastore(workload))) return []
-  const explained = explainComplaint(complaint, cluster)
-  return explained ? [{ ...base(complaint), ...explained, confidence: recent < MANY_LINES ? 0.5 : 0.68 }] : []
+  const explained = recent > 0 || complaint.count >= MANY_LINES ? explainComplaint(complaint, cluster) : undefined
+  // Applications also say "permission denied" of their users.
+  const confidence = recent < MIN_LINES ? 0.3 : recent < MANY_LINES || kind === 'permission' ? 0.5 : 0.68
+  return explained ? [{ ...base(complaint), ...explained, confidence }] : []
 }
 
 /** The last resort: of the workloads that log many errors, the one that calls none of the others. */
@@ -127,12 +140,11 @@ function checkErrors(complaints: Complaint[], cluster: Cluster): Finding[] {
 }
 
 export function checkCalls(cluster: Cluster): Finding[] {
-  const complaints = cluster.workloads
-    .filter(({ ready }) => ready > 0)
-    .flatMap((workload) => complaintsOf(workload, cluster))
-    .filter(({ recent }) => recent >= MIN_LINES)
+  const all = cluster.workloads.filter(({ ready }) => ready > 0).flatMap((workload) => complaintsOf(workload, cluster))
+  const complaints = all.filter(({ recent }) => recent >= MIN_LINES)
   return [
-    ...complaints.flatMap((complaint) => checkOwnLog(complaint, cluster)),
+    ...checkClusterDns(cluster),
+    ...all.flatMap((complaint) => checkOwnLog(complaint, cluster)),
     ...checkNodeNetworks(complaints, cluster),
     ...checkCallees(complaints, cluster),
     ...checkErrors(complaints, cluster),

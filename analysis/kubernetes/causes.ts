@@ -63,7 +63,9 @@ function absorbSymptoms(groups: Group[], cluster: Cluster): Group[] {
       lead.subject.kind === 'workload'
         ? cluster.workloadNamed(lead.subject.component, lead.subject.namespace)
         : undefined
-    const candidates = (own ? [own] : lead.victims).flatMap((workload) => [
+    // A guess about a callee also gives way to a fault of the caller's own.
+    const sufferers = own && lead.reason !== 'not-answering' ? [own] : unique([...(own ? [own] : []), ...lead.victims])
+    const candidates = sufferers.flatMap((workload) => [
       ...(explaining.get(workload) ?? []).filter(
         (other) => other[0].subject.kind !== 'workload' || !other[0].mayBeSymptom,
       ),
@@ -158,6 +160,7 @@ export function faultsFrom(findings: Finding[], cluster: Cluster): ClusterFault[
     return (definite ? unique([definite, ...group]) : group) as Group
   })
   return absorbSymptoms(groups, cluster)
+    .filter(([lead], _, all) => lead.reason !== 'application-errors' || all.length === 1)
     .map((group) => toFault(group, cluster))
     .map((fault) => (fault.severity === 'minor' ? { ...fault, confidence: Math.min(fault.confidence, 0.8) } : fault))
     .sort(

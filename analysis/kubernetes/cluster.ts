@@ -47,8 +47,9 @@ export class Cluster {
     )
     this.fronts = groupBy(pairs, ({ workload }) => workload)
     this.byIp = groupBy(this.all('Service'), ({ spec }) => spec.clusterIP)
-    for (const lines of groupBy(logs, ({ namespace, source }) => `${namespace}/${source}`).values()) {
-      const workload = lines[0] && this.workloadNamed(lines[0].source, lines[0].namespace)
+    for (const lines of groupBy(logs, ({ namespace, source, pod }) => `${namespace}/${source}/${pod}`).values()) {
+      const { source = '', pod = '', namespace } = lines[0] ?? {}
+      const workload = this.workloadNamed(pod, namespace) ?? this.workloadNamed(source, namespace)
       if (workload) this.lines.set(workload, this.logOf(workload).concat(lines))
     }
   }

@@ -1,7 +1,7 @@
 import { addressesOf } from './addresses.js'
 import type { Cluster } from './cluster.js'
-import { type Fact, fact, kubectl, type PodFinding, undoStep } from './finding.js'
-import { complaintsOf, logFact } from './logs.js'
+import { type Fact, type Finding, fact, kubectl, ofWorkload, type PodFinding, undoStep } from './finding.js'
+import { complaintsOf, currentComplaints, logFact } from './logs.js'
 import type { Workload } from './workloads.js'
 
 export const isClusterDns = ({ name }: Workload): boolean =>
@@ -59,4 +59,31 @@ export function checkDnsSettings(workload: Workload, cluster: Cluster): PodFindi
       ...undoStep(workload),
     ],
   }
+}
+
+const NO_ANSWER = /timeout|timed out|refused|misbehaving|EAI_AGAIN|Temporary failure|SERVFAIL/i
+
+/** Lookups that get no answer, in several workloads with ordinary settings. "No such host" is an answer. */
+export function checkClusterDns(cluster: Cluster): Finding[] {
+  const failures = cluster.workloads
+    .filter((workload) => !bypass(workload, cluster))
+    .flatMap(
+      (workload) =>
+        currentComplaints(workload, cluster).find(({ kind, line }) => kind === 'dns' && NO_ANSWER.test(line)) ?? [],
+    )
+  if (failures.length < 2) return []
+  return [
+    {
+      subject: ofWorkload(cluster.workloads.find(isClusterDns) ?? { name: 'coredns', namespace: 'kube-system' }),
+      reason: 'dns-failure',
+      confidence: failures.length > 2 ? 0.75 : 0.55,
+      facts: failures.slice(0, 3).map(logFact),
+      nextSteps: [
+        "Check the cluster's DNS: kubectl -n kube-system get pods -l k8s-app=kube-dns; kubectl -n kube-system logs -l k8s-app=kube-dns",
+      ],
+      sinceMs: Math.min(...failures.map(({ firstMs }) => firstMs)),
+      victims: failures.map(({ workload }) => workload),
+      isOutage: true,
+    },
+  ]
 }

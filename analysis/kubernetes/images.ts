@@ -63,6 +63,6 @@ export const checkImages: PodCheck = (pod, workload, cluster) => {
       `Give it credentials, and list them in imagePullSecrets: kubectl -n ${namespace} create secret docker-registry … --docker-server=${registry}`,
     )
   }
-  const sharedCause = `${reason} ${reason === 'image-not-found' ? image : registry}`
+  const sharedCause = `${reason} ${reason === 'image-not-found' || (reason === 'image-pull-denied' && registry === 'docker.io') ? image : registry}`
   return { reason, confidence: 0.95, facts, nextSteps, sharedCause }
 }

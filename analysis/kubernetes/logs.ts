@@ -1,5 +1,5 @@
 import type { PodLogLine } from '../../schemas/cluster-state.js'
-import { entry } from '../collections.js'
+import { entry, groupBy } from '../collections.js'
 import { ADDRESS_RULES } from '../redaction/secrets.js'
 import { addressesOf, serviceAt } from './addresses.js'
 import { type Cluster, perWorkload } from './cluster.js'
@@ -117,17 +117,33 @@ export const complaintsOf = perWorkload((workload, cluster): Complaint[] => {
   return [...complaints.values()].sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.count - a.count)
 })
 
-/** Those that still hold: they are recent, or their workload is not running well. */
+/** A complaint still holds if it is recent, or if its workload is not running well. */
+const isCurrent = ({ recent, workload }: Complaint): boolean => recent > 0 || workload.ready < workload.desired
+
 export function currentComplaints(workload: Workload, cluster: Cluster): Complaint[] {
-  return complaintsOf(workload, cluster).filter(({ recent }) => recent > 0 || workload.ready < workload.desired)
+  return complaintsOf(workload, cluster).filter(isCurrent)
 }
 
-/** What any workload says now of failing to reach these Services. */
-export function complaintsAbout(services: Service[], cluster: Cluster): Complaint[] {
-  return cluster.workloads
-    .flatMap((workload) => currentComplaints(workload, cluster))
-    .filter(({ service, kind }) => service && services.includes(service) && UNREACHABLE.includes(kind))
-    .sort((a, b) => Number(a.kind === 'dns') - Number(b.kind === 'dns') || b.count - a.count)
+const byService = new WeakMap<Cluster, Map<Service | undefined, Complaint[]>>()
+
+/** What any workload says now, or has said since `sinceMs`, of failing to reach these Services. */
+export function complaintsAbout(
+  services: Service[],
+  cluster: Cluster,
+  sinceMs = Number.POSITIVE_INFINITY,
+): Complaint[] {
+  const all = (): Complaint[] => cluster.workloads.flatMap((workload) => complaintsOf(workload, cluster))
+  const index = entry(byService, cluster, () => groupBy(all(), ({ service }) => service))
+  return (
+    services
+      .flatMap((service) => index.get(service) ?? [])
+      .filter((complaint) => isCurrent(complaint) || complaint.lastMs > sinceMs)
+      // A Service's name resolves whatever its endpoints are, unless it is headless.
+      .filter(
+        ({ kind, service }) => UNREACHABLE.includes(kind) && (kind !== 'dns' || service?.spec.clusterIP === 'None'),
+      )
+      .sort((a, b) => b.count - a.count)
+  )
 }
 
 export function logFact({ workload, line, count }: Pick<Complaint, 'workload' | 'line' | 'count'>): Fact {

@@ -68,7 +68,7 @@ function spellProbe({ httpGet, tcpSocket, grpc, exec }: Probe): string {
 }
 
 const WRONG_PROBES: [RegExp, string][] = [
-  [/malformed HTTP response|frame too large|error reading server preface/, 'the port speaks another protocol'],
+  [/malformed HTTP|frame too large|error reading server preface/, 'the port speaks another protocol'],
   [/HTTP response to HTTPS client|first record does not look like a TLS/, 'the port does not speak TLS'],
   [/statuscode: 40[045]\b/, 'the server does not serve that request'],
   [/statuscode: 40[13]\b/, 'that path needs credentials'],
@@ -157,6 +157,23 @@ export function probeKill(
     if (explained && !explained.mayBeSymptom) return explained
     const outcome = `has been restarted ${status.restartCount} times${isHasty && !mistake ? `: the probe gives it only ${spellDuration(allowed)} to start` : ''}`
     return finding(probed, mistake, outcome, mistake ? 0.95 : 0.88)
+  }
+  return undefined
+}
+
+/** A ready pod whose probes fail now and then, long after its start. It may be overloaded, or about to be restarted. */
+export const checkFlapping: PodCheck = (pod, workload, cluster) => {
+  if (!cluster.eventsOf(pod, /^Unhealthy$/).length) return undefined
+  for (const status of pod.status.containerStatuses.filter(({ ready }) => ready)) {
+    for (const kind of ['liveness', 'readiness'] as const) {
+      const probed = probing(kind, status, pod, workload, cluster)
+      const failedMs = msOf(probed?.failure?.lastTimestamp)
+      if (!probed || (probed.failure?.count ?? 0) < 3 || cluster.ageOf(failedMs) > 30 * SECOND) continue
+      const mistake = mistakeIn(probed)
+      const settledMs = msOf(status.state.running?.startedAt) + allowanceMs(probed.probe) + (mistake ? 0 : MINUTE)
+      if (failedMs > settledMs)
+        return finding(probed, mistake, 'is ready for now', mistake && kind === 'liveness' ? 0.7 : 0.4)
+    }
   }
   return undefined
 }

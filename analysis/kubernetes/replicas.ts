@@ -31,7 +31,7 @@ function checkZero(workload: Workload, cluster: Cluster): Finding[] {
     .eventsOf(object, /^(ScalingReplicaSet|SuccessfulDelete)$/)
     .find(({ message }) => /\bto 0\b|^delete Pod/.test(message))
   const isRecent = event !== undefined && cluster.ageOf(msOf(event.lastTimestamp)) < JUST_SCALED_MS
-  const [complaint] = complaintsAbout(services, cluster)
+  const [complaint] = complaintsAbout(services, cluster, event && msOf(event.firstTimestamp))
   const addresses = services.flatMap((service) => addressesTo(service, cluster))
   const [address] = addresses
   if (!isRecent && !complaint && !address) return []

@@ -74,7 +74,7 @@ function shortOfResource({ spec, workload, cluster, message }: Pending): PodFind
     : nodes.length
       ? `, and no node has more than ${spellQuantity(resource, Math.max(0, ...nodes.map(free)))} free`
       : ''
-  const asked = `requests ${spellQuantity(resource, podAmount(spec, resource))} of ${resource} for each pod${room}`
+  const asked = `requests ${resource}=${spellQuantity(resource, podAmount(spec, resource))} for each pod${room}`
   const finding = found(
     reason,
     resource === 'pods' ? [] : [fact(workload.object, `resources.requests.${resource}`, asked)],
@@ -169,14 +169,14 @@ function unmatchedLabels(pending: Pending, nodes: Node[]): PodFinding | undefine
       pending,
       'node-selector',
       'nodeSelector',
-      `has the nodeSelector ${spellLabels(nodeSelector)}, which no node matches${hint}`,
+      `has the nodeSelector ${spellLabels(nodeSelector)}, which no usable node matches${hint}`,
     )
   } else if (required && !selected.some((node) => selectsNode(required, node))) {
     finding = ruleOf(
       pending,
       'node-affinity',
       'affinity.nodeAffinity',
-      `has a nodeAffinity for ${spellNodeSelector(required)}, which no node matches`,
+      `has a nodeAffinity for ${spellNodeSelector(required)}, which no usable node matches`,
     )
   }
   return finding && { ...finding, nextSteps: [...finding.nextSteps, listNodes] }
@@ -189,8 +189,12 @@ function closedNodes(pending: Pending): PodFinding | undefined {
   const matching = cluster
     .all('Node')
     .filter((node) => hasLabels(node.metadata.labels, spec.nodeSelector) && selectsNode(required, node))
-  if (!matching.length) return unmatchedLabels(pending, cluster.all('Node'))
   const workers = matching.filter((node) => !isControlPlane(node))
+  // The control plane is closed to most pods, so it is no help that it matches, unless it is what they ask for.
+  const allWorkers = cluster.all('Node').filter((node) => !isControlPlane(node))
+  const asksForIt = /control-plane|master/.test(JSON.stringify([spec.nodeSelector, required]))
+  if (!matching.length) return unmatchedLabels(pending, cluster.all('Node'))
+  if (!workers.length && allWorkers.length && !asksForIt) return unmatchedLabels(pending, allWorkers)
   const nodes = workers.length ? workers : matching
   const down = nodes.find(isDown)
   if (down) return onLostNode(down)

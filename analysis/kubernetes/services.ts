@@ -5,7 +5,8 @@ import type { Cluster } from './cluster.js'
 import { type Fact, type Finding, fact, kubectl, ofWorkload } from './finding.js'
 import { complaintsAbout, logFact } from './logs.js'
 import { isNearly, stemOf } from './names.js'
-import { containersOf, createdMs, isReady, portNumber, type Service, updatedMs } from './objects.js'
+import { containersOf, createdMs, HOUR, isReady, portNumber, type Service, updatedMs } from './objects.js'
+import { countCharge, quotaFinding, shortageIn } from './quotas.js'
 import { spellLabels } from './selectors.js'
 import { isBatch, type Workload } from './workloads.js'
 
@@ -20,6 +21,38 @@ export function listeningPorts(spec: PodSpec, { withProbes = true } = {}): numbe
     ),
   ])
   return unique(ports.filter(Boolean))
+}
+
+function hasEndpoints({ metadata: { name, namespace } }: Service, cluster: Cluster): boolean {
+  const slices = cluster
+    .all('EndpointSlice', namespace)
+    .filter(({ metadata }) => metadata.labels['kubernetes.io/service-name'] === name)
+  const subsets = cluster.get('Endpoints', namespace, name)?.subsets ?? []
+  return (
+    slices.some(({ endpoints, ports }) => ports.length > 0 && endpoints.some(({ conditions }) => conditions.ready)) ||
+    subsets.some(({ addresses }) => addresses.length > 0)
+  )
+}
+
+/** Istio takes a port's protocol from its appProtocol or its name, and the pod's probes show what it really speaks. */
+function meshMismatch(
+  { name, appProtocol }: Service['spec']['ports'][number],
+  number: number,
+  workload: Workload,
+): string | undefined {
+  if (!workload.pods.some(({ spec }) => containersOf(spec).some((container) => container.name === 'istio-proxy')))
+    return undefined
+  const stated = (appProtocol || name).split('-')[0] ?? ''
+  const probes = workload.spec.containers.flatMap(({ livenessProbe, readinessProbe }) => [
+    livenessProbe,
+    readinessProbe,
+  ])
+  if (stated === 'http' && probes.some((probe) => probe?.grpc?.port === number))
+    return 'http, but the pods speak gRPC there'
+  const isPlainHttp = probes.some((probe) => probe?.httpGet?.port === number && probe.httpGet.scheme === 'HTTP')
+  return isPlainHttp && ['mysql', 'mongo', 'redis'].includes(stated)
+    ? `${stated}, but the pods speak HTTP there`
+    : undefined
 }
 
 type Verdict = Pick<Finding, 'reason' | 'confidence' | 'facts' | 'nextSteps'> & { workload?: Workload }
@@ -93,8 +126,11 @@ function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): Verd
   const { spec } = workload.pods.find(isReady) ?? workload
   const declared = containersOf(workload.spec).flatMap(({ ports }) => ports)
   const listening = listeningPorts(spec)
-  const mistakes = service.spec.ports.map(({ port, targetPort = port, protocol }): [string, string] | undefined => {
+  const mistakes = service.spec.ports.map((servicePort): [string, string] | undefined => {
+    const { port, targetPort = port, protocol } = servicePort
     const number = portNumber(spec, targetPort)
+    // Kubernetes has found the name, and an export has left it out.
+    if (number === undefined && hasEndpoints(service, cluster)) return undefined
     if (number === undefined)
       return ['targetPort', `sends port ${port} to the port named ${targetPort}, which ${workload.name} does not have`]
     const offered = declared.filter(({ containerPort }) => containerPort === number).map((each) => each.protocol)
@@ -103,6 +139,8 @@ function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): Verd
         'protocol',
         `has protocol ${protocol} on port ${port}, but ${workload.name} serves ${number} over ${offered[0]}`,
       ]
+    const misnamed = meshMismatch(servicePort, number, workload)
+    if (misnamed) return ['appProtocol', `tells the mesh that port ${port} is ${misnamed}`]
     if (!declared.length || listening.includes(number) || service.spec.clusterIP === 'None') return undefined
     return [
       'targetPort',
@@ -131,15 +169,10 @@ function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): Verd
 /** A Service without a selector, whose endpoints somebody has to list. */
 function checkManualEndpoints(service: Service, isCalled: boolean, cluster: Cluster): Verdict | undefined {
   const { name, namespace } = service.metadata
-  const slices = cluster
-    .all('EndpointSlice', namespace)
-    .filter(({ metadata }) => metadata.labels['kubernetes.io/service-name'] === name)
-  const hasAny =
-    slices.some(({ endpoints }) => endpoints.some(({ conditions }) => conditions.ready)) ||
-    cluster.get('Endpoints', namespace, name)?.subsets.some(({ addresses }) => addresses.length)
+
   const isKnown = cluster.knows('EndpointSlice', namespace) || cluster.knows('Endpoints', namespace)
   const workload = cluster.workloadNamed(name, namespace)
-  if (hasAny || !isKnown || !(isCalled || workload)) return undefined
+  if (hasEndpoints(service, cluster) || !isKnown || !(isCalled || workload)) return undefined
   const facts = [fact(service, 'spec.selector', 'has no selector and no endpoints')]
   return {
     workload,
@@ -177,7 +210,23 @@ function checkService(service: Service, cluster: Cluster): Finding[] {
   ]
 }
 
+/** A Service that a quota refused leaves no event. The sign is a new workload that serves a port and has none. */
+function checkRefusedServices(cluster: Cluster): Finding[] {
+  return cluster.workloads.flatMap((workload): Finding[] => {
+    const { object, namespace, spec, desired } = workload
+    const isNew = cluster.ageOf(createdMs(object)) < HOUR
+    const full = isNew && cluster.knows('Service', namespace) && shortageIn(cluster, namespace, countCharge('services'))
+    const port = spec.containers.flatMap(({ ports }) => ports).find(({ name }) => !name.includes('metrics'))
+    if (!full || !port || !desired || isBatch(workload) || cluster.servicesOf(workload).length) return []
+    const facts = [fact(object, 'Service', `serves port ${port.containerPort} and has no Service`)]
+    return [{ ...quotaFinding(full, facts, 0.65), sinceMs: createdMs(object), victims: [workload], isOutage: true }]
+  })
+}
+
 /** Services that do not lead to the pods that they are for. */
 export function checkServices(cluster: Cluster): Finding[] {
-  return cluster.all('Service').flatMap((service) => checkService(service, cluster))
+  return [
+    ...cluster.all('Service').flatMap((service) => checkService(service, cluster)),
+    ...checkRefusedServices(cluster),
+  ]
 }

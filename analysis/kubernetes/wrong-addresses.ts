@@ -41,9 +41,12 @@ function meantBy(address: Address, cluster: Cluster): Service | undefined {
 }
 
 /** An old setting that nothing complains of may not be in use. */
-function confidenceIn({ source }: Address, complaint: Complaint | undefined, cluster: Cluster): number {
+function confidenceIn({ source, caller }: Address, complaint: Complaint | undefined, cluster: Cluster): number {
   if (complaint) return 0.93
-  return cluster.ageOf(updatedMs(source)) < HOUR ? 0.7 : 0.4
+  // Scaling updates a Deployment too, but only a new template makes a ReplicaSet.
+  const sets = source.kind === 'Deployment' ? caller.controllers.filter(({ kind }) => kind === 'ReplicaSet') : []
+  const setAtMs = sets.length ? Math.max(...sets.map(createdMs)) : updatedMs(source)
+  return cluster.ageOf(setAtMs) < HOUR ? 0.7 : 0.4
 }
 
 function noSuchService(address: Address, complaint: Complaint | undefined, cluster: Cluster): PodFinding | undefined {

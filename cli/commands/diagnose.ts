@@ -1,11 +1,13 @@
 import { type Command, Option } from 'commander'
 import type { Ask } from '../../activities/model/ask.js'
+import type { Snapshot } from '../../importers/kubernetes/snapshot.js'
+import type { Recording } from '../../importers/recording.js'
 import { warn } from '../../io/terminal.js'
-import { configFor, type RecordingFlags, takeRecording } from '../../offline/options.js'
+import { configFor, parseWith, type RecordingFlags, takeRecording } from '../../offline/options.js'
 import type { Query } from '../../offline/queries.js'
 import type { Config } from '../../schemas/config/config.js'
+import { NamespaceName } from '../../schemas/config/kubernetes.js'
 import { InputError } from '../../schemas/errors.js'
-import type { TimeRange } from '../../schemas/exact-time.js'
 import { present } from '../present.js'
 
 interface Flags extends RecordingFlags {
@@ -15,6 +17,9 @@ interface Flags extends RecordingFlags {
   queries?: string
   environment?: string
   showPrompts?: boolean
+  kubernetes?: boolean
+  namespace?: string[]
+  context?: string
 }
 
 /** What --show-prompts puts in place of the models. */
@@ -26,7 +31,7 @@ async function dryRun(flags: Flags): Promise<DryRun> {
   return { config, ask: showPrompts(config, flags.json) }
 }
 
-async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: TimeRange) => Query[]> {
+async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: Recording) => Query[]> {
   const { from, to, ask, queries } = flags
   const config = dry?.config ?? configFor(flags)
   const { input } = config
@@ -35,36 +40,78 @@ async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: TimeRa
     const listed = (await import('../../offline/queries.js')).readQueries(queries, input.timezone)
     return () => listed
   }
-  if (from === undefined || to === undefined) {
-    throw new InputError(
-      'give the time range with --from and --to, --ask or --queries; "replay" finds incidents by itself',
-    )
+  const noRange = new InputError(
+    'give the time range with --from and --to, --ask or --queries; "replay" finds incidents by itself',
+  )
+  if (from === undefined && to === undefined) {
+    const { SNAPSHOT_REACH_MS } = await import('../../importers/kubernetes/snapshot.js')
+    return ({ cluster }) => {
+      if (!cluster) throw noRange
+      return [{ fromMs: cluster.state.atMs - SNAPSHOT_REACH_MS, toMs: cluster.state.atMs }]
+    }
   }
+  if (from === undefined || to === undefined) throw noRange
   const range = (await import('../../schemas/exact-time.js')).parseRange(from, to, input.timezone)
   return () => [range]
+}
+
+async function liveSnapshot(paths: string[], flags: Flags): Promise<Snapshot | undefined> {
+  const { kubernetes, namespace, context } = flags
+  if (!kubernetes) {
+    if (namespace || context) throw new InputError('--namespace and --context need --kubernetes')
+    if (!paths.length) throw new InputError("missing required argument 'path'; give files or folders, or --kubernetes")
+    return undefined
+  }
+  const config = configFor(flags)
+  const chosen = {
+    namespaces: namespace ?? config.kubernetes.namespaces,
+    context: context ?? config.kubernetes.context,
+  }
+  const { fetchSnapshot } = await import('../../importers/kubernetes/fetch.js')
+  return fetchSnapshot({ ...config, kubernetes: { ...config.kubernetes, ...chosen } }, warn)
 }
 
 export function register(program: Command): void {
   const ask = new Option('--ask <question>', 'the range in words: "what broke between 14:00 and 14:30 yesterday?"')
   const command = program
     .command('diagnose')
-    .description('explain a known time range of a recording')
+    .description('explain a time range of a recording, or a Kubernetes cluster')
     .option('--from <time>', 'the start of the range: ISO 8601 or seconds since the epoch')
     .option('--to <time>', 'the end of the range; no later data is used')
     .addOption(ask.conflicts(['from', 'to', 'queries']))
     .addOption(new Option('--queries <file>', 'many ranges, as JSON lines of {id, from, to}').conflicts(['from', 'to']))
+    .addOption(
+      new Option('--kubernetes', 'explain the cluster of your kubeconfig as it is now').conflicts([
+        'from',
+        'to',
+        'ask',
+        'queries',
+      ]),
+    )
+    .option(
+      '-n, --namespace <name>',
+      'look only at this namespace; may be repeated (default: all)',
+      (name, names: string[] = []) => [...names, parseWith(NamespaceName)(name)],
+    )
+    .option('--context <name>', "the kubeconfig's context (default: the current one)")
     .option('--environment <name>', 'which one to explain (default: the one in the worst state)')
     .addOption(new Option('--show-prompts', 'print what would be sent to a model, and send nothing').conflicts('html'))
-  takeRecording(command).action(async (paths: string[], flags: Flags) => {
+  takeRecording(command, '[path...]').action(async (paths: string[], flags: Flags) => {
+    const snapshot = await liveSnapshot(paths, flags)
     const dry = flags.showPrompts ? await dryRun(flags) : undefined
     const queriesFor = await queriesOf(flags, dry)
     const { analyse } = await import('../../offline/analyse.js')
     const { diagnoseQueries } = await import('../../offline/diagnose.js')
-    const diagnoses = await analyse(paths, flags, async (analysis) => {
-      const explaining = { ...analysis, ...dry, keptPath: flags.store }
-      const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)
-      return dry ? [] : found
-    })
+    const diagnoses = await analyse(
+      paths,
+      flags,
+      async (analysis) => {
+        const explaining = { ...analysis, ...dry, keptPath: flags.store }
+        const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)
+        return dry ? [] : found
+      },
+      snapshot,
+    )
     if (dry) warn('nothing was sent. Where a prompt quotes an expert, the reply is a stand-in')
     else await present(diagnoses, flags)
   })

@@ -34,7 +34,10 @@ export function register(program: Command): void {
       'where to take OTLP over gRPC, or "off" (default: 4317, unless --port is moved)',
       (text) => (text === 'off' ? text : parsePort(text)),
     )
-    .option('--roles <list>', 'run only some of summarizer,sentinel,worker,enricher,console (default: all)')
+    .option(
+      '--roles <list>',
+      'run only some of summarizer,sentinel,worker,enricher,console,kubernetes (default: all; kubernetes if it is enabled)',
+    )
     .option('--window <duration>', 'the length of a window, from 1s to 5m (default: 60s)')
     .option('--config <file>', 'the configuration file')
     .action(async ({ local = false, config, ...flags }: Flags) => {

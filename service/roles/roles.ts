@@ -1,4 +1,6 @@
 import type { Diagnosis } from '../../schemas/diagnosis.js'
+import { ClusterReporter } from '../../streams/cluster/reporter.js'
+import { withClusterUpdates } from '../../streams/cluster/updates.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
 import { alertNames, diagnosisFormat } from '../../streams/pipeline/public-topics.js'
@@ -51,16 +53,22 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
     const { investigate } = investigations
     const sentinel = new Sentinel({ store, config: pipeline.config, investigate, heartbeat: assignment.heartbeat })
     await sentinel.resume()
-    return sentinelStage(
+    const reporter = new ClusterReporter(store, pipeline.config)
+    const stage = await sentinelStage(
       pipeline,
       assignment,
       log,
       {
-        observe: (...window) => sentinel.observe(...window).then(() => onlooker?.observe(...window)),
+        async observe(summary, warmingUntilMs) {
+          const window = await reporter.complete(summary)
+          await sentinel.observe(window, warmingUntilMs)
+          await onlooker?.observe(window, warmingUntilMs)
+        },
         finish: () => sentinel.finish().then(() => onlooker?.finish()),
       },
       store,
     )
+    return withClusterUpdates(stage, (update) => reporter.add(update), { pipeline, assignment, log })
   })
 }
 

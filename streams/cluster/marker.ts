@@ -20,8 +20,12 @@ export function clusterMarker(environment: string, atMs: number, objects: number
   }
 }
 
-/** The window with the cluster's report in place of its marker. */
+export const hasMarker = ({ metrics }: WindowSummary): boolean => metrics.some(({ name }) => name === MARKER)
+
+/** The window with the cluster's report in place of its marker, which must not pass for a sign of other telemetry. */
 export function withReport(window: WindowSummary, cluster: ClusterReport | undefined): WindowSummary {
+  if (!hasMarker(window)) return cluster ? { ...window, cluster } : window
   const metrics = window.metrics.filter(({ name }) => name !== MARKER)
-  return cluster || metrics.length < window.metrics.length ? { ...window, metrics, cluster } : window
+  const placements = window.placements.filter(({ service, instance, node }) => service || instance || node)
+  return { ...window, metrics, placements, cluster }
 }
