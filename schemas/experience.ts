@@ -45,6 +45,8 @@ export const Experience = z.object({
   bystanders: z.array(Symptoms).max(MAX_BYSTANDERS),
   /** Whom the evidence alone put first, or '' for none. */
   firstSuspect: name,
+  /** How sure the diagnosis was of its first cause. */
+  confidence: share.optional(),
   /** Whom the diagnosis blamed, if that was wrong. */
   mistaken: name.optional(),
   /** The cause's sign that came with the onset, and whether a person had to correct that time. */

@@ -50,6 +50,7 @@ export function distil(judged: Diagnosis, feedback: Feedback, latest = judged): 
       .slice(0, MAX_BYSTANDERS)
       .map((symptoms) => ({ ...symptoms, signs: ownSigns(symptoms) })),
     firstSuspect: scene[0]?.suspect ?? '',
+    confidence: first?.confidence,
     mistaken: isRight ? undefined : said,
     onset: onsetOf(judged, cause.name, startedAtMs),
     misledBy: {

@@ -3,10 +3,11 @@ import type { Candidate, CaseFile, OnsetFinding, TypeFinding } from '../../schem
 import { blamed, type Step } from '../../schemas/diagnosis.js'
 import type { Experience, Lesson, Symptoms } from '../../schemas/experience.js'
 import { cited } from '../agents/citations.js'
-import { type Entry, entriesOf, SAME_SYMPTOMS } from './entries.js'
+import { doubtedAmong, IDENTICAL } from './doubt.js'
+import { type Entry, entriesOf, SAME_INCIDENT, SAME_SYMPTOMS } from './entries.js'
 import { recurrenceOf } from './recurrence.js'
 import { reweigh } from './reweigh.js'
-import { likeness, sceneOf } from './symptoms.js'
+import { likeness, recurrence, sceneOf } from './symptoms.js'
 import { describeEntry } from './wording.js'
 
 const TAUGHT_CANDIDATES = 5
@@ -50,15 +51,34 @@ function lessonsFor(
   ]
 }
 
+function withDoubt(caseFile: CaseFile, past: Experience | undefined): CaseFile {
+  if (!past) return caseFile
+  const observation = `In ${past.incidentId}, which was much like this, a person named ${past.cause.name} against clear evidence. That is followed once a second incident agrees.`
+  return {
+    ...caseFile,
+    steps: [...caseFile.steps, { agent: 'memory', action: 'hold back a lone correction', observation }],
+  }
+}
+
 /** The case as experience sees it: its candidates weighed again, and lessons for the experts. */
 export function withExperience(gathered: CaseFile, learned: readonly Experience[]): CaseFile {
   // An incident is never its own precedent.
-  const experience = learned.filter(({ incidentId }) => incidentId !== gathered.scope.incidentId)
-  if (!experience.length) return gathered
+  const others = learned.filter(({ incidentId }) => incidentId !== gathered.scope.incidentId)
+  if (!others.length) return gathered
   const scene = sceneOf(gathered)
+  const doubted = doubtedAmong(others).filter((past) => recurrence(scene, past) < IDENTICAL)
+  const experience = others.filter((past) => !doubted.includes(past))
   const entries = entriesOf('detective', experience)
   const repeat = recurrenceOf(scene, entries)
-  const caseFile = reweigh(gathered, scene, entries, repeat)
+  const caseFile = reweigh(
+    withDoubt(
+      gathered,
+      doubted.find((past) => recurrence(scene, past) >= SAME_INCIDENT),
+    ),
+    scene,
+    entries,
+    repeat,
+  )
   const lessons = caseFile.candidates.slice(0, TAUGHT_CANDIDATES).flatMap((candidate): Lesson[] => {
     const now = scene.find(({ suspect }) => suspect === blamed(candidate))
     if (now) return lessonsFor(candidate, now, caseFile, experience)

@@ -4,9 +4,6 @@ import { get } from 'node:https'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Client, credentials, Metadata, status } from '@grpc/grpc-js'
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-grpc'
-import { resourceFromAttributes } from '@opentelemetry/resources'
-import { NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node'
 import { expect, it, onTestFinished, vi } from 'vitest'
 import { findOnPath } from '../../io/install.js'
 import { Config } from '../../schemas/config/config.js'
@@ -15,6 +12,7 @@ import { accessFor } from '../../service/listening.js'
 import { type GrpcOptions, serveOtlpGrpc } from '../../streams/ingest/grpc/otlp.js'
 import { MAX_BODY_BYTES } from '../../streams/ingest/http/request.js'
 import { makeCertificate } from '../cluster/secured.js'
+import { exportSpan } from './exporter.js'
 import { serveConsole } from './serve.js'
 
 const AUTHORIZATION = 'Bearer a-token-for-these-tests'
@@ -34,17 +32,6 @@ async function serve(tls?: GrpcOptions['tls']) {
   return { accept, address, port: address.split(':')[1] }
 }
 
-async function exportSpan(options: object) {
-  const exporter = new OTLPTraceExporter({
-    metadata: Metadata.fromHttp2Headers({ authorization: AUTHORIZATION }),
-    ...options,
-  })
-  const resource = resourceFromAttributes({ 'service.name': 'cart' })
-  const provider = new NodeTracerProvider({ resource, spanProcessors: [new SimpleSpanProcessor(exporter)] })
-  provider.getTracer('test').startSpan('GET /cart').end()
-  await provider.forceFlush().finally(() => provider.shutdown())
-}
-
 /** The status code of one export of these bytes. */
 function codeOf(address: string, bytes: Buffer, { method = 'trace.v1.Trace', authorization = AUTHORIZATION } = {}) {
   const gzip = { 'grpc.default_compression_algorithm': 2, 'grpc.enable_http_proxy': 0 }
@@ -59,7 +46,7 @@ function codeOf(address: string, bytes: Buffer, { method = 'trace.v1.Trace', aut
 
 it.each(['none', 'gzip'])("takes spans from OpenTelemetry's exporter, with compression %s", async (compression) => {
   const { address, accept } = await serve()
-  await exportSpan({ url: `http://${address}`, compression })
+  await exportSpan({ url: `http://${address}`, compression }, AUTHORIZATION)
   expect(accept.mock.calls).toMatchObject([[[{ operation: 'GET /cart', resource: { service: 'cart' } }]]])
 })
 
@@ -83,7 +70,7 @@ it.skipIf(!findOnPath('openssl'))('with console.tls, both gRPC and HTTP speak TL
   const { certFile, keyFile } = await makeCertificate(folder)
   const { tls } = accessFor(Config.parse({ console: { tls: { certFile, keyFile } } }))
   const { port, accept } = await serve(tls)
-  await exportSpan({ url: `https://localhost:${port}`, credentials: credentials.createSsl(tls?.cert) })
+  await exportSpan({ url: `https://localhost:${port}`, credentials: credentials.createSsl(tls?.cert) }, AUTHORIZATION)
   expect(accept).toHaveBeenCalledOnce()
 
   const url = await (await serveConsole({ tls })).server.listen({ host: '127.0.0.1', port: 0 })

@@ -51,6 +51,19 @@ test('the newer wins a conflict, those that agree merge, and forgetting undoes e
   expect(firstBlamed(await diagnose(same))).toBe('cart')
 })
 
+test('where the evidence has mostly been right, a correction of a sure answer waits for a second that agrees', async () => {
+  const { teach, diagnose } = await installation()
+  for (const name of ['search', 'mail', 'auth']) await teach(caseOf([name, 0.9, { oom: {} }]), name)
+  const clear = (strength: number) => caseOf(['batch', 0.9, { cpu: { strength } }], ['cart', 0.2, { 'error-log': {} }])
+  await teach(clear(0.9), 'cart')
+  const doubting = await diagnose(clear(0.8))
+  expect([firstBlamed(doubting), cited(doubting)]).toEqual(['batch', ['i4']])
+  expect(doubting.steps.map(({ action }) => action)).toContain('hold back a lone correction')
+  expect(firstBlamed(await diagnose(clear(0.9)))).toBe('cart')
+  await teach(clear(0.8), 'cart')
+  expect(firstBlamed(await diagnose(clear(0.85)))).toBe('cart')
+})
+
 test('an entry that misleads loses weight, and regains it by being right', async () => {
   const { teach, store } = await installation()
   const weight = async () =>
