@@ -7,7 +7,8 @@ import { EnvironmentError, messageOf } from '../../schemas/errors.js'
 import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 import { BlockCodec } from './block.js'
 
-const RUN_RECORDS = 8192
+/** Small, so that most records are packed before the garbage collector has to move them. */
+const RUN_RECORDS = 2048
 const BLOCKS_PER_RUN = 32
 
 const byTime = (a: TelemetryRecord, b: TelemetryRecord): number => a.timeUs - b.timeUs

@@ -15,7 +15,7 @@ export async function readCsv(
     if (cells === 'broken') return intake.skip('a quote is misplaced or never closed', line)
     while (cells.length > header.length && !cells.at(-1)) cells.pop()
     // Files that were joined repeat their header.
-    if (!cells.some(Boolean) || header.every((name, index) => name === cells[index])) return
+    if (!cells.some(Boolean) || (cells[0] === header[0] && header.every((name, index) => name === cells[index]))) return
     if (cells.length === header.length) table.push(line, cells)
     else if (!cells[0]?.startsWith('#'))
       intake.skip(`it has ${cells.length} cells where the header has ${header.length}`, line)

@@ -1,8 +1,8 @@
 import { resourceOf } from '../../schemas/resource.js'
-import { DEFAULT_ENVIRONMENT, type Resource } from '../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type Resource, type SpanRecord } from '../../schemas/telemetry.js'
 import { cellAt, nameAt } from '../../streams/ingest/fields/field-names.js'
 import { namesOwner } from '../../streams/ingest/fields/owner.js'
-import { attributesIn, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
+import { attributesIn, NO_ATTRIBUTES, resourceFrom } from '../../streams/ingest/meaning/attributes.js'
 import { failedByStatus, type SpanReport, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
 import { statusIn } from '../../streams/ingest/meaning/status.js'
 import { BrokenRow } from '../intake.js'
@@ -12,16 +12,23 @@ import { namedTimeColumn, timeColumn } from './time-column.js'
 
 const NO_PARENT = /^(root|none|nil|undefined|-1|0+)$/i
 const NO = /^(false|no?|0)$/i
+const NO_MEANING = spanMeaning('unknown', NO_ATTRIBUTES, {})
 const FLAG = /^(true|false|y(es)?|no?|\d*)$/i
 const MESSAGE_COLUMN = /^((status|error|exception)(message|msg|description)|exception)$/
 
+/** Headers that name a span's operation only beside another. With a CMDB's id, a "service" is what it was asked to do. */
+const OPERATION_HEADERS = [{ beside: 'cmdbid', keys: ['service', 'servicename'] }]
+
+const operationByContext = (columns: Columns): number =>
+  OPERATION_HEADERS.flatMap(({ beside, keys }) => (columns.keys.includes(beside) ? columns.named(keys) : []))[0] ?? -1
+
 /** A column of resource attributes as JSON fills in what the plain columns leave out. */
-function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: string[]) => Resource {
+function spanOwner(columns: Columns): (row: string[]) => Resource {
   const index = columns.claim(
     'resource',
     columns.candidates('resource').find((at) => columns.cells(at)[0]?.startsWith('{')) ?? -1,
   )
-  const namedOf = index < 0 || namesOwner(columns) ? ownerColumns(columns, serviceIndex) : undefined
+  const namedOf = index < 0 || namesOwner(columns) ? ownerColumns(columns) : undefined
   if (namedOf && index < 0) return namedOf
   return (row) => {
     const named = Object.entries(namedOf?.(row) ?? {}).filter(([, name]) => name && name !== DEFAULT_ENVIRONMENT)
@@ -31,9 +38,11 @@ function spanOwner(columns: Columns, serviceIndex: number | undefined): (row: st
   }
 }
 
-function failureColumns(columns: Columns): (row: string[]) => SpanReport {
+/** Undefined if no column says whether a span failed. */
+function failureColumns(columns: Columns): ((row: string[]) => SpanReport) | undefined {
   const success = columns.claim('success')
   const statuses = columns.candidates('status').map((index) => columns.claim('status', index))
+  if (success < 0 && !statuses.length) return undefined
   const failed = (row: string[], index: number): boolean => {
     const cell = nameAt(row, index)
     return /error|failed/.test(columns.keys[index] ?? '') ? cell !== '' && !NO.test(cell) : failedByStatus(cell)
@@ -61,11 +70,8 @@ export function spanRows(columns: Columns): RowReader {
   const startOf = timeColumn(columns, columns.has('start') ? 'start' : 'time')
   const endOf = namedTimeColumn(columns, 'end')
   const lengthOf = endOf ? (row: string[], startUs: number) => endOf(row) - startUs : durationColumn(columns, startOf)
-  // Beside a CMDB's id for the component, a "service" is only what the component was asked to do.
-  const serviceIsOperation =
-    columns.keys.includes('cmdbid') && !columns.has('operation') && !columns.intake.settings.columns?.service
-  const operation = columns.claim('operation', serviceIsOperation ? columns.candidates('service')[0] : undefined)
-  const ownerOf = spanOwner(columns, serviceIsOperation ? -1 : undefined)
+  const operation = columns.claim('operation', columns.candidates('operation')[0] ?? operationByContext(columns))
+  const ownerOf = spanOwner(columns)
   const [kindIndex, peerIndex, attributesIndex] = [
     columns.claim('kind'),
     columns.claim('peer'),
@@ -84,8 +90,8 @@ export function spanRows(columns: Columns): RowReader {
     const attributes = attributesIn(cellAt(row, attributesIndex))
     const peer = nameAt(row, peerIndex)
     const kind = kindIndex >= 0 ? spanKindOf(cellAt(row, kindIndex)) : peer ? 'client' : 'unknown'
-    const meaning = spanMeaning(kind, attributes, reportOf(row))
-    columns.intake.add({
+    const meaning = reportOf || attributes.size ? spanMeaning(kind, attributes, reportOf?.(row) ?? {}) : NO_MEANING
+    const record: SpanRecord = {
       signal: 'span',
       timeUs: startUs + durationUs,
       resource: ownerOf(row),
@@ -95,8 +101,10 @@ export function spanRows(columns: Columns): RowReader {
       parentSpanId: parentId === spanId || NO_PARENT.test(parentId) ? '' : parentId,
       operation: cellAt(row, operation),
       kind,
-      ...meaning,
+      failed: meaning.failed,
       peer: peer || meaning.peer,
-    })
+    }
+    if (meaning.detail) record.detail = meaning.detail
+    columns.intake.add(record)
   }
 }
