@@ -1,4 +1,6 @@
+import type { z } from 'zod'
 import type { FileRule } from '../schemas/config/input.js'
+import { firstIssue } from '../schemas/errors.js'
 import type { Resource, TelemetryRecord } from '../schemas/telemetry.js'
 import type { Snapshot } from './kubernetes/snapshot.js'
 
@@ -31,6 +33,13 @@ export interface Skipped {
 /** Thrown by a reader for a row that cannot be used. It is no `Error`: a stack trace for each row would be slow. */
 export class BrokenRow {
   constructor(readonly reason: string) {}
+}
+
+/** One item of a JSON format, which is a broken row if it does not fit the schema. */
+export function validRow<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value)
+  if (!result.success) throw new BrokenRow(firstIssue(result.error))
+  return result.data
 }
 
 /** A piece of the user's text, fit for a one-line message. */

@@ -55,7 +55,7 @@ function joinEnvironments(spool: Spool, intakes: Intake[], spell: (service: stri
   return unique(resources.map((resource) => join(resource).environment))
 }
 
-/** A topology has no time of its own, so it is stated again in each minute that has data. */
+/** The sorted records without stray days, and the topology repeated in each minute that has data. */
 async function* replay(spool: Spool, strays: Set<number>, topology: Edge[]): AsyncIterable<TelemetryRecord[]> {
   let nextMinuteUs = 0
   for await (const sorted of spool.sorted()) {

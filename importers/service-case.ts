@@ -1,7 +1,7 @@
 import type { Intake } from './intake.js'
 
-/** Spans and topologies also name services as peers and callees, which keep their spelling. */
-const authorityOf = ({ days, dependencies }: Intake): number =>
+/** Spans' and topologies' spellings win, because their peers and callees are not respelled. */
+const priorityOf = ({ days, dependencies }: Intake): number =>
   [...days.values()].some(({ records }) => records.span) ? 2 : Number(dependencies > 0)
 
 /**
@@ -10,7 +10,7 @@ const authorityOf = ({ days, dependencies }: Intake): number =>
  */
 export function respellings(intakes: Intake[]): Map<string, string> {
   const files = intakes
-    .toSorted((a, b) => authorityOf(b) - authorityOf(a))
+    .toSorted((a, b) => priorityOf(b) - priorityOf(a))
     .map((intake) => ({ intake, services: new Set([...intake.resources].map(({ service }) => service)) }))
   const chosen = new Map<string, string>()
   const distinct = new Set<string>()

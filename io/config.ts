@@ -33,9 +33,9 @@ function readYaml(path: string): unknown {
 }
 
 /** The variable that set the key at fault, else the file. */
-function blame(issue: z.core.$ZodIssue, overrides: Override[], file: string | undefined): string {
+function sourceOf(issue: z.core.$ZodIssue, overrides: Override[], file: string | undefined): string {
   const path = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path
-  // A variable can be at fault for the section around its key, but not for that being no section at all.
+  // An issue with the section around a variable's key counts for it, unless the section has the wrong type.
   const covers = (key: string, depth: number): boolean =>
     depth < path.length ? key === path[depth] : issue.code !== 'invalid_type'
   const onPath = (override: Override): boolean => override.path.every(covers)
@@ -54,7 +54,7 @@ export function loadConfig(flag?: string): Config {
   const overrides = findOverrides(process.env)
   const { data, error } = Config.safeParse(overrides.reduce(applyOverride, file ? readYaml(file) : {}))
   if (data) return data
-  const sources = error.issues.map((issue) => blame(issue, overrides, file))
+  const sources = error.issues.map((issue) => sourceOf(issue, overrides, file))
   const named = (index: number): string => (sources[index] === sources[index - 1] ? '' : `${sources[index]}: `)
   throw new InputError(error.issues.map((issue, index) => named(index) + describe(issue)).join('; '))
 }

@@ -10,7 +10,7 @@ export interface TlsMaterial {
   servername?: string
 }
 
-/** Reads the PEM files that `configKey` names. A wrong file is told here, where the libraries would only fail to connect. */
+/** Reads the PEM files that `configKey` names. It checks them, since the libraries would only fail to connect. */
 export function readTls(tls: Tls, configKey: string): TlsMaterial {
   function read(field: 'caFile' | 'certFile' | 'keyFile'): Buffer | undefined {
     const path = tls[field]

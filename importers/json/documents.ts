@@ -105,7 +105,7 @@ export class JsonDocuments {
     const event = kubernetesEventIn(value)
     if (event) {
       intake.format = 'Kubernetes events'
-      intake.item(event, () => intake.add(kubernetesRecord(event, log.clock.read(event.time))))
+      intake.item(event, () => intake.add(kubernetesRecord(event, log.timeParser.read(event.time))))
     } else if (isZipkinSpan(value) || isPrometheusSeries(value)) this.readList([value], 0)
     else if (value.status === 'error' && 'errorType' in value)
       throw new BrokenRow(`it is a failed query: ${quoted(textOf(value.error))}`)

@@ -8,8 +8,7 @@ import {
   textOf,
 } from '../../streams/ingest/meaning/attributes.js'
 import { MAX_LINKS, type SpanReport, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
-import { BrokenRow, type Intake } from '../intake.js'
-import { validRow } from '../validate.js'
+import { BrokenRow, type Intake, validRow } from '../intake.js'
 
 export const Micros = z
   .union([z.number(), z.bigint(), z.string().regex(/^\d+$/, 'expected microseconds')], 'expected microseconds')

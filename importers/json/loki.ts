@@ -4,8 +4,8 @@ import { type Attributes, firstText, textOf } from '../../streams/ingest/meaning
 import { ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
 import { severityOf } from '../../streams/ingest/meaning/severity.js'
 import type { Intake } from '../intake.js'
+import { validRow } from '../intake.js'
 import type { LineContext, LogLines } from '../logs/log-lines.js'
-import { validRow } from '../validate.js'
 
 const Entry = z.tuple([z.union([z.string(), z.number()]), z.string()], z.unknown())
 
@@ -33,7 +33,7 @@ export function readLoki(value: Record<string, unknown>, intake: Intake, log: Lo
       const [time, line, metadata] = validRow(Entry, entry)
       const own = isObject(metadata) ? [metadata, metadata.structuredMetadata, metadata.parsed].filter(isObject) : []
       const context = own.length ? contextOf(new Map([...labels, ...own.flatMap(Object.entries)])) : ofStream
-      log.line(line, { ...context, timeUs: log.clock.read(textOf(time)) })
+      log.line(line, { ...context, timeUs: log.timeParser.read(textOf(time)) })
     })
   }
   return true

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Intake } from '../intake.js'
-import { Clock } from '../values/clock.js'
+import { TimeParser } from '../values/times.js'
 import { readPrometheus } from './prometheus.js'
 
 type Time = string | number
@@ -202,10 +202,10 @@ export function readMetricDownload(document: Record<string, unknown>, intake: In
   for (const { format, key, schema } of DOWNLOADS) {
     const all = key in document ? schema.safeParse(document).data : undefined
     if (!all) continue
-    const clock = new Clock(intake)
+    const timeParser = new TimeParser(intake)
     const results = all.map(({ name, labels, points, kind }) => ({
       metric: { ...labels, __name__: name },
-      values: points.map(([time, value]) => [clock.tryRead(String(time)), value ?? null]),
+      values: points.map(([time, value]) => [timeParser.tryRead(String(time)), value ?? null]),
       kind,
     }))
     readPrometheus(results, intake, format)

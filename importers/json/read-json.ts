@@ -23,7 +23,7 @@ const quoteNonFinite = (json: string): string =>
 const parse = (json: string): unknown =>
   parseStrictly(json) ?? (/NaN|Infinity/.test(json) ? parseStrictly(quoteNonFinite(json)) : undefined)
 
-/** The line at which JSON.parse gives up. Its own message would quote the text there, secrets and all. */
+/** The line at which JSON.parse gives up. Its own message is not used, since it quotes unredacted text. */
 function faultIn(json: string): number {
   try {
     JSON.parse(json)

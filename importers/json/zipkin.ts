@@ -2,8 +2,7 @@ import { z } from 'zod'
 import { isObject } from '../../schemas/json.js'
 import { resourceFrom } from '../../streams/ingest/meaning/attributes.js'
 import { isCaller, spanKindOf, spanMeaning } from '../../streams/ingest/meaning/spans.js'
-import { BrokenRow, type Intake } from '../intake.js'
-import { validRow } from '../validate.js'
+import { BrokenRow, type Intake, validRow } from '../intake.js'
 import { Micros, reportInTags } from './jaeger.js'
 
 const Endpoint = z.object({ serviceName: z.string().nullish() }).nullish()

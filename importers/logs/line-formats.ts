@@ -100,6 +100,7 @@ export function syslogIn(line: string): SyslogLine | undefined {
   return undefined
 }
 
+const SCANNED_CHARS = 500
 const OSLO = String.raw`^(?:\S+ \S+ )?\d+ (?:ERROR|TRACE|CRITICAL|WARNING) [\w.]+`
 const OSLO_CONTEXT = String.raw`\[(?:req-|None |-[\] ])`
 
@@ -124,7 +125,7 @@ const CONTINUATIONS: { line: RegExp; after?: RegExp }[] = [
 /** What the line adds to the entry before it, or undefined if it begins an entry of its own. */
 export function continuationOf(before: string, text: string): string | undefined {
   for (const { line, after } of CONTINUATIONS) {
-    const match = line.exec(text)
+    const match = line.exec(text.slice(0, SCANNED_CHARS))
     if (match && (after?.test(before) ?? true)) return text.slice(match.groups?.header?.length ?? 0)
   }
   return undefined

@@ -7,7 +7,7 @@ import { severityOf } from '../../streams/ingest/meaning/severity.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { Columns, most } from '../tables/columns.js'
 import { namedTimeColumn } from '../tables/time-column.js'
-import { Clock } from '../values/clock.js'
+import { TimeParser } from '../values/times.js'
 import { parseWritten } from '../values/written-time.js'
 import { LogEntries } from './entries.js'
 import { CLEAR_PREFIXES, prefixesIn, splitPrefix, syslogIn } from './line-formats.js'
@@ -40,7 +40,7 @@ const lacksYear = ({ time }: Stamp): boolean => Number.isNaN(parseWritten(time)?
 
 /** Takes the prefixes, time and fields off the lines of a log, structured or not. */
 export class LogLines {
-  readonly clock: Clock
+  readonly timeParser: TimeParser
   private readonly entries: LogEntries
   private readonly readFields = byShape((names, sample) => this.readerFor(names, sample))
   private readonly parts = new Map<string, { text: string; context: LineContext }>()
@@ -49,7 +49,7 @@ export class LogLines {
   private w3cNames: string[] | undefined
 
   constructor(private readonly intake: Intake) {
-    this.clock = new Clock(intake)
+    this.timeParser = new TimeParser(intake)
     this.entries = new LogEntries(intake)
   }
 
@@ -59,7 +59,7 @@ export class LogLines {
     if (lines.slice(0, 10).some((line) => line.startsWith(W3C_FIELDS))) this.w3cNames = []
     this.prefixes = prefixesIn(lines.slice(0, HEAD_LINES))
     const stamps = lines.flatMap((line) => stampOf(splitPrefix(line, this.prefixes).rest) ?? [])
-    this.clock.learn(stamps.map(({ time, ambiguous }) => (ambiguous ? '' : time)))
+    this.timeParser.learn(stamps.map(({ time, ambiguous }) => (ambiguous ? '' : time)))
     const first = stamps.slice(0, HEAD_LINES)
     this.isSyslog =
       most(first, ({ rest }) => syslogIn(rest) !== undefined) &&
@@ -125,10 +125,10 @@ export class LogLines {
 
   private timeOf({ time, ambiguous }: Stamp): number {
     const { settings, warnings } = this.intake
-    if (!ambiguous) return this.clock.read(time)
-    if (settings.dateOrder || settings.timeFormat) return this.clock.read(ambiguous)
+    if (!ambiguous) return this.timeParser.read(time)
+    if (settings.dateOrder || settings.timeFormat) return this.timeParser.read(ambiguous)
     warnings.add('its dates were read with the year first, as Spark writes them (--date-order changes that)')
-    return this.clock.read(time)
+    return this.timeParser.read(time)
   }
 
   private body(text: string, context: LineContext): void {
@@ -150,8 +150,8 @@ export class LogLines {
     names: string[],
     sample: string[],
   ): (row: string[]) => { entry: LogEntry; timeOf(): number | undefined } {
-    const { intake, clock } = this
-    const columns = new Columns(names, [sample], intake, { clock, ofLog: true })
+    const { intake, timeParser } = this
+    const columns = new Columns(names, [sample], intake, { timeParser, ofLog: true })
     const timeOf = namedTimeColumn(columns, 'time')
     const entryOf = entryFields(columns, { service: intake.settings.service })
     if (!intake.columns.length)

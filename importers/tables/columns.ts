@@ -4,8 +4,8 @@ import { cellAt, FieldNames } from '../../streams/ingest/fields/field-names.js'
 import { namesOwner, ownerFields } from '../../streams/ingest/fields/owner.js'
 import { ownerOfFile } from '../files/file-name.js'
 import { BrokenRow, type Intake } from '../intake.js'
-import { Clock, looksLikeTime } from '../values/clock.js'
-import { isAbsent, looksLikeNumber, Numbers } from '../values/numbers.js'
+import { isAbsent, looksLikeNumber, NumberParser } from '../values/numbers.js'
+import { looksLikeTime, TimeParser } from '../values/times.js'
 
 export type RowReader = (row: string[]) => void
 
@@ -15,18 +15,18 @@ export function most<Item>(items: Item[], test: (item: Item) => boolean): boolea
 
 /** A table's header and first rows, and the means to read its cells. */
 export class Columns extends FieldNames {
-  readonly numbers: Numbers
-  readonly clock: Clock
+  readonly numbers: NumberParser
+  readonly timeParser: TimeParser
 
   constructor(
     header: string[],
     readonly sample: string[][],
     readonly intake: Intake,
-    { clock = new Clock(intake), commaLikely = false, ofLog = false } = {},
+    { timeParser = new TimeParser(intake), commaLikely = false, ofLog = false } = {},
   ) {
     super(header, { mapping: intake.settings.columns, ofLog })
-    this.clock = clock
-    this.numbers = new Numbers(intake, commaLikely)
+    this.timeParser = timeParser
+    this.numbers = new NumberParser(intake, commaLikely)
   }
 
   /** Refuses a mapping that names a column which is not there. */

@@ -9,6 +9,15 @@ const MAX_LINES_PER_ROW = 1000
 /** A row's cells; 'open' if a quoted cell goes on in the next line; 'broken' if text follows a closing quote. */
 type Split = string[] | 'open' | 'broken'
 
+/** False also for a row of millions of cells or quotes, on which the expression overflows the stack. */
+function fits(pattern: RegExp, text: string): boolean {
+  try {
+    return pattern.test(text)
+  } catch {
+    return false
+  }
+}
+
 /** udsv does not report misplaced quotes, so a row that has quotes is checked first. */
 function splitterFor(delimiter: Delimiter): (text: string) => Split {
   const schema = { skip: 0, col: delimiter, row: '\n', encl: '"', esc: '"', trim: true, cols: [] }
@@ -20,9 +29,9 @@ function splitterFor(delimiter: Delimiter): (text: string) => Split {
   const padding = new RegExp(`"[^\\S${delimiter}]+(?=[${delimiter}]|$)`, 'g')
   return (line) => {
     let text = line
-    if (text.includes('"') && !complete.test(text)) {
+    if (text.includes('"') && !fits(complete, text)) {
       text = line.replace(padding, '"')
-      if (!complete.test(text)) return open.test(text) ? 'open' : 'broken'
+      if (!fits(complete, text)) return fits(open, text) ? 'open' : 'broken'
     }
     // With no columns declared and a delimiter after the last cell, udsv reads a row of any length.
     const [cells = []] = stringArrs<string[]>(`${text}${delimiter}\n`)

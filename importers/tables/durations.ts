@@ -11,14 +11,14 @@ const MIN_PAIRS = 5
 const columnWith = (columns: Columns, ...meanings: string[]): number =>
   columns.meanings.findIndex((meaning) => meanings.includes(meaning ?? ''))
 
-/** A child starts while its parent runs. That rules out the units that are too short; a longer one is unlikely. */
+/** The shortest unit in which children start while their parents still run. */
 function unitFromNesting(columns: Columns, index: number, startOf: (row: string[]) => number): string | undefined {
   const [id, parentId, start] = [
     columnWith(columns, 'spanId'),
     columnWith(columns, 'parentSpanId'),
     columnWith(columns, 'start', 'time'),
   ]
-  const timed = columns.sample.filter((row) => isPlausible(columns.clock.tryRead(cellAt(row, start))))
+  const timed = columns.sample.filter((row) => isPlausible(columns.timeParser.tryRead(cellAt(row, start))))
   const spans = new Map(timed.map((row) => [cellAt(row, id), row]))
   const usPerUnit = timed
     .flatMap((child) => {
@@ -32,7 +32,7 @@ function unitFromNesting(columns: Columns, index: number, startOf: (row: string[
   return typical === undefined ? undefined : UNITS.find((unit) => convertUnit(3, unit, 'us') >= typical)
 }
 
-/** With nothing else to go by, a table counts its durations as it counts its times. */
+/** The unit of the table's epochs, as a last guess for its durations. */
 function unitOfTimes(columns: Columns): string {
   const [start = ''] = columns.cells(columnWith(columns, 'start', 'time'))
   const unitUs = isPlausible(epochToUs(start)) ? epochUnitUs(Number(start)) : 1e3

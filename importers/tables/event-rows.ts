@@ -59,13 +59,13 @@ export function kubernetesEventRows(columns: Columns): RowReader | undefined {
   return (row) => {
     const event = kubernetesEventIn(parseObject(cellAt(row, index)))
     if (!event) throw new BrokenRow('it holds no Kubernetes event')
-    columns.intake.add(kubernetesRecord(event, columns.clock.read(event.time)))
+    columns.intake.add(kubernetesRecord(event, columns.timeParser.read(event.time)))
   }
 }
 
 /** Alerts as a monitor exports them. Those that only say it is over are left out. */
 export function alertRows(columns: Columns): RowReader | undefined {
-  const subject = columns.keys.findIndex((key) => /^(subject|alert|alertname|alerttitle)$/.test(key))
+  const [subject = -1] = columns.candidates('alert')
   if (
     subject < 0 ||
     columns.isNumeric(subject) ||

@@ -1,7 +1,7 @@
 import { isKnownHeader, keyOf } from '../../streams/ingest/fields/roles.js'
 import type { Intake } from '../intake.js'
 import { stampOf } from '../logs/stamp.js'
-import { looksLikeTime } from '../values/clock.js'
+import { looksLikeTime } from '../values/times.js'
 import { cellsOf, DELIMITERS, type Delimiter } from './csv-rows.js'
 
 export const TABLE_NAME = /\.[ct]sv(\.gz|\.zst)?$/i

@@ -22,13 +22,13 @@ export function valueColumnOf(columns: Columns): number[] | undefined {
     .filter((index) => index >= 0)
 }
 
-const spare = (columns: Columns): number[] =>
+const unusedColumns = (columns: Columns): number[] =>
   columns.unclaimed().filter((index) => !INCIDENTAL.test(columns.keys[index] ?? ''))
 
 /** With no column known to name the service, a lone column of text is taken for it. */
 function guessServiceColumn(columns: Columns): number | undefined {
   const places = (['namespace', 'cluster', 'version'] as const).flatMap((role) => columns.candidates(role))
-  const texts = spare(columns).filter((index) => !columns.isNumeric(index))
+  const texts = unusedColumns(columns).filter((index) => !columns.isNumeric(index))
   const [only, other] = texts.length > 1 ? texts.filter((index) => !places.includes(index)) : texts
   if (namesOwner(columns) || columns.intake.settings.service || only === undefined) return undefined
   if (other !== undefined) throw columns.refuse('cannot tell which column names the service')
@@ -46,7 +46,7 @@ function subjectColumns(columns: Columns): Subject {
   return { ownerOf: namesOwner(columns) || service !== undefined ? ownerColumns(columns, service) : undefined, call }
 }
 
-function remembered<Value>(compute: (key: string) => Value): (key: string) => Value {
+function memoized<Value>(compute: (key: string) => Value): (key: string) => Value {
   const known = new Map<string, Value>()
   return (key) => {
     if (!known.has(key)) known.set(structuredClone(key), compute(structuredClone(key)))
@@ -62,8 +62,8 @@ export function longMetricRows(columns: Columns, values: number[]): RowReader {
   const timeOf = timeColumn(columns, 'time')
   const { ownerOf, call } = subjectColumns(columns)
   const labelsOf = labelColumns(columns, columns.unclaimed(), call)
-  const nameOf = remembered(splitUnit)
-  const seriesOf = remembered(seriesNamer(unique(columns.cells(metric).map((cell) => nameOf(cell).name)), intake))
+  const nameOf = memoized(splitUnit)
+  const seriesOf = memoized(seriesNamer(unique(columns.cells(metric).map((cell) => nameOf(cell).name)), intake))
   const [value = -1] = values
   const { unit: headerUnit } = splitUnit(header[value] ?? '')
   const add = readingsOf(columns)
@@ -89,7 +89,7 @@ export function wideMetricRows(columns: Columns): RowReader {
   const { header, intake } = columns
   const timeOf = timeColumn(columns, 'time')
   const { ownerOf, call } = subjectColumns(columns)
-  const metrics = spare(columns)
+  const metrics = unusedColumns(columns)
     .filter((index) => columns.isNumeric(index))
     .map((index) => ({ index, ...splitUnit(header[index] ?? '') }))
     .map((metric) =>

@@ -14,7 +14,6 @@ const NO_PARENT = /^(root|none|nil|undefined|-1|0+)$/i
 const NO = /^(false|no?|0)$/i
 const NO_MEANING = spanMeaning('unknown', NO_ATTRIBUTES, {})
 const FLAG = /^(true|false|y(es)?|no?|\d*)$/i
-const MESSAGE_COLUMN = /^((status|error|exception)(message|msg|description)|exception)$/
 
 /** Headers that name a span's operation only beside another. With a CMDB's id, a "service" is what it was asked to do. */
 const OPERATION_HEADERS = [{ beside: 'cmdbid', keys: ['service', 'servicename'] }]
@@ -48,10 +47,7 @@ function failureColumns(columns: Columns): ((row: string[]) => SpanReport) | und
     return /error|failed/.test(columns.keys[index] ?? '') ? cell !== '' && !NO.test(cell) : failedByStatus(cell)
   }
   const messages = [
-    ...columns
-      .unclaimed()
-      .filter((index) => MESSAGE_COLUMN.test(columns.keys[index] ?? ''))
-      .map((index) => columns.claim('text', index)),
+    ...columns.candidates('errorMessage').map((index) => columns.claim('errorMessage', index)),
     ...statuses.filter((index) => columns.keys[index] === 'error'),
   ]
   // A small number may be OTLP's status as well as gRPC's.

@@ -5,7 +5,7 @@ import { entryFields } from '../../streams/ingest/logs/entry.js'
 import { namesRequest } from '../../streams/ingest/logs/request-fields.js'
 import { BrokenRow, type Intake } from '../intake.js'
 import { LogEntries } from '../logs/entries.js'
-import { orderShownBy } from '../values/clock.js'
+import { orderShownBy } from '../values/times.js'
 import { parseWritten } from '../values/written-time.js'
 import { Columns, type RowReader } from './columns.js'
 import { alertRows, eventRows, kubernetesEventRows } from './event-rows.js'
@@ -64,8 +64,8 @@ function recognise(columns: Columns): [content: string, read: RowReader] {
   if (columns.has('metric') && value) return ['metrics, one a row', longMetricRows(columns, value)]
   if (columns.has('text')) return ['logs', logRows(columns)]
   if (isAccessLog(columns)) return ['access log', logRows(columns)]
-  const wordy = columns.candidates('value').find((index) => !columns.isNumeric(index))
-  if (wordy !== undefined) return ['logs', logRows(columns, wordy)]
+  const textValue = columns.candidates('value').find((index) => !columns.isNumeric(index))
+  if (textValue !== undefined) return ['logs', logRows(columns, textValue)]
   if (columns.has('traceId'))
     throw columns.refuse('it has trace ids, but spans also need a span id and a duration or an end')
   if (columns.keys.includes('spanid')) throw columns.refuse('it has span ids, but spans also need a trace id')
@@ -113,7 +113,7 @@ export class TableReader {
     const columns = new Columns(header, rows.slice(0, SAMPLE_ROWS), intake, { commaLikely: this.commaLikely })
     intake.position = this.sample[0]?.position ?? 0
     columns.checkMapping()
-    if (this.dateColumn >= 0) columns.clock.learn(rows.map((row) => cellAt(row, this.dateColumn)))
+    if (this.dateColumn >= 0) columns.timeParser.learn(rows.map((row) => cellAt(row, this.dateColumn)))
     const [content, read] = recognise(columns)
     this.read = read
     intake.format = `${this.container}: ${content}`

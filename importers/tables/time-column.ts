@@ -1,7 +1,7 @@
 import { cellAt } from '../../streams/ingest/fields/field-names.js'
 import { isPlausible } from '../intake.js'
-import { looksLikeTime } from '../values/clock.js'
 import { epochToUs } from '../values/epochs.js'
+import { looksLikeTime } from '../values/times.js'
 import { parseWritten } from '../values/written-time.js'
 import { type Columns, most } from './columns.js'
 
@@ -34,7 +34,7 @@ function sourcesAmong(columns: Columns, candidates: number[]): Source[] {
   return [...moments.map(alone), ...joined]
 }
 
-/** A written date is more explicit than a bare epoch, unless it has no zone and the epoch shows which was meant. */
+/** Prefers a written date to an epoch, unless the date has no zone and the epoch is the same moment. */
 function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
   const [first] = sources
   if (sources.length < 2) return first
@@ -48,7 +48,7 @@ function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
     const text = local.textOf(row)
     return (
       parseWritten(text)?.date.unordered ||
-      Math.abs(columns.clock.tryRead(text) - epochToUs(epoch.textOf(row))) < WIDEST_ZONE_US
+      Math.abs(columns.timeParser.tryRead(text) - epochToUs(epoch.textOf(row))) < WIDEST_ZONE_US
     )
   }
   return columns.sample.every(sameMoment) ? epoch : local
@@ -57,12 +57,12 @@ function mostExplicit(columns: Columns, sources: Source[]): Source | undefined {
 /** Reads the chosen time, and warns once if an epoch beside it disagrees. */
 function readerOf(columns: Columns, chosen: Source, epoch: number): (row: string[]) => number {
   const [used, other] = [chosen.indexes[0] ?? -1, epoch].map((index) => cellAt(columns.header, index))
-  columns.clock.learn(columns.sample.slice(0, JUDGED_ROWS).map(chosen.textOf))
+  columns.timeParser.learn(columns.sample.slice(0, JUDGED_ROWS).map(chosen.textOf))
   let last = { text: '\n', timeUs: 0 }
   let comparing = epoch >= 0
   return (row) => {
     const text = chosen.textOf(row)
-    if (text !== last.text) last = { text, timeUs: columns.clock.read(text) }
+    if (text !== last.text) last = { text, timeUs: columns.timeParser.read(text) }
     if (comparing && Math.abs(epochToUs(cellAt(row, epoch)) - last.timeUs) > AGREEING_US) {
       columns.intake.warnings.add(
         `${used} and ${other} disagree, first at ${columns.intake.unit} ${columns.intake.position}; ${used} was used`,

@@ -37,7 +37,7 @@ export function looksLikeNumber(cell: string): boolean {
 }
 
 /** Reads one file's numbers, learning from the cells that leave no doubt whether its decimal mark is a point or a comma. */
-export class Numbers {
+export class NumberParser {
   private readonly seen = new Set<Decimal>()
   /** The unit that was written after the number last read; '' for none. */
   unit = ''

@@ -25,7 +25,7 @@ export function onsetOf(verdict: Verdict, cause: Cause): string {
   return verdict.evidence.find(({ id }) => id === cause.evidence[0])?.since ?? verdict.startedAt
 }
 
-/** For one who knows of several failures: puts that many causes first, those not ruled out ahead, and names each. */
+/** For a question that names several failures: puts that many causes first, those not ruled out ahead, and names each. */
 export function withFailures(verdict: Verdict, count: number): Verdict {
   const [first, ...others] = verdict.causes
   if (count < 2 || !first) return verdict

@@ -1,13 +1,13 @@
 import { DateTime } from 'luxon'
 import type { Config } from '../../schemas/config/config.js'
 import { parseTime } from '../../schemas/exact-time.js'
-import { type Clock, takeClocks } from './clocks.js'
 import { type Day, takeDays } from './days.js'
 import { type Length, takeLengths } from './lengths.js'
 import type { Question } from './question.js'
+import { type TimeOfDay, takeTimesOfDay } from './times-of-day.js'
 import { takeZone } from './zones.js'
 
-export type Moment = Clock | { index: number; atMs: number }
+export type Moment = TimeOfDay | { index: number; atMs: number }
 
 /** What a question says about time. */
 export interface Pieces {
@@ -41,7 +41,7 @@ export function takePieces(
     ...stamps,
     ...lengths.flatMap(({ index, tie, ms }) => (tie === 'ago' ? { index, atMs: nowMs - ms } : [])),
     ...question.take(/(?<=\b(?:and|to|until|till) )now\b/gi, ({ index }) => ({ index, atMs: nowMs })),
-    ...takeClocks(question),
+    ...takeTimesOfDay(question),
   ].sort((a, b) => a.index - b.index)
   const days = takeDays(question, today, input.dateOrder)
   return { text, zone, today, moments, days, length: lengths.find(({ tie }) => tie !== 'ago') }

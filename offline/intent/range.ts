@@ -1,8 +1,8 @@
 import type { DateTime } from 'luxon'
 import type { TimeRange } from '../../schemas/exact-time.js'
-import { momentOn } from './clocks.js'
 import type { Moment, Pieces } from './pieces.js'
 import { unclear } from './question.js'
+import { momentOn } from './times-of-day.js'
 
 /** A lone moment stands for this long on each side of it. */
 const AROUND_MS = 15 * 60_000

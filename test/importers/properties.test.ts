@@ -3,8 +3,8 @@ import { DateTime } from 'luxon'
 import { expect, test } from 'vitest'
 import { Intake } from '../../importers/intake.js'
 import { CsvRows, DELIMITERS } from '../../importers/tables/csv-rows.js'
-import { Clock } from '../../importers/values/clock.js'
-import { Numbers } from '../../importers/values/numbers.js'
+import { NumberParser } from '../../importers/values/numbers.js'
+import { TimeParser } from '../../importers/values/times.js'
 import { InputError } from '../../schemas/errors.js'
 import { resourceOf } from '../../schemas/resource.js'
 import { SpanRecord } from '../../schemas/telemetry.js'
@@ -71,7 +71,7 @@ test('a time is the same moment in any spelling and zone', () => {
   fc.assert(
     fc.property(moment, format, fc.constantFrom('UTC', 'UTC+5:30', 'UTC-8'), (seconds, spelling, zone) => {
       const text = DateTime.fromSeconds(seconds, { zone, locale: 'en' }).toFormat(spelling)
-      expect(new Clock(intakeWith({ dateOrder: 'day-first' })).read(text)).toBe(seconds * 1e6)
+      expect(new TimeParser(intakeWith({ dateOrder: 'day-first' })).read(text)).toBe(seconds * 1e6)
     }),
     SEEDED,
   )
@@ -83,7 +83,7 @@ test('a number is the same however a locale groups it and marks its sign', () =>
   fc.assert(
     fc.property(fc.integer({ min: 1 }), locale, sign, (cents, [name, decimal], [form, factor]) => {
       const cell = form.replace('N', (cents / 100).toLocaleString(name))
-      expect(new Numbers(intakeWith({ decimal }), false).read(cell)).toBe((factor * cents) / 100)
+      expect(new NumberParser(intakeWith({ decimal }), false).read(cell)).toBe((factor * cents) / 100)
     }),
     SEEDED,
   )

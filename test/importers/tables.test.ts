@@ -274,3 +274,9 @@ test("a Grafana panel's legends may be pods, or the parts of one machine's CPU",
     {},
   ])
 })
+
+test('a row with millions of quotes costs only itself', async () => {
+  const huge = `${NOON},a,"${'""x'.repeat(8e6)}"`
+  const { rows, skipped } = await readFile('l.csv', lines('time,service,message', huge, `${NOON},b,plain`))
+  expect([rows.map(({ text }) => text), skipped.count]).toEqual([['plain'], 1])
+})

@@ -26,6 +26,9 @@ const HEADERS: Record<Role, string> = {
   operation: 'operationname operation spanname name endpoint',
   kind: 'spankind kind',
   status: 'statuscode status httpstatuscode httpstatus error iserror failed haserror',
+  errorMessage:
+    'errormessage errormsg errordescription statusmessage statusmsg statusdescription exceptionmessage exceptionmsg exceptiondescription exception',
+  alert: 'subject alert alertname alerttitle',
   success: 'success ok',
   peer: 'peer peerservice dsname',
   attributes: 'attributes spanattributes tags',
@@ -53,8 +56,8 @@ const LOG_FIELDS: Partial<Record<Role, string>> = {
 const ENVELOPES =
   /^(?:(?:attributes|fields|jsonPayload|properties|record|resources?|labels|content|contextMap|mdc|extra)\.)+/i
 
-/** Beyond what the configuration can map, a column can hold attributes as JSON, or say what sort of thing a row names. */
-export type Role = ColumnRole | 'entityType' | 'attributes' | 'resource'
+/** The configuration can map only the roles in `ColumnRole`. */
+export type Role = ColumnRole | 'entityType' | 'attributes' | 'resource' | 'errorMessage' | 'alert'
 
 const KEYS = new Map(Object.entries(HEADERS).map(([role, names]) => [role, names.split(' ')]))
 const KNOWN = new Set([...KEYS.values()].flat())

@@ -43,6 +43,8 @@ const MARKS: Record<string, number> = {
 const LAYOUTS = [
   // zap, and others that separate their columns with tabs or bars.
   new RegExp(String.raw`^(?:\S+\t){0,2}(${WORDS}|dpanic)\t|^(?:\S* ?\| *){1,2}(${WORDS}) *\|`, 'i'),
+  // Most loggers: in capitals, after a process or thread at most.
+  new RegExp(String.raw`^(?:[\d-]+ |\[[^\]]*\] ){0,3}(${WORDS.toUpperCase()}) `),
   // Apache, nginx, Envoy, Elasticsearch and MySQL.
   new RegExp(String.raw`^(?:\d+ )?(?:\[[^\]]*\] ?){0,3}?\[(?:\w*:)?(${WORDS}|note|alert)\d? *\]`, 'i'),
   // Serilog, zerolog and logrus.

@@ -33,13 +33,14 @@ const ZONE_HOURS: Record<string, number> = {
   PST: -8,
   PDT: -7,
 }
+const ISO = /^(\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d):([0-5]\d)(?:[.,](\d{1,6})\d*)?(Z|[+-]\d\d:?\d\d)?$/
 /** Spreadsheets count days from 30 December 1899. */
 const SERIAL_OF_1970 = 25_569
 const SERIAL_DATE = /^[4-6]\d{4}(?:[.,]\d+)?$/
 /** As in 1.70955E+09, where a spreadsheet has dropped the digits that told the seconds. */
 const ROUNDED_EPOCH = /^\d[.,]\d{1,8}e\+?\d+$/i
 
-/** Whether the text is a moment in any spelling. Unlike `Clock`, it does not ask which. */
+/** Whether the text is a moment in any spelling. Unlike `TimeParser`, it does not ask which. */
 export function looksLikeTime(text: string): boolean {
   return parseWritten(text) !== undefined || isPlausible(epochToUs(text)) || (SERIAL_DATE.test(text) && text.length > 9)
 }
@@ -58,11 +59,12 @@ function offsetMinutesOf(zone: string): number | undefined {
 }
 
 /** Reads one file's times. An ambiguous one is an error that names the option to set. */
-export class Clock {
+export class TimeParser {
   private order: string | undefined
   private readonly offsets = new Map<string, number | undefined>()
   private local = { minute: Number.NaN, offset: 0 }
   private midnight: { date?: WrittenDate; timeUs: number } = { timeUs: 0 }
+  private last = { minute: '', zone: '', timeUs: 0 }
   private serial = false
   private modified: Date | undefined
 
@@ -79,6 +81,15 @@ export class Clock {
 
   /** Microseconds since 1970, or NaN if the text is no time. */
   tryRead(text: string): number {
+    const [, minute, second, fraction = '', zone = ''] = (!this.intake.settings.timeFormat && ISO.exec(text)) || []
+    if (!minute) return this.parse(text)
+    // Rows come many to a minute, and parsing each in full took a tenth of the time of reading a log.
+    if (minute !== this.last.minute || zone !== this.last.zone)
+      this.last = { minute, zone, timeUs: this.parse(minute + zone) }
+    return this.last.timeUs + Number(second) * 1e6 + Number(fraction.padEnd(6, '0'))
+  }
+
+  private parse(text: string): number {
     const { timeFormat } = this.intake.settings
     const formatted = timeFormat
       ? DateTime.fromFormat(text, timeFormat, { zone: this.intake.settings.timezone ?? 'UTC' })

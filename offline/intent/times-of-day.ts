@@ -2,7 +2,7 @@ import { DateTime } from 'luxon'
 import { type Question, unclear } from './question.js'
 
 /** A time of day, and where the question has it. */
-export interface Clock {
+export interface TimeOfDay {
   index: number
   text: string
   hour: number
@@ -24,7 +24,7 @@ const CLOCK = new RegExp(
   'gi',
 )
 
-function clockOf({ index, 0: text }: RegExpExecArray): Clock {
+function clockOf({ index, 0: text }: RegExpExecArray): TimeOfDay {
   const [hour = /night/i.test(text) ? 0 : 12, minute = 0, second = 0] = text.match(/\d+/g)?.map(Number) ?? []
   const half = /\d ?a|night/i.test(text) ? 'am' : /\d ?p|noon|day/i.test(text) ? 'pm' : undefined
   if (minute > 59 || second > 59 || hour * 3600 + minute * 60 + second > 86_400 || (half === 'am' && hour > 12)) {
@@ -33,24 +33,24 @@ function clockOf({ index, 0: text }: RegExpExecArray): Clock {
   return { index, text, hour, minute, second, half }
 }
 
-const inHalf = (hour: number, half: Clock['half']): number =>
+const inHalf = (hour: number, half: TimeOfDay['half']): number =>
   half && hour <= 12 ? (hour % 12) + (half === 'pm' ? 12 : 0) : hour
 
 /** Whether it could be on a 12-hour dial: "02:30" and "14:30" cannot. */
-const isOpen = ({ half, hour, text }: Clock): boolean => !half && hour >= 1 && hour <= 12 && !text.startsWith('0')
+const isOpen = ({ half, hour, text }: TimeOfDay): boolean => !half && hour >= 1 && hour <= 12 && !text.startsWith('0')
 
 /** The times of day in the question, on the 24-hour clock. */
-export function takeClocks(question: Question): Clock[] {
+export function takeTimesOfDay(question: Question): TimeOfDay[] {
   const clocks = question.take(CLOCK, clockOf)
   const late = /\b(afternoon|evening)\b/i.test(question.rest)
   const night = /\b(to)?night\b/i.test(question.rest)
-  const minutesOf = (clock: Clock, half = clock.half): number => inHalf(clock.hour, half) * 60 + clock.minute
+  const minutesOf = (clock: TimeOfDay, half = clock.half): number => inHalf(clock.hour, half) * 60 + clock.minute
   return clocks.map((clock, place) => {
     const other = clocks[1 - place]
     let { half } = clock
     if (isOpen(clock) && other?.half) {
       // "2 to 3pm" and "11 to 1pm": the half of the day that makes the shorter range.
-      const length = (own: Clock['half']): number =>
+      const length = (own: TimeOfDay['half']): number =>
         ((minutesOf(other) - minutesOf(clock, own)) * (place ? -1 : 1) + 1440) % 1440 || 1440
       half = length('am') < length('pm') ? 'am' : 'pm'
     } else if (isOpen(clock) && (late || night)) half = late || (clock.hour >= 6 && clock.hour < 12) ? 'pm' : 'am'
@@ -59,7 +59,7 @@ export function takeClocks(question: Question): Clock[] {
 }
 
 /** The moment at which a day's clocks show that time. */
-export function momentOn(day: DateTime, { text, hour, minute, second }: Clock): number {
+export function momentOn(day: DateTime, { text, hour, minute, second }: TimeOfDay): number {
   const moment = DateTime.fromObject({ ...day.toObject(), hour, minute, second }, { zone: day.zone })
   if (moment.hour === hour % 24 && moment.getPossibleOffsets().length === 1) return moment.toMillis()
   throw unclear(
