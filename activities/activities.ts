@@ -1,4 +1,3 @@
-import { scopeOf } from '../analysis/history.js'
 import type { Activities } from '../schemas/activities.js'
 import type { Config } from '../schemas/config/config.js'
 import { type Diagnosis, withoutCorrection } from '../schemas/diagnosis.js'
@@ -12,7 +11,7 @@ import { review } from './agents/reviewer.js'
 import { saveDiagnosis } from './feedback/correction.js'
 import { dismissedOf } from './feedback/dismissed.js'
 import { reflectOn, saveReflection } from './feedback/reflection.js'
-import { gather } from './gather.js'
+import { gather, scopeOf } from './gather.js'
 import { onsetsByExperience, typesByExperience } from './knowledge/lessons.js'
 import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
 import { type Ask, createAsk } from './model/ask.js'
@@ -55,8 +54,7 @@ export function createActivities(
         unpublished: await store.diagnoses.unpublished(incidentId),
       }
     },
-    gatherEvidence: (incident, asOfMs) =>
-      gather(store, config, { ...scopeOf(incident, asOfMs), incidentId: incident.id }),
+    gatherEvidence: (incident, asOfMs) => gather(store, config, scopeOf(incident, asOfMs)),
     findOnset: async (caseFile) => onsetsByExperience(caseFile, findOnset(caseFile)),
     findTypes: async (caseFile) => typesByExperience(caseFile, findTypes(caseFile)),
     findRoots: async (caseFile) => findRoots(caseFile),

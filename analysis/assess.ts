@@ -1,22 +1,32 @@
-import { type Scan, type ScanOptions, scan } from './deviations/scan.js'
-import { CallGraph } from './ranking/call-graph.js'
-import { Layout } from './ranking/layout.js'
-import { rank } from './ranking/rank.js'
-import type { Suspect } from './ranking/suspect.js'
-import type { Timeline } from './series/timeline.js'
+import { type Harm, harmIn } from './causes/harm.js'
+import { rank } from './causes/rank.js'
+import type { Suspect } from './causes/suspect.js'
+import { type Range, type Scan, scan } from './deviations/scan.js'
+import type { Directory } from './entities/directory.js'
+import { Topology } from './entities/topology.js'
+import { findingsIn } from './findings/findings.js'
 
 export interface Assessment {
   scan: Scan
-  graph: CallGraph
-  layout: Layout
+  topology: Topology
+  /** Worst first. */
+  harm: Harm[]
   /** The likeliest cause first. */
   suspects: Suspect[]
 }
 
-/** What changed from `fromMs` to the timeline's end, and who is behind it. The sentinel and the agents share it. */
-export function assess(timeline: Timeline, knownGood: Timeline, fromMs: number, options?: ScanOptions): Assessment {
-  const found = scan(timeline, knownGood, fromMs, options)
-  const graph = new CallGraph([...knownGood.calls, ...timeline.calls])
-  const layout = new Layout(timeline.windows, fromMs)
-  return { scan: found, graph, layout, suspects: rank(found, graph, layout) }
+/** Chooses the deviations that belong to one incident, given the assessment of them all. */
+export type Narrowing = (whole: Assessment) => Scan['deviations']
+
+/** What changed in a range, whom it harms, and who is behind it. The sentinel and the agents share it. */
+export function assess(range: Range, directory: Directory, narrow?: Narrowing): Assessment {
+  const topology = new Topology(directory, range.history, range.knownGood, range.fromMs)
+  const judge = (found: Scan): Assessment => {
+    const findings = findingsIn(found, topology, range.history)
+    const harm = harmIn(findings, found, topology)
+    return { scan: found, topology, harm, suspects: rank(findings, harm, found, topology) }
+  }
+  const whole = judge(scan(range))
+  const deviations = narrow?.(whole)
+  return deviations && deviations.length < whole.scan.deviations.length ? judge({ ...whole.scan, deviations }) : whole
 }

@@ -1,8 +1,3 @@
-export interface Weighted {
-  value: number
-  weight: number
-}
-
 /** NaN when there are no values. */
 export function quantile(values: ArrayLike<number>, share: number): number {
   const sorted = new Float64Array(values).sort()
@@ -13,14 +8,6 @@ export function quantile(values: ArrayLike<number>, share: number): number {
 }
 
 export const median = (values: ArrayLike<number>): number => quantile(values, 0.5)
-
-export function totalWeight(items: readonly Weighted[]): number {
-  return items.reduce((sum, item) => sum + item.weight, 0)
-}
-
-export function weightedMean(items: readonly Weighted[]): number {
-  return items.reduce((sum, item) => sum + item.value * item.weight, 0) / totalWeight(items)
-}
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
 

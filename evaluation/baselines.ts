@@ -1,16 +1,16 @@
+import { guessRow } from '../analysis/catalogue/guess.js'
 import { best, entry, groupBy, sumOf } from '../analysis/collections.js'
-import { metricRole } from '../analysis/series/metric-roles.js'
 import { median, quantile } from '../analysis/statistics.js'
 import { keyOf, rowKey } from '../analysis/summaries/merge.js'
 import { countOf } from '../analysis/summaries/sketch.js'
+import type { CatalogueRow } from '../schemas/catalogue.js'
 import type { Family } from '../schemas/diagnosis.js'
-import type { MetricRole } from '../schemas/roles.js'
 import type { MetricRow, WindowSummary } from '../schemas/summary.js'
 import type { Attempt, Ranking } from './cases.js'
 import type { Label } from './labels.js'
 
 const RANKED = 5
-const FAMILY_OF_ROLE: Partial<Record<MetricRole, Family>> = {
+const FAMILY_OF_ROLE: Partial<Record<CatalogueRow['role'], Family>> = {
   cpu: 'cpu',
   'cpu-throttling': 'cpu',
   memory: 'memory',
@@ -28,7 +28,7 @@ const FAMILY_OF_ROLE: Partial<Record<MetricRole, Family>> = {
 
 interface Series {
   component: string
-  role: MetricRole
+  role: CatalogueRow['role']
   values: number[]
 }
 
@@ -47,7 +47,7 @@ function seriesIn(windows: readonly WindowSummary[]): Map<string, Series> {
     for (const row of metrics) {
       const component = row.service || row.node || row.instance
       if (!component) continue
-      add(rowKey('metrics', row), readingOf(row), () => ({ component, role: metricRole(row.name, row.unit, '', {}) }))
+      add(rowKey('metrics', row), readingOf(row), () => ({ component, role: guessRow(row.name, row.unit, '').role }))
     }
     for (const [service, rows] of groupBy(operations, (row) => row.service)) {
       const meanUs = sumOf(rows, (row) => row.duration.totalUs) / sumOf(rows, (row) => countOf(row.duration))

@@ -3,7 +3,7 @@ import { cited } from '../activities/agents/citations.js'
 import { misquotation } from '../activities/agents/quotations.js'
 import { MAX_UNCORROBORATED_CONFIDENCE } from '../activities/agents/reviewer.js'
 import { unique } from '../analysis/collections.js'
-import { CallGraph } from '../analysis/ranking/call-graph.js'
+import { CallGraph } from '../analysis/entities/call-graph.js'
 import { blamed, type Diagnosis, type Mistake, type Step } from '../schemas/diagnosis.js'
 import { rankOf } from './cases.js'
 import type { Label } from './labels.js'
@@ -30,7 +30,7 @@ export function flowsOf({ steps }: Diagnosis): Step[][] {
 }
 
 const scanOf = ({ steps }: Diagnosis, signals: string): Step | undefined =>
-  steps.find(({ action }) => action === `scan the ${signals}`)
+  steps.find(({ scan }) => `${scan?.modality}s` === signals)
 
 const does =
   (tool: string, { flow: about }: Step) =>
@@ -76,8 +76,7 @@ export const PITFALLS = {
     reached: (diagnosis) =>
       SCANNED.some(
         (signals) =>
-          scanOf(diagnosis, signals)?.observation === 'there were none' &&
-          !diagnosis.missing.some((gap) => gap.includes(signals)),
+          scanOf(diagnosis, signals)?.scan?.signals === 0 && !diagnosis.missing.some((gap) => gap.includes(signals)),
       ),
   },
   'timestamp error': {

@@ -8,6 +8,10 @@ export const Scope = z.object({
   fromMs: z.int(),
   /** The revision's `asOf`. */
   toMs: z.int(),
+  /** For an incident: its first suspect. Trouble that is not connected to that, or began much later, is left out. */
+  focus: z.object({ entity: z.string(), detectedAtMs: z.int() }).optional(),
+  /** For an alert: the only entities to look among. */
+  within: z.array(z.string()).optional(),
   /** Absent for a range that `diagnose` explains. */
   incidentId: z.string().optional(),
 })
@@ -23,6 +27,22 @@ export const Candidate = z.object({
   evidence: z.array(z.string()),
   /** The candidate whose trouble accounts for this one's. */
   explainedBy: z.string().optional(),
+  namespace: z.string().optional(),
+  /** The failure that each piece of its evidence shows, and how well that names what went wrong. */
+  failures: z
+    .array(
+      Cause.pick({ family: true, type: true, reason: true, evidence: true }).extend({
+        weight: z.number(),
+        advice: z.array(z.string()),
+      }),
+    )
+    .optional(),
+  /** The candidates that are other faults, and not rival explanations of this one's. */
+  separateFrom: z.array(z.string()).optional(),
+  /** Set if users are harmed, and nothing connects it to that. */
+  isUnconnected: z.boolean().optional(),
+  /** The confidence of the cluster's audit, for a fault that its objects show. */
+  stated: z.number().optional(),
 })
 export type Candidate = z.infer<typeof Candidate>
 
@@ -36,7 +56,16 @@ export const CaseFile = z.object({
   impact: z.array(z.string()),
   /** From confirmed incidents, for the leading candidates. Absent if none applies. */
   lessons: z.array(Lesson).optional(),
-  ...Verdict.pick({ calls: true, changes: true, missing: true, degraded: true, severity: true, steps: true }).shape,
+  ...Verdict.pick({
+    calls: true,
+    changes: true,
+    missing: true,
+    degraded: true,
+    severity: true,
+    steps: true,
+    harm: true,
+    teams: true,
+  }).shape,
 })
 export type CaseFile = z.infer<typeof CaseFile>
 
@@ -49,7 +78,7 @@ export type OnsetFinding = z.infer<typeof OnsetFinding>
 
 /** What kind of failure each candidate shows. */
 export const TypeFinding = z.object({
-  types: z.array(Cause.pick({ component: true, family: true, type: true, evidence: true })),
+  types: z.array(Cause.pick({ component: true, family: true, type: true, reason: true, evidence: true })),
   steps: z.array(Step),
 })
 export type TypeFinding = z.infer<typeof TypeFinding>

@@ -32,6 +32,8 @@ export const Evidence = z.object({
   signal: z.string(),
   /** The signal's key in the series store. */
   key: z.string().optional(),
+  /** For a signal of the calls from one service to another. */
+  call: z.object({ caller: z.string(), callee: z.string() }).optional(),
   /** What it is a sign of, free of any name: "cpu", "wire-time", "error-log" and the like. */
   role: z.string(),
   direction: z.enum(['up', 'down']),

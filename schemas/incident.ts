@@ -1,5 +1,19 @@
 import { z } from 'zod'
 
+/** A signal that shows an incident's trouble. The incident lasts while one of them is beyond its threshold. */
+export const Symptom = z.object({
+  key: z.string(),
+  whole: z.string().optional(),
+  direction: z.enum(['up', 'down']),
+  threshold: z.number(),
+  observed: z.number(),
+  /** A `level` may become the new normal. Failing requests and an outage never do. */
+  kind: z.enum(['level', 'failure', 'outage']),
+  /** How long it may be absent between two occurrences. */
+  holdMs: z.number(),
+})
+export type Symptom = z.infer<typeof Symptom>
+
 /** What the sentinel knows of an incident. Times are event times, in milliseconds since the epoch. */
 export const Incident = z.object({
   /** Made from the environment, the time of detection and the first suspect, so a replay gives the same id. */
@@ -7,6 +21,9 @@ export const Incident = z.object({
   environment: z.string(),
   /** The services and nodes that it has been put down to, the first suspect first. */
   suspects: z.array(z.string()),
+  /** Its suspects, and the services that they harm. */
+  entities: z.array(z.string()).optional(),
+  symptoms: z.array(Symptom).optional(),
   /** Where its revisions begin to look: one window before the first disturbed one. */
   startedAtMs: z.int(),
   /** The end of the window that opened it. */

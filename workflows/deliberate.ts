@@ -37,6 +37,15 @@ export function recordOf({ dismissed, opinion }: Background): Omit<Conclusion, k
   }
 }
 
+/** The advice for the particular failure comes before that of the SOPs, but after a warning that no cause is clear. */
+function adviceOf({ nextSteps: own = [], status }: Verdict, ofSops: readonly string[]): string[] {
+  const warnings = status === 'diagnosed' ? 0 : 1
+  return [...new Set([...ofSops.slice(0, warnings), ...own, ...ofSops.slice(warnings)])].slice(
+    0,
+    Math.max(ofSops.length, own.length + 2),
+  )
+}
+
 /** The advice has to be for the cause that is published. */
 async function adviseAgain(activities: Activities, caseFile: CaseFile, verdict: Verdict): Promise<Verdict> {
   const { evidence, causes: leads } = verdict
@@ -62,7 +71,11 @@ export async function deliberate(
     : await activities.review(caseFile, findings)
 
   const ruledOut = dismissed.map((component) => ({ component, reason: 'a person marked it as wrong', evidence: [] }))
-  const verdict = { ...reviewed, ruledOut: [...ruledOut, ...reviewed.ruledOut], nextSteps: flow.nextSteps }
+  const verdict = {
+    ...reviewed,
+    ruledOut: [...ruledOut, ...reviewed.ruledOut],
+    nextSteps: adviceOf(reviewed, flow.nextSteps),
+  }
   const ruledFamily = findings.type.types.find(({ component }) => component === verdict.causes[0]?.component)?.family
   const overturned =
     applies && (firstBlamed(verdict) !== opinion.ruleCause || verdict.causes[0]?.family !== ruledFamily)

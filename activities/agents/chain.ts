@@ -1,5 +1,5 @@
-import { spreadOf } from '../../analysis/deviations/traits.js'
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
+import { spreadOf } from '../../analysis/signals/roles.js'
 import type { CaseFile } from '../../schemas/case-file.js'
 import { blamed, type Cause, type ChainLink, type Evidence } from '../../schemas/diagnosis.js'
 import { cited } from './citations.js'

@@ -1,40 +1,26 @@
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
+import { WEIGHTS } from '../../analysis/weights.js'
 import type { Candidate, CaseFile, RootFinding } from '../../schemas/case-file.js'
 import { blamed, type RuledOut } from '../../schemas/diagnosis.js'
-import { cited } from './citations.js'
 
 const MAX_CAUSES = 5
 const MIN_RELATIVE_SCORE = 0.1
-/** A score that would open an incident by itself, with room to spare. */
-const CONVINCING_SCORE = 0.45
 /** How sharply a higher score wins over its rivals: one that is a third higher is three times as likely. */
 const SHARPNESS = 4
 /** The rival that is always there: that the cause left no sign at all. */
 const UNSEEN_SCORE = 0.18
-const OWN_RESOURCES = ['cpu', 'cpu-throttling', 'memory', 'disk', 'oom', 'restarts']
-
-/** Two convincing candidates that cannot be each other's symptom are two faults, not two theories of one. */
-function areSeparate(a: Candidate, b: Candidate, caseFile: CaseFile, graph: CallGraph): boolean {
-  if (Math.min(a.score, b.score) < CONVINCING_SCORE) return false
-  const runsOut = ({ evidence }: Candidate): boolean => OWN_RESOURCES.includes(cited(caseFile, evidence)[0]?.role ?? '')
-  if (runsOut(a) && runsOut(b)) return true
-  const [first, second] = [blamed(a), blamed(b)]
-  const roleOf = ({ evidence }: Candidate): string | undefined => cited(caseFile, evidence)[0]?.role
-  const related = graph.dependenciesOf(first).has(second) || graph.dependenciesOf(second).has(first)
-  return graph.has(first) && graph.has(second) && !related && roleOf(a) !== roleOf(b)
-}
 
 /** The candidate's share of the likelihood among its rivals. */
-function confidenceIn(candidate: Candidate, caseFile: CaseFile, graph: CallGraph): number {
-  const rivals = caseFile.candidates.filter(
-    (other) => other === candidate || !areSeparate(candidate, other, caseFile, graph),
-  )
+function confidenceIn(candidate: Candidate, { candidates }: CaseFile): number {
+  if (candidate.stated !== undefined && !candidate.explainedBy) return candidate.stated
+  const rivals = candidates.filter((other) => !candidate.separateFrom?.includes(blamed(other)))
   const total = rivals.reduce((sum, rival) => sum + rival.score ** SHARPNESS, UNSEEN_SCORE ** SHARPNESS)
   return candidate.score ** SHARPNESS / total
 }
 
 function whyNot(candidate: Candidate, leader: Candidate, graph: CallGraph): string {
   const { explainedBy } = candidate
+  if (!explainedBy && candidate.isUnconnected) return 'no request that suffers passes through it'
   if (!explainedBy) return `its signs are much weaker than those of ${blamed(leader)}`
   if (graph.dependenciesOf(blamed(candidate)).has(explainedBy))
     return `it depends on ${explainedBy}, whose trouble accounts for its own`
@@ -55,14 +41,20 @@ export function findRoots(caseFile: CaseFile): RootFinding {
   const graph = new CallGraph(calls)
   const contenders = candidates.filter(({ score }) => score >= MIN_RELATIVE_SCORE * leader.score).slice(0, MAX_CAUSES)
   const roots = contenders.map((candidate) => {
-    const { score: _, explainedBy: __, ...cause } = candidate
-    return { ...cause, confidence: confidenceIn(candidate, caseFile, graph) }
+    const { component, service, namespace, evidence } = candidate
+    return {
+      component,
+      ...(service && { service }),
+      ...(namespace && { namespace }),
+      evidence,
+      confidence: confidenceIn(candidate, caseFile),
+    }
   })
   const ruledOut = candidates
     .slice(1)
     .filter(
       (candidate) =>
-        candidate.score < leader.score * (candidate.explainedBy ? 0.75 : 0.5) && candidate.score < CONVINCING_SCORE,
+        candidate.score < leader.score * (candidate.explainedBy ? 0.75 : 0.5) && candidate.score < WEIGHTS.convincing,
     )
     .filter((candidate) => candidate.explainedBy || candidate.score >= MIN_RELATIVE_SCORE * leader.score)
     .map(

@@ -1,6 +1,6 @@
-import { TRAITS } from '../../analysis/deviations/traits.js'
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
-import type { Role } from '../../analysis/series/signal.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
+import { type Role, spreadOf } from '../../analysis/signals/roles.js'
+import { WEIGHTS } from '../../analysis/weights.js'
 import type { Candidate, CaseFile } from '../../schemas/case-file.js'
 import { blamed, type Evidence, isBrief } from '../../schemas/diagnosis.js'
 import { cited, isChange } from './citations.js'
@@ -13,14 +13,13 @@ const COMPARABLE = 0.7
 /** Onsets that are closer than this may differ only by when a metric was scraped. */
 const CLEAR_LEAD_MS = 90_000
 
-const traitsOf = ({ role }: Evidence) => TRAITS[role as Role] ?? TRAITS.other
 const sinceMs = ({ since }: Evidence): number => Date.parse(since)
-const isTrouble = (item: Evidence): boolean => traitsOf(item)[item.direction] >= MIN_WEIGHT
+const isTrouble = (item: Evidence): boolean => (WEIGHTS.roles[item.role as Role] ?? 0) >= MIN_WEIGHT
 
 export const isClear = (item: Evidence): boolean => isTrouble(item) && item.strength >= CLEAR_STRENGTH && !isBrief(item)
 
 /** A resource that ran out, a restart, a change: what no dependency can pass on to its caller. */
-const isOwn = (item: Evidence): boolean => isTrouble(item) && traitsOf(item).spreads === 'none'
+const isOwn = (item: Evidence): boolean => isTrouble(item) && spreadOf(item.role) === 'none'
 
 /**
  * Why `signs` are a better explanation than `rivals`, if they are. Unless a known call leads from the rivals to the

@@ -1,4 +1,4 @@
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
 import type { Candidate } from '../../schemas/case-file.js'
 import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import type { Brief } from '../../schemas/team.js'

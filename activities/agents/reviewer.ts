@@ -21,9 +21,16 @@ function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }:
     ...root,
     family: kind?.family ?? 'unknown',
     type: kind?.type ?? 'unusual behaviour',
+    ...(kind?.reason && { reason: kind.reason }),
     confidence: Math.round(confidence * 100) / 100,
     evidence: idsOf(evidence),
   }
+}
+
+/** What the finding that names the failure says to do. */
+function adviceOn({ component, type }: Cause, { candidates }: CaseFile): string[] {
+  const failures = candidates.find((candidate) => candidate.component === component)?.failures
+  return failures?.find((failure) => failure.type === type)?.advice ?? []
 }
 
 function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
@@ -42,7 +49,7 @@ function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
 
 /** The Reviewer: checks the three experts' findings against the evidence, and writes the verdict. */
 export function review(caseFile: CaseFile, findings: Findings): Verdict {
-  const { scope, evidence, calls, changes, missing, degraded, severity } = caseFile
+  const { scope, evidence, calls, changes, missing, degraded, severity, harm, teams } = caseFile
   const { onset, type, root } = findings
   const causes = root.roots.flatMap((claim) => check(claim, caseFile, findings) ?? [])
   const [first] = causes
@@ -59,6 +66,8 @@ export function review(caseFile: CaseFile, findings: Findings): Verdict {
     startedAt: began?.startedAt ?? new Date(scope.fromMs).toISOString(),
     summary: summarize(causes, caseFile),
     severity,
+    ...(harm && { harm }),
+    ...(teams && { teams }),
     reasoner: 'rules',
     causes,
     evidence,
@@ -69,5 +78,8 @@ export function review(caseFile: CaseFile, findings: Findings): Verdict {
     missing,
     degraded,
     steps: [...caseFile.steps, ...onset.steps, ...type.steps, ...root.steps, step],
+    nextSteps: causes
+      .filter((cause, place) => place === 0 || cause.confidence >= SURE)
+      .flatMap((cause) => adviceOn(cause, caseFile)),
   }
 }

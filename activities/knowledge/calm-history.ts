@@ -1,7 +1,8 @@
-import type { Outline } from '../../analysis/series/outline.js'
+import { History } from '../../analysis/history.js'
 import type { Scope } from '../../schemas/case-file.js'
 import { Modality, type Step } from '../../schemas/diagnosis.js'
 import type { Experience } from '../../schemas/experience.js'
+import type { Reading } from '../../schemas/series.js'
 
 // The windows just before the range always stay: they tell a new fault from one that was already there.
 const JUST_BEFORE_WINDOWS = 3
@@ -12,31 +13,39 @@ const MIN_CALM_SHARE = 0.25
 const NAMED_INCIDENTS = 5
 
 /** Each kind of signal is counted apart, since spans and logs may have been kept only near the incidents. */
-function isTooThin(calm: readonly Outline[], history: readonly Outline[]): boolean {
-  const isScarce = (modality: Modality): boolean => {
-    const count = (windows: readonly Outline[]): number => windows.filter(({ carries }) => carries[modality]).length
-    return count(calm) < MIN_CALM_SHARE * count(history)
-  }
-  return calm.length < MIN_CALM_WINDOWS || Modality.exclude(['event']).options.some(isScarce)
+function isTooThin(calm: History, whole: History, fromMs: number): boolean {
+  const count = (history: History, modality?: Modality): number =>
+    history.windows(modality).filter(({ endMs }) => endMs <= fromMs).length
+  const isScarce = (modality: Modality): boolean => count(calm, modality) < MIN_CALM_SHARE * count(whole, modality)
+  return count(calm) < MIN_CALM_WINDOWS || Modality.options.some(isScarce)
 }
 
 /** The history without the confirmed incidents in it. A fault that keeps coming back would otherwise look normal. */
 export function calmHistory(
-  history: readonly Outline[],
+  whole: History,
   { environment, fromMs }: Scope,
   experience: readonly Experience[],
-): { windows: readonly Outline[]; steps: Step[] } {
-  const spoils = ({ troubled }: Experience, { startMs, endMs }: Outline): boolean =>
+): { history: History; steps: Step[] } {
+  const spoils = ({ troubled }: Experience, { startMs, endMs }: Reading): boolean =>
     startMs < troubled.toMs &&
     endMs > troubled.fromMs &&
     fromMs - endMs >= Math.max(JUST_BEFORE_MS, JUST_BEFORE_WINDOWS * (endMs - startMs))
+  const windows = whole.windows().filter(({ endMs }) => endMs <= fromMs)
   const spoilers = experience.filter(
-    (past) => past.environment === environment && history.some((window) => spoils(past, window)),
+    (past) => past.environment === environment && windows.some((window) => spoils(past, window)),
   )
-  const windows = history.filter((window) => !spoilers.some((past) => spoils(past, window)))
-  if (!spoilers.length || isTooThin(windows, history)) return { windows: history, steps: [] }
+  if (!spoilers.length) return { history: whole, steps: [] }
+  const spoilt = new Set(
+    windows.filter((window) => spoilers.some((past) => spoils(past, window))).map(({ endMs }) => endMs),
+  )
+  const series = whole.series.map(({ signal, readings }) => ({
+    signal,
+    readings: readings.filter(({ endMs }) => !spoilt.has(endMs)),
+  }))
+  const history = new History(series.filter(({ readings }) => readings.length > 0))
+  if (isTooThin(history, whole, fromMs)) return { history: whole, steps: [] }
   const ids = spoilers.slice(0, NAMED_INCIDENTS).map(({ incidentId }) => incidentId)
   const more = spoilers.length > ids.length ? ` and ${spoilers.length - ids.length} more` : ''
-  const observation = `${history.length - windows.length} of ${history.length} windows belong to ${ids.join(', ')}${more}`
-  return { windows, steps: [{ agent: 'memory', action: 'keep confirmed incidents out of the baseline', observation }] }
+  const observation = `${spoilt.size} of ${windows.length} windows belong to ${ids.join(', ')}${more}`
+  return { history, steps: [{ agent: 'memory', action: 'keep confirmed incidents out of the baseline', observation }] }
 }

@@ -1,5 +1,5 @@
 import { entry, unique } from '../../analysis/collections.js'
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
 import { blamed, type Evidence, type Verdict } from '../../schemas/diagnosis.js'
 import {
   type Experience,

@@ -1,5 +1,5 @@
 import { blamed, type Evidence } from '../../schemas/diagnosis.js'
-import type { Holder } from '../evidence/exhibits.js'
+import type { Holder } from '../evidence/evidence-builder.js'
 import { listed, type Reading } from './tools.js'
 
 const MAX_QUOTED_CHARACTERS = 160

@@ -5,8 +5,9 @@ import type { Flow, FlowSuspect, SopCase } from '../../schemas/sop-flow.js'
 import type { Store } from '../../store/store.js'
 import { RECALLED_ENTRIES } from '../knowledge/recall.js'
 import type { Ask } from '../model/ask.js'
+import { readTelemetry } from '../series.js'
 import { type Library, libraryOf } from './library.js'
-import { type Survey, survey } from './survey.js'
+import { type Survey, surveyor } from './survey.js'
 import type { Telemetry } from './tools.js'
 
 export interface SopDependencies {
@@ -17,9 +18,10 @@ export interface SopDependencies {
 
 /** What the turns of one activity read, each thing once and only if it is needed. */
 export class Context {
-  private readonly surveys = new Map<string, Promise<Survey | undefined>>()
+  private readonly surveys = new Map<string, Survey | undefined>()
   private readonly read: {
     library?: Promise<Library>
+    surveyor?: Promise<ReturnType<typeof surveyor>>
     experience?: Promise<Experience[]>
   } = {}
 
@@ -46,9 +48,11 @@ export class Context {
 
   async telemetry(flow: Flow, suspect: FlowSuspect): Promise<Telemetry> {
     const { store, config } = this.dependencies
+    this.read.surveyor ??= readTelemetry(store, config, this.sopCase.scope).then((read) => surveyor(this.sopCase, read))
+    const survey = await this.read.surveyor
     return {
       ...this.known(flow, suspect.name),
-      survey: await entry(this.surveys, suspect.name, () => survey(suspect, this.sopCase, store, config)),
+      survey: entry(this.surveys, suspect.name, () => survey?.(suspect)),
     }
   }
 }

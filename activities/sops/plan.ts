@@ -1,9 +1,10 @@
-import { TRAITS } from '../../analysis/deviations/traits.js'
+import { ROLES as SIGNAL_ROLES } from '../../analysis/signals/roles.js'
 import type { Check, Sop } from '../../schemas/sop.js'
 import type { Plan } from '../../schemas/sop-flow.js'
 import { checkFor } from './question-topics.js'
 
-export const ROLES = Object.keys(TRAITS)
+/** No signal has the role `path-duration` any more, but stored SOPs may name it. */
+export const ROLES = [...Object.keys(SIGNAL_ROLES), 'path-duration']
 
 /** What is wrong with a check that has the right shape. */
 export function problemsOfCheck({ tool, of = 'self', roles = [], direction, matching, to }: Check): string[] {

@@ -1,5 +1,5 @@
 import { unique } from '../../analysis/collections.js'
-import type { Role } from '../../analysis/series/signal.js'
+import type { Role } from '../../analysis/signals/roles.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import type { Check } from '../../schemas/sop.js'
 

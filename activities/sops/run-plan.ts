@@ -1,6 +1,6 @@
 import type { Evidence } from '../../schemas/diagnosis.js'
 import type { Finding, Work } from '../../schemas/sop-flow.js'
-import type { Holder } from '../evidence/exhibits.js'
+import type { Holder } from '../evidence/evidence-builder.js'
 import { fillIn } from './advice.js'
 import { describeCheck, runCheck, type Telemetry } from './tools.js'
 

@@ -9,7 +9,7 @@ import type { Probe, Survey } from './survey.js'
 const MIN_STRENGTH = 0.25
 const MAX_RESULTS = 2
 const MAX_NAMES = 3
-const CHANGES = ['deploy', 'change']
+const CHANGES = ['deploy', 'change', 'rollback']
 
 /** What the tools can read. Without a survey they know only what moved, and not what was normal. */
 export interface Telemetry extends Pick<SopCase, 'evidence' | 'calls'> {
@@ -40,12 +40,6 @@ export function listed(names: readonly string[]): string {
   return names.slice(0, MAX_NAMES).join(', ') + more
 }
 
-/** The caller and the callee, if the signal is of a call. */
-function endsOf({ modality, signal }: Probe): [string, string] | undefined {
-  const [callee, caller] = modality === 'trace' ? signal.split(' → ').reverse() : []
-  return caller && callee ? [caller, callee] : undefined
-}
-
 /** None stands for any. */
 export const rolesOf = ({ tool, roles = [] }: Check): string[] =>
   tool === 'changes' && roles.length === 0 ? CHANGES : roles
@@ -66,13 +60,13 @@ function selects(check: Check, suspect: string, relatives: readonly string[], pr
   const text = `${probe.signal}\n${probe.sample ?? ''}`.toLowerCase()
   if (matching.length > 0 && !matching.some((word) => text.includes(word.toLowerCase()))) return false
   if (tool !== 'calls') return relatives.includes(blamed(probe)) && (tool !== 'logs' || probe.modality === 'log')
-  const [caller, callee] = endsOf(probe) ?? []
+  const { caller, callee } = probe.call ?? {}
   const takesPart = (of !== 'callers' && caller === suspect) || (of !== 'dependencies' && callee === suspect)
   return takesPart && matchesWildcard(to, callee ?? '')
 }
 
 const identityOf = (fact: Evidence): string =>
-  [endsOf(fact) ? '' : blamed(fact), fact.role, fact.direction, fact.signal].join('\n')
+  [fact.call ? '' : blamed(fact), fact.role, fact.direction, fact.signal].join('\n')
 
 function comparePods({ survey }: Telemetry): Reading {
   const { pods = [], troubledPods = [] } = survey ?? {}
@@ -115,7 +109,7 @@ export function runCheck(check: Check, telemetry: Telemetry): Reading {
     .sort((a, b) => b.strength - a.strength)
   if (facts.length === 0) return noneFound(check, telemetry, relatives)
   const nameOf = (fact: Evidence): string =>
-    (check.tool === 'calls' && endsOf(fact)?.find((end) => end !== suspect)) || blamed(fact)
+    (check.tool === 'calls' && [fact.call?.caller, fact.call?.callee].find((end) => end !== suspect)) || blamed(fact)
   const shown = facts.slice(0, MAX_RESULTS)
   const text = shown.map((fact) => (blamed(fact) === suspect ? fact.text : `${blamed(fact)}: ${fact.text}`)).join('; ')
   return { outcome: 'found', text, facts: shown, names: unique(facts.map(nameOf)) }

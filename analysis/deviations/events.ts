@@ -1,95 +1,89 @@
-import type { EventRow } from '../../schemas/summary.js'
-import { entry, groupBy } from '../collections.js'
-import type { Outline } from '../series/outline.js'
-import type { Role } from '../series/signal.js'
+import type { Reading, Signal } from '../../schemas/series.js'
+import type { Series } from '../../schemas/series-query.js'
+import { groupBy, sumOf } from '../collections.js'
+import type { History } from '../history.js'
+import { hasRole } from '../signals/roles.js'
 import { keyOf } from '../summaries/merge.js'
 import type { Deviation } from './deviation.js'
 
 /** A change made up to this long before a fault may have caused it. */
 export const CHANGE_REACH_MS = 15 * 60_000
 
-const ROLES: Record<EventRow['kind'], Role> = {
-  deploy: 'deploy',
-  change: 'change',
-  restart: 'restarts',
-  oom: 'oom',
-  alert: 'alert',
-  scale: 'change',
-  rollback: 'deploy',
-}
+export const isChange = (signal: Pick<Signal, 'role'>): boolean => hasRole(signal, 'deploy', 'change', 'rollback')
 
-interface Occurrence {
-  event: EventRow
-  window: Outline
-}
-
-/** A service that reports a version it never had before was deployed, whether or not anybody said so. */
-function newVersions(windows: readonly Outline[]): Occurrence[] {
-  const seen = new Map<string, string[]>()
-  const found: Occurrence[] = []
-  for (const window of windows) {
-    const versioned = window.placements.filter((row) => row.version !== '')
-    const known = new Set(versioned.map((row) => row.service).filter((service) => seen.has(service)))
-    for (const { service, version, ...place } of versioned) {
-      const versions = entry(seen, service, () => [])
-      if (versions.includes(version)) continue
-      const text = `version ${version} appeared, after ${versions.at(-1)}`
-      if (known.has(service))
-        found.push({ window, event: { service, ...place, kind: 'deploy', text, timeUs: window.startMs * 1000 } })
-      versions.push(version)
-    }
+/** Occurrences of something, as a deviation from having none. */
+export function occurrence(signal: Signal, stretch: Reading[], strength: number): Deviation[] {
+  const [first, latest] = [stretch[0], stretch.at(-1)]
+  if (!first || !latest) return []
+  const observed = sumOf(stretch, ({ value }) => value)
+  const deviation: Deviation = {
+    signal,
+    direction: 'up',
+    baseline: 0,
+    observed,
+    effect: observed,
+    // An event is no measurement, so there is no noise to doubt it by.
+    sigmas: Number.MAX_VALUE,
+    harm: observed,
+    strength,
+    novelty: 1,
+    stretch,
+    latest,
+    intervalMs: latest.endMs - latest.startMs,
+    // What an event did outlives it.
+    hasEnded: false,
+    sinceMs: first.atMs ?? first.startMs,
+    shape: stretch.length === 1 ? 'single spike' : 'multiple spikes',
+    threshold: 0,
+    volume: 1,
+    historyMs: Number.POSITIVE_INFINITY,
+    sample: first.sample,
   }
-  return found
+  return [deviation]
 }
 
-/** Events in the range, and changes shortly before it, as deviations from having none. */
-export function eventDeviations(windows: readonly Outline[], fromMs: number): Deviation[] {
-  const reported = windows.flatMap((window) => window.events.map((event) => ({ event, window })))
-  const relevant = [...reported, ...newVersions(windows)]
-    .filter(
-      ({ event, window }) =>
-        window.endMs > fromMs - (event.kind === 'deploy' || event.kind === 'change' ? CHANGE_REACH_MS : 0),
+/** The events of the range, changes shortly before it, and the faults that the cluster's objects show. */
+export function eventDeviations({ signal, readings }: Series, fromMs: number): Deviation[] {
+  const sinceMs = fromMs - (isChange(signal) ? CHANGE_REACH_MS : 0)
+  if ((readings.at(-1)?.endMs ?? 0) <= sinceMs) return []
+  const stretch = readings.filter(({ endMs }) => endMs > sinceMs)
+  const last = stretch.at(-1)
+  if (last?.fault)
+    return occurrence(signal, stretch, last.value).map((each) => ({ ...each, sinceMs: last.fault?.sinceMs ?? 0 }))
+  const count = sumOf(stretch, ({ value }) => value)
+  return occurrence(signal, stretch, (count + 1) / (count + 2))
+}
+
+/** Pods of a version or ReplicaSet that a service was not running show a rollout, whether or not anybody reported one. */
+export function rollouts(history: History, fromMs: number): Deviation[] {
+  const placements = history.series.filter(({ signal }) => signal.role === 'placement' && signal.revision)
+  return [...groupBy(placements, ({ signal }) => keyOf(signal.entity, signal.name)).values()].flatMap((own) => {
+    if (own.every(({ signal }) => signal.revision === own[0]?.signal.revision)) return []
+    const byWindow = groupBy(
+      own.flatMap(({ signal, readings }) => readings.map((reading) => ({ signal, reading }))),
+      ({ reading }) => reading.endMs,
     )
-    .filter(({ event }) => event.service || event.node)
-    .sort((a, b) => a.event.timeUs - b.event.timeUs)
-  return [...groupBy(relevant, ({ event }) => keyOf('event', event.service || event.node, event.kind))].flatMap(
-    ([key, same]) => {
-      const stretch = [...groupBy(same, ({ window }) => window)].map(([{ startMs, endMs }, occurrences]) => {
-        const pods = occurrences.map(({ event }) => ({ instance: event.instance, value: 1 }))
-        return { startMs, endMs, value: occurrences.length, weight: 1, pods }
-      })
-      const [first, latest] = [same[0]?.event, stretch.at(-1)]
-      if (!first || !latest) return []
-      const owner = first.service || first.node
-      return {
-        signal: {
-          key,
-          modality: 'event',
-          role: ROLES[first.kind],
-          scale: 'amount',
-          owner,
-          ownerIsNode: !first.service,
-          name: first.text,
-          unit: '',
-        },
-        direction: 'up',
-        baseline: 0,
-        observed: same.length,
-        effect: same.length,
-        // An event is no measurement, so there is no noise to doubt it by.
-        sigmas: Number.MAX_VALUE,
-        harm: same.length,
-        strength: (same.length + 1) / (same.length + 2),
-        novelty: 1,
-        stretch,
-        latest,
-        intervalMs: latest.endMs - latest.startMs,
-        // What an event did outlives it.
-        hasEnded: false,
-        sinceMs: Math.floor(first.timeUs / 1000),
-        shape: same.length === 1 ? 'single spike' : 'multiple spikes',
-        isDisturbed: (value) => value > 0,
+    const lastSeen = new Map<string | undefined, number>()
+    const found: Deviation[] = []
+    let previous: string | undefined
+    for (const [index, [endMs, running]] of [...byWindow].sort(([a], [b]) => a - b).entries()) {
+      for (const { signal, reading } of running) {
+        const { revision, entity, name } = signal
+        const seenAt = lastSeen.get(revision)
+        const isBack = seenAt !== undefined && revision !== previous && index - seenAt > 2
+        lastSeen.set(revision, index)
+        if (index === 0) previous = revision
+        if (index === 0 || (seenAt !== undefined && !isBack)) continue
+        const role = isBack ? 'rollback' : 'deploy'
+        const sample = isBack
+          ? `it went back to ${name} ${revision}`
+          : `${name} ${revision} appeared, after ${previous}`
+        const change: Signal = { ...signal, key: keyOf('rollout', entity, revision ?? '', role), role, name: role }
+        if (endMs > fromMs - CHANGE_REACH_MS)
+          found.push(...occurrence(change, [{ ...reading, value: 1, sample }], 2 / 3))
+        previous = revision
       }
-    },
-  )
+    }
+    return found
+  })
 }

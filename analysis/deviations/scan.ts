@@ -1,21 +1,27 @@
-import { collectedSince } from '../series/gaps.js'
-import type { Readings, Series } from '../series/readings.js'
-import type { Signal } from '../series/signal.js'
-import type { Timeline } from '../series/timeline.js'
-import { compareText } from '../summaries/merge.js'
+import type { Modality } from '../../schemas/diagnosis.js'
+import type { Reading, Signal } from '../../schemas/series.js'
+import type { Series } from '../../schemas/series-query.js'
+import { best } from '../collections.js'
+import { type History, historyWindows } from '../history.js'
+import { isJudged, type Role } from '../signals/roles.js'
+import { CLUSTER, presenceKey } from '../signals/sheet.js'
+import { WEIGHTS } from '../weights.js'
 import { baselineOf } from './baseline.js'
 import { type Deviation, deviationOf } from './deviation.js'
-import { eventDeviations } from './events.js'
-import { floorsOf } from './floors.js'
-import { type Ruler, rulerFor } from './ruler.js'
-import { type Direction, weightOf } from './traits.js'
+import { eventDeviations, rollouts } from './events.js'
+import { NEW_FOR_MS, newError } from './new-errors.js'
+import { type Axis, axesOf } from './scale.js'
+import type { Direction } from './shape.js'
 
-const DIRECTIONS: Direction[] = ['up', 'down']
 /** With fewer windows of its own, a signal is held against the known-good recording, where there is one. */
 const MIN_OWN_HISTORY = 12
 const JUST_BEFORE_WINDOWS = 3
-const JUST_BEFORE_MS = 60_000
-const MAX_SCRAPE_INTERVAL_MS = 300_000
+/** A silence up to this long is only the time between two scrapes or two requests. */
+const LONGEST_PAUSE_MS = 60_000
+const MAX_SCRAPE_INTERVAL_MS = 3_600_000
+/** The sentinel tests at least this many readings of a signal, however short its range. */
+const LIVE_READINGS = 4
+const DIRECTIONS: Record<Signal['harmful'], Direction[]> = { up: ['up'], down: ['down'], both: ['up', 'down'] }
 
 export interface Scan {
   deviations: Deviation[]
@@ -25,101 +31,185 @@ export interface Scan {
   unjudged: Signal[]
 }
 
-export interface ScanOptions {
-  /** Moves whose role weighs no more than this are not looked for. */
-  minWeight?: number
-  /** A metric that is scraped less often than windows close has this many points tested, however short the range. */
-  minPoints?: number
+export interface Range {
+  history: History
+  knownGood: History
+  fromMs: number
+  /** Set by the sentinel, whose range is short. It then looks further back at rare signals, and skips the lightest. */
+  live?: boolean
 }
 
 /** The time from one reading to the next: a window, or for a metric the time between scrapes if that is longer. */
-function intervalOf({ signal, readings: { times } }: Series): number {
-  const [third, second, last] = [times.at(-3), times.at(-2), times.at(-1)]
-  if (!third || !second || !last) return (times[0]?.endMs ?? 0) - (times[0]?.startMs ?? 0)
-  if (signal.modality !== 'metric') return second.endMs - second.startMs
+function intervalOf({ modality }: Signal, readings: readonly Reading[]): number {
+  const [third, second, last] = [readings.at(-3), readings.at(-2), readings.at(-1)]
+  if (!third || !second || !last) return (readings[0]?.endMs ?? 0) - (readings[0]?.startMs ?? 0)
+  if (modality !== 'metric') return second.endMs - second.startMs
   return Math.min(last.startMs - second.startMs, second.startMs - third.startMs, MAX_SCRAPE_INTERVAL_MS)
 }
 
-const countThrough = ({ times }: Readings, untilMs: number): number =>
-  times.findLastIndex(({ endMs }) => endMs <= untilMs) + 1
+/** How many readings end at or before a time. */
+function countThrough(readings: readonly Reading[], untilMs: number): number {
+  let [low, high] = [0, readings.length]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if ((readings[middle]?.endMs ?? 0) <= untilMs) low = middle + 1
+    else high = middle
+  }
+  return low
+}
 
-/** A signal with nothing before the range is held against the range's own first quarter, failing anything better. */
-function firstUnderTest(readings: Readings, fromMs: number, hasKnownGood: boolean): number {
-  const before = countThrough(readings, fromMs)
-  return before > 0 || hasKnownGood || readings.length < 2 ? before : Math.ceil(readings.length / 4)
+/** Since when a kind of telemetry had been arriving without a gap by `untilMs`. */
+function collectedSince(history: History, modality: Modality, untilMs: number): number {
+  const windows = history.windows(modality)
+  let sinceMs = untilMs
+  for (const { startMs, endMs } of windows.slice(0, countThrough(windows, untilMs)).reverse()) {
+    if (sinceMs - endMs > Math.max(LONGEST_PAUSE_MS, endMs - startMs)) break
+    sinceMs = startMs
+  }
+  return sinceMs
+}
+
+/** A signal's stored readings in a stretch of time, and the zeros that a sparse one leaves out there. */
+interface Part {
+  stored: readonly Reading[]
+  from: number
+  to: number
+  zeros: number
+}
+
+function partOf(stored: readonly Reading[], times: readonly Reading[], from: number, to: number): Part {
+  if (stored === times) return { stored, from, to, zeros: 0 }
+  const start = countThrough(stored, times[from]?.startMs ?? 0)
+  const end = countThrough(stored, times[to - 1]?.endMs ?? 0)
+  return { stored, from: start, to: end, zeros: to - from - (end - start) }
 }
 
 /** A cheap test that most signals pass: half the history is nearly as extreme as the most extreme reading now. */
-function isOrdinary(
-  history: readonly number[],
-  length: number,
-  now: readonly number[],
-  ruler: Ruler,
-  direction: Direction,
-): boolean {
+function isOrdinary(before: Part, now: Part, axis: Axis, direction: Direction): boolean {
   const sign = direction === 'up' ? 1 : -1
-  let extreme = Number.NEGATIVE_INFINITY
-  for (const value of now) extreme = Math.max(extreme, sign * value)
-  const bar = Math.min(extreme, sign * ruler.valueAt(ruler.position(sign * extreme) - sign * ruler.material))
-  let needed = length / 2
-  for (let index = 0; index < length && needed >= 0; index++) if (sign * (history[index] ?? 0) >= bar) needed--
+  let extreme = now.zeros > 0 ? 0 : Number.NEGATIVE_INFINITY
+  for (let at = now.from; at < now.to; at++) extreme = Math.max(extreme, sign * (now.stored[at]?.value ?? 0))
+  const bar = Math.min(extreme, sign * axis.valueAt(axis.position(sign * extreme) - sign * axis.material))
+  let needed = (before.to - before.from + before.zeros) / 2 - (bar <= 0 ? before.zeros : 0)
+  for (let at = before.from; at < before.to && needed >= 0; at++)
+    if (sign * (before.stored[at]?.value ?? 0) >= bar) needed--
   return needed < 0
 }
 
+/** The index of the first reading to test. */
+function firstUnderTest(
+  signal: Signal,
+  own: readonly Reading[],
+  hasKnownGood: boolean,
+  { fromMs, live }: Range,
+): number {
+  const before = countThrough(own, fromMs)
+  if (live) {
+    const isRare = signal.modality === 'metric' || (own.at(-1)?.count ?? 0) < LIVE_READINGS
+    return isRare ? Math.min(before, Math.max(own.length - LIVE_READINGS, Math.ceil(own.length / 2))) : before
+  }
+  // A signal with nothing before the range is held against the range's own first quarter, failing anything better.
+  return before > 0 || hasKnownGood || own.length < 2 ? before : Math.ceil(own.length / 4)
+}
+
+/** Where a signal has moved one way at every step since before `split`, the start of that climb. */
+function startOfClimb(readings: readonly Reading[], split: number, oldest: number): number {
+  const stepAt = (at: number): number => Math.sign((readings[at]?.value ?? 0) - (readings[at - 1]?.value ?? 0))
+  const way = stepAt(readings.length - 1)
+  let start = readings.length - 1
+  while (way !== 0 && start > (oldest + readings.length) / 2 && stepAt(start - 1) === way) start--
+  return Math.min(split, start)
+}
+
+/** The lines and events beside a snapshot of a cluster have no baseline, and its audit has already read them. */
+function isSnapshot({ history, fromMs, live }: Range): boolean {
+  const [first] = history.stored(presenceKey('event', CLUSTER))
+  const hasMeasurements = history.windows('metric').length + history.windows('trace').length > 0
+  return (
+    first !== undefined &&
+    !hasMeasurements &&
+    (live ? history.windows().length < MIN_OWN_HISTORY : first.endMs > fromMs)
+  )
+}
+
 /** Holds every signal's readings from `fromMs` on against what came before. */
-export function scan(
-  timeline: Timeline,
-  knownGood: Timeline,
-  fromMs: number,
-  { minWeight = 0, minPoints = 0 }: ScanOptions = {},
-): Scan {
-  const goodReadings = ({ key, group }: Signal): Readings =>
-    knownGood.series.get(key)?.readings ?? knownGood.zerosOf(group)
-  const usualValue = ({ signal, readings }: Series): number | undefined =>
-    readings.values[countThrough(readings, fromMs) - 1] ?? goodReadings(signal).values.at(-1) ?? readings.values[0]
-  const floorOf = floorsOf(timeline.series.values(), usualValue)
-  const unbrokenSinceMs = collectedSince(timeline.windows, fromMs)
-  const result: Scan = { deviations: eventDeviations(timeline.windows, fromMs), examined: [], unjudged: [] }
+export function scan(range: Range): Scan {
+  const { history, knownGood, fromMs, live } = range
+  const result: Scan = { deviations: rollouts(history, fromMs), examined: [], unjudged: [] }
+  const onlyFaults = isSnapshot(range)
+  const judged = history.series.filter(({ signal }) =>
+    onlyFaults ? signal.role === 'cluster-fault' : isJudged(signal),
+  )
+  const axisOf = axesOf(
+    judged.map(({ signal, readings }) => {
+      const usual = readings[countThrough(readings, fromMs) - 1] ?? knownGood.stored(signal.key).at(-1) ?? readings[0]
+      return [signal, usual?.value ?? 0] as const
+    }),
+  )
+  const unbrokenSinceMs = new Map<Modality, number>()
 
-  for (const series of timeline.series.values()) {
-    const { signal, readings: own } = series
-    const latest = own.times.at(-1)
-    const intervalMs = intervalOf(series)
-    const isSparse = minPoints > 0 && latest !== undefined && intervalMs > latest.endMs - latest.startMs
-    const ownFromMs = isSparse ? Math.min(fromMs, latest.endMs - minPoints * intervalMs) : fromMs
-    if (!latest || latest.endMs + (isSparse ? intervalMs : 0) <= fromMs) continue
-    const good = goodReadings(signal)
-    const split = firstUnderTest(own, ownFromMs, good.length > 0)
-    const [history, length] = split >= Math.min(MIN_OWN_HISTORY, good.length) ? [own, split] : [good, good.length]
-    result[length > 0 ? 'examined' : 'unjudged'].push(signal)
-    if (length === 0) continue
+  function compare({ signal, readings: stored }: Series): Deviation[] {
+    const times = history.times(signal)
+    const latest = times.at(-1)
+    const intervalMs = intervalOf(signal, times)
+    const windowMs = latest ? latest.endMs - latest.startMs : 0
+    if (!latest || latest.endMs + (live && signal.modality === 'metric' ? intervalMs - windowMs : 0) <= fromMs)
+      return []
+    const goodTimes = knownGood.times(signal)
+    const split = firstUnderTest(signal, times, goodTimes.length > 0, range)
+    const oldest = Math.max(0, split - historyWindows(windowMs))
+    const isOwn = split >= Math.min(MIN_OWN_HISTORY, goodTimes.length)
+    result[isOwn && split === 0 ? 'unjudged' : 'examined'].push(signal)
+    if (isOwn && split === 0) return []
 
-    const now = own.values.slice(split)
-    const ruler = rulerFor(signal, floorOf)
-    const directions = DIRECTIONS.filter(
-      (direction) =>
-        weightOf(signal, direction) > minWeight && !isOrdinary(history.values, length, now, ruler, direction),
-    )
-    if (directions.length === 0) continue
-    const all = own.all()
-    const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(JUST_BEFORE_MS / intervalMs))
-    const justBefore = all
-      .slice(Math.max(0, split - recent), split)
-      .filter(({ startMs }) => startMs >= unbrokenSinceMs[signal.modality])
+    const axis = axisOf(signal)
+    const earlier = isOwn
+      ? partOf(stored, times, oldest, split)
+      : partOf(knownGood.stored(signal.key), goodTimes, 0, goodTimes.length)
+    const now = partOf(stored, times, split, times.length)
+    const directions = DIRECTIONS[signal.harmful].filter((direction) => !isOrdinary(earlier, now, axis, direction))
+    if (directions.length === 0) return []
+    const own = history.readings(signal)
+    const from = live && isOwn && signal.modality === 'metric' ? startOfClimb(own, split, oldest) : split
+    const [before, readings] = [isOwn ? own.slice(oldest, from) : knownGood.readings(signal), own.slice(from)]
+    const { modality } = signal
+    if (!unbrokenSinceMs.has(modality)) unbrokenSinceMs.set(modality, collectedSince(history, modality, fromMs))
+    const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(LONGEST_PAUSE_MS / intervalMs))
+    const justBefore = own
+      .slice(Math.max(0, from - recent), from)
+      .filter(({ startMs }) => startMs >= (unbrokenSinceMs.get(modality) ?? 0))
+    const baseline = baselineOf(signal, before, axis)
     const comparison = {
       signal,
-      ruler,
-      baseline: baselineOf(signal, (history === own ? all : history.all()).slice(0, length), ruler),
-      readings: all.slice(split),
+      axis,
+      baseline,
+      readings,
       justBefore,
       intervalMs,
+      historyMs: before.length * intervalMs,
     }
-    for (const direction of directions) {
-      const deviation = deviationOf(comparison, direction)
-      if (deviation) result.deviations.push(deviation)
-    }
+    return directions.flatMap((direction) => deviationOf(comparison, direction) ?? [])
   }
-  // Series are held in the order that they first appeared, which a restart changes.
-  result.deviations.sort((a, b) => compareText(a.signal.key, b.signal.key))
+
+  for (const series of judged) {
+    const { signal, readings } = series
+    if (signal.modality === 'event') {
+      result.deviations.push(...eventDeviations(series, fromMs))
+      continue
+    }
+    if (live && WEIGHTS.roles[signal.role as Role] < WEIGHTS.troubled && !/^(traffic|call-rate)$/.test(signal.role))
+      continue
+    const isAbsent =
+      signal.sparse && signal.harmful === 'up' && (readings.at(-1)?.endMs ?? 0) <= fromMs - (live ? NEW_FOR_MS : 0)
+    if (isAbsent) {
+      result.examined.push(signal)
+      continue
+    }
+    const found = compare(series)
+    const asNew = newError(series, history, knownGood, fromMs - (live ? NEW_FOR_MS : 0))
+    result.deviations.push(
+      ...(asNew.length ? [best([...found, ...asNew], ({ strength }) => strength) as Deviation] : found),
+    )
+  }
   return result
 }

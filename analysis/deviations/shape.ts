@@ -1,5 +1,6 @@
-import type { Reading } from '../series/signal.js'
-import type { Direction } from './traits.js'
+import type { Reading } from '../../schemas/series.js'
+
+export type Direction = 'up' | 'down'
 
 /** The share of steps that must go one way for a move to be steady rather than a shift. */
 const STEADY_SHARE = 0.8
@@ -25,9 +26,11 @@ export function shapeOf(
   if (!disturbed.at(-1)) return count === 1 ? `single ${spike}` : `transient shift ${direction}`
   const climb = excursions.slice(Math.max(0, disturbed.indexOf(true) - 1))
   const steps = climb.slice(1).map((excursion, index) => excursion - (climb[index] ?? 0))
-  const isSteady =
+  const climbs =
     steps.length >= 4 &&
     Math.max(...steps) < peak / 2 &&
     steps.filter((step) => step > 0).length >= STEADY_SHARE * steps.length
-  return isSteady ? `steady ${trend}` : `level shift ${direction}`
+  return climbs ? `steady ${trend}` : `level shift ${direction}`
 }
+
+export const isSteady = (shape: string): boolean => shape === 'steady rise' || shape === 'steady fall'

@@ -3,7 +3,7 @@ const FRAMES = [
   /^\s*at (?:[\w$/<>`]+\.\S.*[()]|.*:\d+:\d+\)?(?: \{)?\s*$|.*\((?:<anonymous>|native|index \d+)\))/,
   /^\s*(?:\.\.\. \d+ (?:more|common frames|lines matching)|--- End of (?:inner|stack))/,
   // Python
-  /^\s*(?:Traceback \(most recent call last\)|File ".*", line \d+|[~^]+\s*$|\[Previous line repeated)/,
+  /^\s*(?:Traceback \(most recent call last\)|File ".*", (?:line \d|in \w)|[~^]+\s*$|\[Previous line repeated)/,
   /^(?:During handling of the above exception|The above exception was the direct cause)/,
   // Go
   /^\s*(?:goroutine \d+ \[.*\]:|created by \S+\.\S+|\S+\.go:\d+(?: \+0x[\da-f]+)?\s*$|\[signal SIG)/,

@@ -1,9 +1,9 @@
-// Shows how far the accuracy depends on the exact data and the exact constants: npm run bench:robustness -- DIR
+// Shows how far the accuracy depends on the exact data and the exact weights: npm run bench:robustness -- DIR
 
 import type { Outcome } from '../../evaluation/cases.js'
 import { figuresOf } from '../../evaluation/figures.js'
 import { loadLabelled } from '../../evaluation/labelled.js'
-import { attempt, type Engine, loadEngine } from './engine.js'
+import { attempt, varyWeights } from './engine.js'
 import { type Disturbance, disturbances, summarizeEach } from './telemetry.js'
 
 const ONSET_TOLERANCE_MS = 60_000
@@ -11,7 +11,8 @@ const SHORT_HISTORY_WINDOWS = 10
 
 interface Variant {
   name: string
-  engine: Engine
+  /** Of the weights, if they are varied. */
+  seed?: number
   disturbance: Disturbance
   history?: number
 }
@@ -19,22 +20,21 @@ interface Variant {
 const [root] = process.argv.slice(2)
 if (!root) throw new Error('usage: npm run bench:robustness -- DIR, where DIR holds labelled recordings')
 
-const engine = await loadEngine()
 const variants: Variant[] = [
-  { name: 'as recorded', engine, disturbance: 'none' },
-  { name: 'half of the traces', engine, disturbance: 'thinned' },
-  { name: 'metrics with 20% noise', engine, disturbance: 'noisy' },
-  { name: `${SHORT_HISTORY_WINDOWS} windows of history`, engine, disturbance: 'none', history: SHORT_HISTORY_WINDOWS },
+  { name: 'as recorded', disturbance: 'none' },
+  { name: 'half of the traces', disturbance: 'thinned' },
+  { name: 'metrics with 20% noise', disturbance: 'noisy' },
+  { name: `${SHORT_HISTORY_WINDOWS} windows of history`, disturbance: 'none', history: SHORT_HISTORY_WINDOWS },
 ]
-for (const seed of [1, 2, 3])
-  variants.push({ name: `constants ±25%, seed ${seed}`, engine: await loadEngine(seed), disturbance: 'none' })
+for (const seed of [1, 2, 3]) variants.push({ name: `weights ±25%, seed ${seed}`, seed, disturbance: 'none' })
 
 const results = variants.map((variant) => ({ ...variant, ranges: [] as Outcome[], streams: [] as Outcome[] }))
 for (const recording of loadLabelled(root, false)) {
   console.error(recording.folder)
   const summaries = await summarizeEach(recording.exercise, disturbances())
-  for (const { engine, disturbance, history, ranges, streams } of results) {
-    const outcomes = attempt(engine, recording, summaries[disturbance], history)
+  for (const { seed, disturbance, history, ranges, streams } of results) {
+    varyWeights(seed)
+    const outcomes = await attempt(recording, summaries[disturbance], history)
     ranges.push(outcomes.ranges)
     if (outcomes.stream) streams.push(outcomes.stream)
   }

@@ -1,5 +1,5 @@
+import { guessRow } from '../../analysis/catalogue/guess.js'
 import { entry } from '../../analysis/collections.js'
-import { metricRole } from '../../analysis/series/metric-roles.js'
 import type { Exercise } from '../../evaluation/labelled.js'
 import type { Recording } from '../../importers/recording.js'
 import { withRecording } from '../../offline/recording.js'
@@ -32,7 +32,7 @@ export function disturbances(): Record<Disturbance, Disturb> {
     // Noise on a success rate of 100% would be failures, not noise.
     if (
       record.signal !== 'metric' ||
-      entry(roles, record.name, () => metricRole(record.name, record.unit, '', {})) === 'success'
+      entry(roles, record.name, () => guessRow(record.name, record.unit, '').role) === 'success'
     )
       return record
     const draw = drawFor(`${record.timeUs} ${record.resource.service} ${record.name}`)

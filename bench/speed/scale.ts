@@ -1,9 +1,12 @@
 // Large systems: the memory of very many series, and the time to rank very many services.
 
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import { historyOf } from '../../activities/series.js'
+import { Directory } from '../../analysis/entities/directory.js'
+import { History } from '../../analysis/history.js'
 import { median } from '../../analysis/statistics.js'
 import { Config } from '../../schemas/config/config.js'
+import type { WindowSummary } from '../../schemas/summary.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { CULPRIT, FROM_MS, scrape, WINDOW_MS } from './fleet.js'
 import { type Bench, Program, rounded, script } from './program.js'
@@ -26,20 +29,21 @@ export async function measureSeries(bench: Bench) {
 /** From readings that are in memory to the ranked suspects and their evidence. */
 function rankingMs(services: number): number {
   const { history, faulty, series } = RANKED
-  const { limits, metricRoles } = Config.parse({})
-  const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits })
-  const timeline = new Timeline(metricRoles)
+  const config = Config.parse({})
+  const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits: config.limits })
+  const windows: WindowSummary[] = []
   const endOf = (windows: number): number => FROM_MS + windows * WINDOW_MS
   for (let window = 0; window < history + faulty; window++) {
     for (const records of scrape({ services, pods: 1, series, faultFrom: history }, window)) {
       for (const record of records) summarizer.add(record)
     }
-    for (const summary of summarizer.closeThrough(endOf(window + 1))) timeline.append(summary)
+    for (const summary of summarizer.closeThrough(endOf(window + 1))) windows.push(summary)
   }
   const scope = { environment: 'default', fromMs: endOf(history), toMs: endOf(history + faulty) }
+  const telemetry = { history: historyOf(config, windows), knownGood: new History(), directory: new Directory() }
   const timesMs = [1, 2, 3].map(() => {
     const startMs = performance.now()
-    const [first] = buildCaseFile({ scope, timeline, knownGood: new Timeline(metricRoles) }).candidates
+    const [first] = buildCaseFile(scope, telemetry).candidates
     if (first?.service !== CULPRIT) throw new Error(`among ${services} services, it blamed ${first?.component}`)
     return performance.now() - startMs
   })

@@ -1,9 +1,10 @@
+import { historyOf } from '../../activities/series.js'
 import { gapsIn } from '../../activities/sops/authoring/coverage.js'
 import { pastRuns } from '../../activities/sops/authoring/past-runs.js'
 import { reportTransitions } from '../../activities/sops/authoring/transitions.js'
 import { trySop } from '../../activities/sops/authoring/trial.js'
 import { type Entry, latestOf, libraryOf, shipped } from '../../activities/sops/library.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import { isJudged } from '../../analysis/signals/roles.js'
 import { jsonLine } from '../../io/terminal.js'
 import { InputError } from '../../schemas/errors.js'
 import { describeUse, renderGaps, renderRules } from '../render/sop-reports.js'
@@ -38,9 +39,9 @@ export const check = (paths: string[], flags: FileFlags & StoreFlags): Promise<v
   withKnowledgeStore(flags, async (store, config) => {
     const { files, library } = readSopFiles(paths, flags, libraryOf(await store.knowledge.sops.history()), config)
     const runs = await pastRuns(store)
-    const series = (await recentWindows(store)).flatMap((windows) => [
-      ...new Timeline(config.metricRoles, windows).series.values(),
-    ])
+    const series = (await recentWindows(store)).flatMap((windows) =>
+      historyOf(config, windows).series.filter(({ signal }) => isJudged(signal)),
+    )
     const seen = [
       ...series.map(({ signal: { name, role } }) => ({ signal: name, role })),
       ...runs.flatMap(({ diagnosis }) => diagnosis.evidence),

@@ -1,5 +1,5 @@
+import { wordsOf } from '../../analysis/catalogue/guess.js'
 import { best } from '../../analysis/collections.js'
-import { wordsOf } from '../../analysis/series/metric-roles.js'
 import type { Cause, Diagnosis, Family } from '../../schemas/diagnosis.js'
 
 /** An entry in a benchmark's closed list of failures. Within a family, the first is the default and the others need a hint. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { CatalogueRow } from '../catalogue.js'
 import { isoToMs } from '../exact-time.js'
 import { MetricRole } from '../roles.js'
 import { Duration } from './duration.js'
@@ -29,12 +30,14 @@ export const analysisConfig = {
   window: WindowLength.optional(),
   /** Metric names, in which * stands for any text, and the role to give them. The first match wins. */
   metricRoles: z.record(z.string(), MetricRole).default({}),
+  /** Rows that say what your own metrics mean. They come before the built-in ones. */
+  catalogue: z.array(CatalogueRow).default([]),
   sentinel: z
     .strictObject({
       /** The score, from 0 to 1, at which a suspect opens an incident. */
       threshold: z.number().gt(0).lt(1).default(0.35),
       /** A fault that comes back within this time reopens its incident. */
-      reopenWithin: Duration.prefault('2m'),
+      reopenWithin: Duration.prefault('5m'),
       mutes: z.array(Mute).default([]),
     })
     .prefault({}),

@@ -13,3 +13,15 @@ steps:
     ifFound: Check the change to {found} as well, on which {component} depends.
 next:
   - Compare the settings, secrets and flags of {component} with the last good ones.
+---
+name: refused-requests
+title: Its requests are refused
+parent: configuration
+when:
+  - { tool: signals, roles: [rejected], direction: up }
+steps:
+  - ask: Who refuses them?
+    check: { tool: calls, of: dependencies, roles: [rejected], direction: up }
+    ifFound: Read in the logs of {found} why it refuses {component}.
+next:
+  - Check the expiry of the secrets that {component} uses.

@@ -2,10 +2,10 @@ name: slow-responses
 title: Slow, with no plain reason
 family: unknown
 when:
-  - { tool: signals, roles: [duration, path-duration, latency, client-latency], direction: up }
+  - { tool: signals, roles: [duration, latency, client-latency], direction: up }
 steps:
   - ask: Which requests are slow?
-    check: { tool: signals, roles: [duration, path-duration, latency, client-latency], direction: up }
+    check: { tool: signals, roles: [duration, latency, client-latency], direction: up }
     ifFound: Open trace {trace} to see where a slow request to {component} spends its time.
   - ask: Is it short of a resource?
     check: { tool: signals, roles: [cpu, cpu-throttling, memory, disk, saturation], direction: up }
@@ -39,3 +39,17 @@ steps:
     ifFound: Check {found}. Calls to it from {component} are slow or failing.
 next:
   - Read what {component} logged around the onset.
+---
+name: missing-telemetry
+title: Its telemetry does not arrive
+family: unknown
+when:
+  - { tool: signals, roles: [missing-telemetry], direction: up }
+steps:
+  - ask: Which of its telemetry is missing?
+    check: { tool: signals, roles: [missing-telemetry], direction: up }
+  - ask: Is it failing too?
+    check: { tool: signals, roles: [errors, no-answer, cluster-fault], direction: up }
+    ifNormal: No request to {component} is seen to fail, so this can wait for office hours.
+next:
+  - Read the logs of the Collector that {component} sends to.

@@ -1,5 +1,5 @@
 import { entry } from '../../analysis/collections.js'
-import { CallGraph } from '../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../analysis/entities/call-graph.js'
 import type { EnrichedAlert, ReceivedAlert } from '../../schemas/alert.js'
 import { blamed, type Cause, type Diagnosis, SURE } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'

@@ -1,5 +1,5 @@
 import { entry } from '../../analysis/collections.js'
-import { type Call, CallGraph } from '../../analysis/ranking/call-graph.js'
+import { type Call, CallGraph } from '../../analysis/entities/call-graph.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 
 /** The services, pods and nodes that some windows show, and how they hang together. */

@@ -1,95 +1,105 @@
 import type { Assessment } from '../../analysis/assess.js'
+import { blameOf, combined, type Suspect } from '../../analysis/causes/suspect.js'
 import { best } from '../../analysis/collections.js'
-import { type Deviation, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
-import { spreadOf } from '../../analysis/deviations/traits.js'
-import { blameOf, combined, type Sign, type Suspect } from '../../analysis/ranking/suspect.js'
-import type { Timeline } from '../../analysis/series/timeline.js'
-import { ramp, totalWeight } from '../../analysis/statistics.js'
-import type { WindowSummary } from '../../schemas/summary.js'
+import { totalWeight } from '../../analysis/deviations/baseline.js'
+import { isDisturbed, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
+import { isChange } from '../../analysis/deviations/events.js'
+import { linesIn } from '../../analysis/deviations/new-errors.js'
+import type { Finding } from '../../analysis/findings/rule.js'
+import type { History } from '../../analysis/history.js'
+import { recurs } from '../../analysis/memory/recurrence.js'
+import { hasRole } from '../../analysis/signals/roles.js'
+import { ramp } from '../../analysis/statistics.js'
+import { SURE } from '../../schemas/diagnosis.js'
 import { earlierEpisodes } from './flapping.js'
 
 // A fault must show for this long, and in this many points of a metric, to wake anybody.
 const MIN_PERSISTENCE_MS = 10_000
-const MIN_WINDOWS = 2
-/** A suspect's signs past these add next to nothing. */
-const MAX_SIGNS = 10
-const MAIN_SIGN = 2 / 3
-const OUTAGE_SHARE = 0.2
+const MIN_POINTS = 2
+/** The same for what harms no user. */
+const HARMLESS_PERSISTENCE_MS = 40_000
+const MIN_FAILURES = 3
+/** A signal with less history is warming up, and raises an alarm only where the harm is plain. */
+export const WARM_UP_MS = 4 * 60_000
+/** A suspect's findings past these add next to nothing. */
+const MAX_FINDINGS = 10
 
 export interface Alarm {
-  suspect: string
+  suspect: Suspect
   /** The start of the first disturbed window. */
   sinceMs: number
-  /** Its most urgent sign. */
-  lead: Deviation
+  /** The findings that raise it, the most urgent first. */
+  findings: Finding[]
 }
 
 /** Whether it is going on: its latest reading deviates, and the next is not yet due. */
-function isCurrent({ deviation: { stretch, latest, intervalMs } }: Sign, { endMs }: WindowSummary): boolean {
-  return stretch.at(-1) === latest && latest.endMs + intervalMs > endMs
+function isCurrent({ deviation: { stretch, latest, intervalMs } }: Finding, nowMs: number): boolean {
+  const last = stretch.at(-1)
+  return last?.endMs === latest.endMs && latest.endMs + intervalMs > nowMs
 }
 
-function persists({ deviation: { signal, stretch, intervalMs, isDisturbed } }: Sign): boolean {
-  if (stretch.length * intervalMs < MIN_PERSISTENCE_MS) return false
-  if (signal.modality === 'trace' || signal.modality === 'log') return totalWeight(stretch) >= MIN_REQUESTS
-  return stretch.length >= MIN_WINDOWS && stretch.slice(-MIN_WINDOWS).every(({ value }) => isDisturbed(value))
+function persists({ deviation }: Finding, isHarmful: boolean): boolean {
+  const { signal, stretch, intervalMs, latest, isNew } = deviation
+  if (latest.fault) return latest.fault.confidence >= SURE
+  if (hasRole(signal, 'oom') || (signal.role === 'restarts' && deviation.observed >= MIN_POINTS)) return true
+  if (isNew) return linesIn(stretch) >= MIN_REQUESTS
+  const isPlain = isHarmful || hasRole(signal, 'errors', 'no-answer') || signal.step !== undefined
+  if (stretch.length * intervalMs < (isPlain ? MIN_PERSISTENCE_MS : HARMLESS_PERSISTENCE_MS)) return false
+  if (signal.modality === 'trace' || signal.modality === 'log') {
+    const isEnough = signal.scale !== 'share' || deviation.direction === 'down' || linesIn(stretch) >= MIN_FAILURES
+    return isEnough && totalWeight(stretch) >= MIN_REQUESTS && stretch.length >= (signal.tail ? MIN_POINTS + 1 : 1)
+  }
+  return stretch.length >= MIN_POINTS && stretch.slice(-MIN_POINTS).every(({ value }) => isDisturbed(deviation, value))
 }
 
-const isFailure = (sign: Sign): boolean => spreadOf(sign.deviation.signal.role) === 'failure'
+const isFailure = ({ spreads }: Finding): boolean => spreads === 'failure'
 
-/** Some systems stumble all the time. What has kept coming and going counts for half. */
-function unfamiliarity(sign: Sign, live: readonly Sign[], timeline: Timeline): number {
-  // One failure shows as several signs, and any of them may be the familiar one.
-  const alike = isFailure(sign) ? live.filter((other) => isFailure(other) && other.trouble >= sign.trouble / 2) : [sign]
-  return 1 - ramp(Math.max(...alike.map(({ deviation }) => earlierEpisodes(deviation, timeline))), 2, 6) / 2
+/** What has kept coming and going counts for half, and a job on a clock that harms nobody counts for nothing. */
+function unfamiliarity(finding: Finding, live: readonly Finding[], history: History, isHarmful: boolean): number {
+  const { signal } = finding.deviation
+  const isExcusable =
+    !isHarmful &&
+    signal.modality === 'metric' &&
+    finding.spreads !== 'failure' &&
+    !hasRole(signal, 'up', 'restarts', 'oom')
+  if (isExcusable && recurs({ signal, readings: [...history.stored(signal.key)] })) return 0
+  if (signal.modality === 'event') return 1
+  // One failure shows as several findings, and any of them may be the familiar one.
+  const alike = isFailure(finding)
+    ? live.filter((other) => isFailure(other) && other.trouble >= finding.trouble / 2)
+    : [finding]
+  return 1 - ramp(Math.max(...alike.map(({ deviation }) => earlierEpisodes(deviation, history))), 2, 6) / 2
 }
 
 /** A steady signal needs a smaller move than a restless one, whose noise has a longer tail than its spread suggests. */
-const clarity = ({ deviation }: Sign): number => 0.75 + ramp(deviation.sigmas, 6, 16) / 2
+const clarity = ({ deviation }: Finding): number => 0.75 + ramp(deviation.sigmas, 6, 16) / 2
 
 /** The suspects whose trouble is new, has lasted, is still going on, and is nobody else's doing. Likeliest first. */
 export function alarmsIn(
-  { suspects }: Assessment,
-  timeline: Timeline,
-  window: WindowSummary,
+  { suspects, harm, topology }: Assessment,
+  history: History,
+  nowMs: number,
   threshold: number,
 ): Alarm[] {
-  return suspects.flatMap(({ name, signs, score }) => {
-    if (score < threshold / 2) return []
-    const live = signs.filter((sign) => isCurrent(sign, window) && persists(sign)).slice(0, MAX_SIGNS)
+  return suspects.flatMap((suspect) => {
+    if (suspect.score < threshold / 2) return []
+    const upstream = topology.upstreamOf(suspect.id)
+    const felt = harm.filter(({ entity, severity }) => severity !== 'minor' && upstream.has(entity))
+    const isHarmful = felt.length > 0
+    const isPlain = felt.some(({ severity, deviation }) => severity === 'critical' || deviation.signal.unit !== 'ms')
+    const live = suspect.findings
+      .filter(({ deviation }) => !isChange(deviation.signal) && (isPlain || deviation.historyMs >= WARM_UP_MS))
+      .filter((finding) => isCurrent(finding, nowMs) && persists(finding, isHarmful))
+      .slice(0, MAX_FINDINGS)
     const urgencies = new Map(
-      live.map((sign) => [
-        sign,
-        Math.min(1, blameOf(sign) * sign.deviation.novelty * clarity(sign) * unfamiliarity(sign, live, timeline)),
-      ]),
+      live.map((finding) => {
+        const urgency = blameOf(finding) * finding.deviation.novelty * clarity(finding)
+        return [finding, Math.min(1, urgency * unfamiliarity(finding, live, history, isHarmful))]
+      }),
     )
-    const urgency = (sign: Sign): number => urgencies.get(sign) ?? 0
-    const lead = best(live, urgency)?.deviation
-    const sinceMs = lead?.stretch[0]?.startMs
-    return lead && sinceMs !== undefined && combined(live, urgency) >= threshold
-      ? [{ suspect: name, sinceMs, lead }]
-      : []
-  })
-}
-
-/** Whether one of a suspect's main signs shows in this window. Lesser ones, such as memory not yet given back, linger. */
-export function isStillTroubled({ signs }: Suspect, window: WindowSummary): boolean {
-  const worst = Math.max(...signs.map((sign) => sign.trouble))
-  return signs.some(
-    ({ trouble, deviation: { latest, intervalMs, isDisturbed } }) =>
-      trouble >= MAIN_SIGN * worst && latest.endMs + intervalMs > window.endMs && isDisturbed(latest.value),
-  )
-}
-
-/** An outage never becomes the new normal, however long it lasts. */
-export function isFailingOutright(
-  suspects: readonly string[],
-  { series }: Timeline,
-  { endMs }: WindowSummary,
-): boolean {
-  return [...series.values()].some(({ signal: { role, scale, owner }, readings }) => {
-    const isCurrent = readings.times.at(-1)?.endMs === endMs
-    const isFailureRate = scale === 'share' && (role === 'errors' || role === 'no-answer')
-    return isFailureRate && suspects.includes(owner) && isCurrent && (readings.values.at(-1) ?? 0) >= OUTAGE_SHARE
+    const urgency = (finding: Finding): number => urgencies.get(finding) ?? 0
+    const sinceMs = best(live, urgency)?.deviation.stretch[0]?.startMs
+    if (sinceMs === undefined || combined(live, urgency) < threshold) return []
+    return [{ suspect, sinceMs, findings: live.sort((a, b) => urgency(b) - urgency(a)) }]
   })
 }

@@ -1,11 +1,11 @@
-import { isDeepStrictEqual } from 'node:util'
+import { knownGoodOf, resumeObserver, storedState } from '../../activities/series.js'
 import { historyWindows } from '../../analysis/history.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
-import { Watch } from './watch.js'
+import { type Outcome, Watch } from './watch.js'
 
 const REMEMBERED_INCIDENTS = 100
 const PRUNE_EVERY_MS = 600_000
@@ -27,7 +27,7 @@ function needsInvestigation(before: Incident | undefined, after: Incident, warmi
 
 /** Makes each environment's Watch durable. The store is the truth, and a Watch is only a cache of it. Await each call. */
 export class Sentinel {
-  private readonly watches = new Map<string, { watch: Watch; throughMs: number; silenced: string[] }>()
+  private readonly watches = new Map<string, { watch: Watch; throughMs: number }>()
 
   constructor(private readonly options: SentinelOptions) {}
 
@@ -39,9 +39,10 @@ export class Sentinel {
     if (storedThroughMs === undefined || endMs > storedThroughMs) {
       const silences = (await store.silences.active(endMs)).filter((silence) => silence.environment === environment)
       const silenced = silences.map((silence) => silence.component)
-      const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs, silenced)
-      await this.record(watch.observe(summary), summary, warmingUntilMs)
-      this.watches.set(environment, { watch, throughMs: endMs, silenced })
+      const watch = await this.takeWatch(environment, storedThroughMs, endMs - startMs)
+      const outcome = await watch.observe(summary, silenced)
+      await this.record(outcome.incidents, warmingUntilMs, { ...outcome, summary })
+      this.watches.set(environment, { watch, throughMs: endMs })
       if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
         // A clock that is far ahead must not age everything out.
         await store.prune(environment, Math.min(endMs, Date.now()))
@@ -57,7 +58,7 @@ export class Sentinel {
     for (const environment of new Set(open.map((incident) => incident.environment))) {
       const [last] = await store.windows.latest(environment, Number.MAX_SAFE_INTEGER, 1)
       if (!last) continue
-      const watch = await this.takeWatch(environment, last.endMs, last.endMs - last.startMs, [])
+      const watch = await this.takeWatch(environment, last.endMs, last.endMs - last.startMs)
       await this.record(watch.finish())
     }
     await this.resume()
@@ -73,39 +74,32 @@ export class Sentinel {
   }
 
   /** The Watch leaves the cache until its changes are stored, so a failed write cannot leave it ahead of the store. */
-  private async takeWatch(
-    environment: string,
-    storedThroughMs: number | undefined,
-    windowMs: number,
-    silenced: string[],
-  ): Promise<Watch> {
-    const { store, config } = this.options
+  private async takeWatch(environment: string, storedThroughMs: number | undefined, windowMs: number): Promise<Watch> {
+    const { store, config, heartbeat } = this.options
     const cached = this.watches.get(environment)
     this.watches.delete(environment)
     // They differ when another process has watched this environment in the meantime.
-    if (cached && cached.throughMs === storedThroughMs && isDeepStrictEqual(cached.silenced, silenced))
-      return cached.watch
-    const mutes = [...config.sentinel.mutes, ...silenced.map((component) => ({ component }))]
+    if (cached && cached.throughMs === storedThroughMs) return cached.watch
+    const observer = await resumeObserver(store, config, environment, storedThroughMs ?? 0, heartbeat)
+    const buffer = new SeriesBuffer({ windows: historyWindows(windowMs) })
+    await buffer.load(environment, store.series)
     return new Watch({
       environment,
-      config: { ...config, sentinel: { ...config.sentinel, mutes } },
-      knownGood: await store.windows.knownGood(environment),
-      history: await Timeline.of(config.metricRoles, this.history(environment, storedThroughMs ?? 0, windowMs)),
+      config,
+      observer,
+      buffer,
+      knownGood: await knownGoodOf(store, config, environment),
       incidents: await store.incidents.latest(environment, REMEMBERED_INCIDENTS),
+      held: (await storedState(store, environment))?.held,
     })
   }
 
-  private async *history(environment: string, throughMs: number, windowMs: number): AsyncIterable<WindowSummary> {
-    const { store, heartbeat } = this.options
-    for await (const window of store.windows.each(environment, throughMs, historyWindows(windowMs))) {
-      await heartbeat?.()
-      yield window
-    }
-  }
-
-  private record(changed: Incident[], summary?: WindowSummary, warmingUntilMs = 0): Promise<void> {
-    return this.options.store.atomically(async ({ windows, incidents }) => {
-      if (summary) await windows.put(summary)
+  private record(changed: Incident[], warmingUntilMs = 0, read?: Outcome & { summary: WindowSummary }): Promise<void> {
+    return this.options.store.atomically(async ({ windows, series, incidents }) => {
+      if (read) {
+        await windows.put(read.summary)
+        await series.append(read.summary.environment, read.window, read.observations, read.state)
+      }
       for (const incident of changed) {
         const due = needsInvestigation(await incidents.get(incident.id), incident, warmingUntilMs)
         await incidents.put(incident, { due })

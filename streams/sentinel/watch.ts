@@ -1,160 +1,138 @@
-import { createHash } from 'node:crypto'
+import type { SeriesState } from '../../activities/series.js'
 import { assess } from '../../analysis/assess.js'
 import { unique } from '../../analysis/collections.js'
-import { spreadOf } from '../../analysis/deviations/traits.js'
-import { historyWindows } from '../../analysis/history.js'
-import type { CallGraph } from '../../analysis/ranking/call-graph.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import { History } from '../../analysis/history.js'
+import type { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
+import type { Observer } from '../../analysis/signals/observer.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
+import type { Observation } from '../../schemas/series.js'
+import type { SeriesWindow } from '../../schemas/series-query.js'
 import type { WindowSummary } from '../../schemas/summary.js'
-import { type Alarm, alarmsIn, isFailingOutright, isStillTroubled } from './alarms.js'
+import { alarmsIn } from './alarms.js'
+import { belongsTo, follow, type Moment, open, withAlarm, withRevision } from './lifecycle.js'
 import { isMuted } from './mutes.js'
 import { spanMs } from './spans.js'
-
-/** Lighter signals could never raise an alarm, so the sentinel saves itself looking at them. */
-const SCAN = { minWeight: 0.1, minPoints: 4 }
+import { withSymptoms } from './symptoms.js'
 
 export interface WatchOptions {
   environment: string
   config: Config
-  knownGood: readonly WindowSummary[]
-  /** Of the latest stored windows. The Watch goes on adding to it. */
-  history: Timeline
+  knownGood: History
+  /** Both have seen the stored windows. The Watch goes on feeding them. */
+  observer: Observer
+  buffer: SeriesBuffer
   incidents: readonly Incident[]
+  held?: readonly Incident[]
 }
 
+/** What one window changed, all of which is to be stored together. */
+export interface Outcome {
+  incidents: Incident[]
+  window: SeriesWindow
+  observations: Observation[]
+  state: SeriesState
+}
+
+const failures = ({ symptoms = [] }: Incident): number => symptoms.filter(({ kind }) => kind !== 'level').length
+
 /**
- * Decides, window by window, when the incidents of one environment open, go on and resolve. Its only state is the
- * latest windows and incidents, so one that is rebuilt from the store decides just as the old one would have.
+ * Decides, window by window, when the incidents of one environment open, go on and resolve. All its state is stored with
+ * each window, so one that is rebuilt from the store decides just as the old one would have.
  */
 export class Watch {
-  private readonly timeline: Timeline
-  private readonly knownGood: Timeline
   /** Oldest first. An incident that changes is replaced, never altered. */
   private incidents: Incident[]
+  /** The ids of those that a silence or a mute holds back. They are followed, but not told to anybody. */
+  private readonly held: Set<string>
 
   constructor(private readonly options: WatchOptions) {
-    this.timeline = options.history
-    this.knownGood = new Timeline(options.config.metricRoles, options.knownGood)
-    this.incidents = options.incidents.toSorted((a, b) => a.detectedAtMs - b.detectedAtMs)
+    const { incidents, held = [] } = options
+    this.incidents = [...incidents, ...held].sort((a, b) => a.detectedAtMs - b.detectedAtMs || (a.id < b.id ? -1 : 1))
+    this.held = new Set(held.map(({ id }) => id))
   }
 
-  /** Takes the next window, and gives the incidents that it changed. */
-  observe(window: WindowSummary): Incident[] {
-    const { threshold, reopenWithin } = this.options.config.sentinel
-    this.timeline.append(window)
-    this.timeline.keepLatest(historyWindows(window.endMs - window.startMs))
-    const forgetBeforeMs = window.startMs - spanMs('focus', window) - reopenWithin
+  /** Takes the next window. `silenced` are the components that a person has silenced at its end. */
+  async observe(summary: WindowSummary, silenced: readonly string[] = []): Promise<Outcome> {
+    const { environment, config, observer, buffer } = this.options
+    const { startMs, endMs } = summary
+    const forgetBeforeMs = startMs - spanMs('focus', summary) - config.sentinel.reopenWithin
     const before = this.incidents.filter((old) => old.resolvedAtMs === null || old.lastSeenAtMs >= forgetBeforeMs)
-    this.incidents = before.map((incident) =>
-      incident.resolvedAtMs === null ? this.follow(incident, window) : incident,
+    const troubled = unique(
+      before.flatMap((incident) => (incident.resolvedAtMs === null ? (incident.entities ?? incident.suspects) : [])),
     )
+    const window = { startMs, endMs, troubled }
+    const observations = observer.observe(summary)
+    await buffer.append(environment, window, observations)
 
-    const warmAtMs =
-      (this.timeline.windows[0]?.startMs ?? 0) + (this.knownGood.windows.length ? 0 : spanMs('warmUp', window))
-    const fromMs = Math.max(warmAtMs, window.endMs - spanMs('focus', window))
-    if (fromMs < window.endMs) {
-      const assessment = assess(this.timeline, this.knownGood, fromMs, SCAN)
-      for (const alarm of alarmsIn(assessment, this.timeline, window, threshold)) {
-        if (isMuted(this.options.config, this.options.environment, alarm.suspect, window.endMs)) continue
-        this.raise(alarm, assessment.graph, window)
-      }
+    const history = new History(buffer.all(environment), (key) => buffer.get(environment, key))
+    const moment = { window: summary, history }
+    const isSilenced = (id: string): boolean => silenced.includes(id) || isMuted(config, environment, id, endMs)
+    this.incidents = before.map((incident) =>
+      incident.resolvedAtMs === null ? follow(this.adopt(incident, moment), moment) : incident,
+    )
+    this.raiseAlarms(moment, isSilenced)
+    this.incidents = this.incidents.map((incident) => {
+      const former = before.find(({ id }) => id === incident.id)
+      if (this.held.has(incident.id)) return this.release(incident, moment, isSilenced)
+      return withRevision(incident, moment, former !== undefined && failures(former) === 0 && failures(incident) > 0)
+    })
+    const held = this.incidents.filter(({ id }) => this.held.has(id))
+    for (const id of this.held) if (!held.some((incident) => incident.id === id)) this.held.delete(id)
+    return {
+      incidents: this.incidents.filter((incident) => !before.includes(incident) && !held.includes(incident)),
+      window,
+      observations,
+      state: { directory: observer.directory.state, held },
     }
-    this.reviseLatest(window)
-    return this.incidents.filter((incident) => !before.includes(incident))
   }
 
   /** At the end of a replay, gives what is still open one last revision. */
   finish(): Incident[] {
-    const latest = this.incidents.at(-1)
-    if (latest?.resolvedAtMs !== null || latest.checkpointsMs.includes(latest.lastSeenAtMs)) return []
-    return [this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, latest.lastSeenAtMs] })]
-  }
-
-  /** Once an incident fills half the history, what it changed is the new normal. */
-  private hasOutlastedHistory({ startedAtMs }: Incident, { startMs, endMs }: WindowSummary): boolean {
-    const during = this.timeline.windows.filter((window) => window.startMs >= startedAtMs)
-    return during.length > historyWindows(endMs - startMs) / 2
-  }
-
-  /** An open incident is held against the time before it began, so that a long fault does not become its own baseline. */
-  private follow(incident: Incident, window: WindowSummary): Incident {
-    const { suspects, startedAtMs, lastSeenAtMs } = incident
-    const troubled = this.hasOutlastedHistory(incident, window)
-      ? isFailingOutright(suspects, this.timeline, window)
-      : assess(this.timeline, this.knownGood, startedAtMs, SCAN).suspects.some(
-          (suspect) => suspects.includes(suspect.name) && isStillTroubled(suspect, window),
-        )
-    if (troubled) return { ...incident, lastSeenAtMs: window.endMs }
-    return window.endMs - lastSeenAtMs >= spanMs('calm', window)
-      ? { ...incident, resolvedAtMs: window.endMs }
-      : incident
-  }
-
-  private belongsTo(
-    incident: Incident,
-    { suspect, sinceMs, lead }: Alarm,
-    graph: CallGraph,
-    window: WindowSummary,
-  ): boolean {
-    const { suspects, startedAtMs, lastSeenAtMs } = incident
-    if (sinceMs >= lastSeenAtMs) {
-      // After a calm, it is the same fault only if the same sign is soon back.
-      const readings = this.timeline.series.get(lead.signal.key)?.readings.all() ?? []
-      const showedBefore = readings.some(
-        ({ startMs, value }) => startMs >= startedAtMs && startMs < lastSeenAtMs && lead.isDisturbed(value),
+    return this.incidents
+      .filter(
+        ({ id, resolvedAtMs, checkpointsMs, lastSeenAtMs }) =>
+          !this.held.has(id) && resolvedAtMs === null && !checkpointsMs.includes(lastSeenAtMs),
       )
-      return (
-        suspects.includes(suspect) &&
-        showedBefore &&
-        sinceMs - lastSeenAtMs <= this.options.config.sentinel.reopenWithin
+      .map((incident) => ({ ...incident, checkpointsMs: [...incident.checkpointsMs, incident.lastSeenAtMs] }))
+  }
+
+  private raiseAlarms(moment: Moment, isSilenced: (id: string) => boolean): void {
+    const { config, knownGood, observer } = this.options
+    const { window, history } = moment
+    const fromMs = window.endMs - spanMs('focus', window)
+    const assessment = assess({ history, knownGood, fromMs, live: true }, observer.directory)
+    for (const alarm of alarmsIn(assessment, history, window.endMs, config.sentinel.threshold)) {
+      const isHeld = isSilenced(alarm.suspect.id)
+      // A silenced problem never takes in one that is not.
+      const index = this.incidents.findLastIndex(
+        (incident) =>
+          (isHeld || !this.held.has(incident.id) || incident.suspects.includes(alarm.suspect.id)) &&
+          belongsTo(incident, alarm, assessment, moment, config.sentinel.reopenWithin),
       )
+      const known = this.incidents[index]
+      if (known) this.incidents[index] = withAlarm(known, alarm, assessment, moment)
+      else {
+        const incident = open(alarm, assessment, moment)
+        this.incidents.push(incident)
+        if (isHeld) this.held.add(incident.id)
+      }
     }
-    const dependencies = graph.dependenciesOf(suspect)
-    const isSymptom = spreadOf(lead.signal.role) !== 'none' && suspects.some((name) => dependencies.has(name))
-    return suspects.includes(suspect) || isSymptom || sinceMs - startedAtMs <= spanMs('together', window)
   }
 
-  private raise(alarm: Alarm, graph: CallGraph, window: WindowSummary): void {
-    const { suspect, sinceMs } = alarm
-    const { environment, startMs, endMs } = window
-    const known = this.incidents.findLast((incident) => this.belongsTo(incident, alarm, graph, window))
-    if (known) {
-      const isNews = !known.suspects.includes(suspect) || sinceMs >= known.lastSeenAtMs
-      if (isNews)
-        this.replace(known, { suspects: unique([...known.suspects, suspect]), lastSeenAtMs: endMs, resolvedAtMs: null })
-      return
-    }
-    this.incidents.push({
-      id: createHash('sha256').update(`${environment}\n${endMs}\n${suspect}`).digest('hex').slice(0, 10),
-      environment,
-      suspects: [suspect],
-      startedAtMs: sinceMs - (endMs - startMs),
-      detectedAtMs: endMs,
-      lastSeenAtMs: endMs,
-      resolvedAtMs: null,
-      checkpointsMs: [endMs],
-    })
+  /** An incident that was held back opens once its silence has ended, if its trouble has not. */
+  private release(incident: Incident, { window: { endMs } }: Moment, isSilenced: (id: string) => boolean): Incident {
+    if (incident.lastSeenAtMs < endMs || incident.suspects.every(isSilenced)) return incident
+    this.held.delete(incident.id)
+    return { ...incident, detectedAtMs: endMs, checkpointsMs: [endMs] }
   }
 
-  /**
-   * Revisions come each window at first, then ever more rarely. Only the latest incident gets them: an earlier one's
-   * would see the later fault too, and might take it for its own.
-   */
-  private reviseLatest(window: WindowSummary): void {
-    const { startMs, endMs } = window
-    const latest = this.incidents.at(-1)
-    const lastMs = latest?.checkpointsMs.at(-1)
-    if (!latest || lastMs === undefined || latest.lastSeenAtMs < endMs || this.hasOutlastedHistory(latest, window))
-      return
-    if (endMs - lastMs < Math.max(endMs - startMs, (lastMs - latest.detectedAtMs) / 2)) return
-    this.replace(latest, { checkpointsMs: [...latest.checkpointsMs, endMs] })
-  }
-
-  private replace(incident: Incident, changes: Partial<Incident>): Incident {
-    const changed = { ...incident, ...changes }
-    this.incidents[this.incidents.indexOf(incident)] = changed
-    return changed
+  /** An incident that an earlier release opened has no symptoms yet. */
+  private adopt(incident: Incident, { history }: Moment): Incident {
+    if (incident.symptoms) return incident
+    const { knownGood, observer } = this.options
+    const { suspects } = assess({ history, knownGood, fromMs: incident.startedAtMs }, observer.directory)
+    const findings = suspects.filter(({ id }) => incident.suspects.includes(id)).flatMap((suspect) => suspect.findings)
+    return { ...incident, symptoms: withSymptoms([], findings) }
   }
 }

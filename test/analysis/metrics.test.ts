@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
+import { guessRow } from '../../analysis/catalogue/guess.js'
+import { outcomeOf } from '../../analysis/catalogue/outcomes.js'
 import { shapeOf } from '../../analysis/deviations/shape.js'
-import { labelsFailure, metricRole } from '../../analysis/series/metric-roles.js'
-import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
-import { explain, minute, summarize } from './simulation.js'
+import { explain, minute, summarize, telemetryOf } from './simulation.js'
 
 const resource = resourceOf({ environment: 'prod', service: 'a' })
 const points = (values: (number | undefined)[], more: Partial<MetricRecord> = {}) =>
@@ -28,10 +28,9 @@ const points = (values: (number | undefined)[], more: Partial<MetricRecord> = {}
         ],
   )
 const valuesOf = (records: MetricRecord[], role: string) =>
-  [...new Timeline({}, summarize(records)).series.values()]
-    .find(({ signal }) => signal.role === role)
-    ?.readings.all()
-    .map(({ value }) => value)
+  telemetryOf(summarize(records))
+    .history.series.find(({ signal }) => signal.role === role)
+    ?.readings.map(({ value }) => value)
 
 test.each([
   ['container_cpu_usage_seconds_total', 'cpu'],
@@ -39,7 +38,7 @@ test.each([
   ['OS_Cpuidle', 'ignore'],
   ['jvm.memory.used', 'memory'],
   ['jvm.memory.limit', 'ignore'],
-  ['node_memory_MemAvailable_bytes', 'other'],
+  ['node_memory_MemAvailable_bytes', 'memory'],
   ['system.disk.io_time', 'disk'],
   ['node_netstat_Tcp_RetransSegs', 'network-errors'],
   ['container_network_receive_bytes_total', 'network-io'],
@@ -49,7 +48,7 @@ test.each([
   ['p99latency', 'latency'],
   ['http_requests_total', 'traffic'],
   ['SuccessRate', 'success'],
-  ['queue_depth', 'saturation'],
+  ['queue_depth', 'backlog'],
   ['up', 'up'],
   ['http_server_requests_seconds', 'latency'],
   ['grpc_server_handling_seconds', 'latency'],
@@ -61,8 +60,8 @@ test.each([
   ['k8s.pod.cpu_limit_utilization', 'cpu'],
   ['orders_created_total', 'other'],
   ['widgets', 'other'],
-])('%s has the role %s', (name, role) => {
-  expect(metricRole(name, '', '', {})).toBe(role)
+])('by its words, %s has the role %s', (name, role) => {
+  expect(guessRow(name, '', '').role).toBe(role)
 })
 
 test.each([
@@ -74,12 +73,12 @@ test.each([
   ['outcome="SERVER_ERROR"', true],
   ['outcome="CLIENT_ERROR"', false],
 ])('%s is a failure: %s', (labels, failed) => {
-  expect(labelsFailure(labels)).toBe(failed)
+  expect(outcomeOf(labels) === 'failed').toBe(failed)
 })
 
 test('a unit or a label can settle a role, and the config overrides it', () => {
-  expect(metricRole('checkout', 'ms', '', {})).toBe('latency')
-  expect(metricRole('system.cpu.time', 's', 'state="idle"', {})).toBe('ignore')
+  expect(guessRow('checkout', 'ms', '').role).toBe('latency')
+  expect(guessRow('system.cpu.time', 's', 'state="idle"').role).toBe('ignore')
   const windows = summarize(points([...Array(20).fill(5), 90, 90, 90], { name: 'widget_heat' }))
   expect(explain(windows, 20).status).toBe('inconclusive')
   expect(explain(windows, 20, Config.parse({ metricRoles: { 'widget_*': 'disk' } })).causes[0]?.family).toBe('disk')

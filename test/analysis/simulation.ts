@@ -5,7 +5,9 @@ import { findTypes } from '../../activities/agents/diagnoser.js'
 import { findOnset } from '../../activities/agents/onset.js'
 import { review } from '../../activities/agents/reviewer.js'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
-import { Timeline } from '../../analysis/series/timeline.js'
+import { catalogueOf } from '../../activities/series.js'
+import { History } from '../../analysis/history.js'
+import { Observer } from '../../analysis/signals/observer.js'
 import { Config } from '../../schemas/config/config.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
@@ -186,12 +188,14 @@ export function summarize(records: TelemetryRecord[], windowMs = MINUTE): Window
   return summarizer.closeThrough(Infinity)
 }
 
+export function telemetryOf(windows: WindowSummary[], config = defaults) {
+  const observer = new Observer(catalogueOf(config))
+  const history = History.of(windows.map((window) => observer.observe(window)))
+  return { history, knownGood: new History(), directory: observer.directory }
+}
+
 export function explain(windows: WindowSummary[], fromMinute: number, config = defaults) {
   const scope = { environment: 'prod', fromMs: minute(fromMinute), toMs: windows.at(-1)?.endMs ?? 0 }
-  const caseFile = buildCaseFile({
-    scope,
-    timeline: new Timeline(config.metricRoles, windows),
-    knownGood: new Timeline({}),
-  })
+  const caseFile = buildCaseFile(scope, telemetryOf(windows, config))
   return review(caseFile, { onset: findOnset(caseFile), type: findTypes(caseFile), root: findRoots(caseFile) })
 }

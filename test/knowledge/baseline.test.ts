@@ -3,7 +3,7 @@ import { createActivities } from '../../activities/activities.js'
 import { distil } from '../../activities/feedback/distil.js'
 import { gather } from '../../activities/gather.js'
 import { calmHistory } from '../../activities/knowledge/calm-history.js'
-import { outlineOf } from '../../analysis/series/outline.js'
+import { historyOf } from '../../activities/series.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { reflect } from '../../workflows/reflect.js'
 import { config, diagnosis, incident, minute, testStore, windows } from '../workflows/scenario.js'
@@ -56,7 +56,7 @@ test('a history is kept whole if too little of it would remain', () => {
       startedAtMs: minute(fromMinute + 2),
     })
     const scope = { environment: 'default', fromMs: minute(60), toMs: minute(65) }
-    return calmHistory(history.map(outlineOf), scope, past ? [past] : []).windows.length
+    return calmHistory(historyOf(config, history), scope, past ? [past] : []).history.windows().length
   }
   // The three windows just before the range stay, and those that showed signs before the stated start go.
   expect([keptOf(20), keptOf(8)]).toEqual([23, 60])

@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
-import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
@@ -8,6 +7,7 @@ import { topicCodecs } from '../../schemas/topics.js'
 import { avroMessage, deadLetterTo, readAvro } from '../../streams/pipeline/messages.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { PartitionSummarizer } from '../../streams/summarizer/partition-summarizer.js'
+import { telemetryOf } from '../analysis/simulation.js'
 import { routeAll } from './routed.js'
 import { counts, exactCounts, gaugeAt, logAt, START_MS, traffic, WINDOW_MS } from './telemetry.js'
 
@@ -41,7 +41,7 @@ function summarize(limits: object, ...inputs: (TelemetryRecord[] | number)[]) {
   const scope = { environment: 'default', fromMs: START_MS + WINDOW_MS, toMs: START_MS + 2 * WINDOW_MS }
   return {
     windows,
-    degraded: buildCaseFile({ scope, timeline: new Timeline({}, windows), knownGood: new Timeline({}) }).degraded,
+    degraded: buildCaseFile(scope, telemetryOf(windows)).degraded,
   }
 }
 

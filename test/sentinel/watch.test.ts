@@ -1,74 +1,53 @@
 import { expect, test } from 'vitest'
-import { historyWindows } from '../../analysis/history.js'
-import { Timeline } from '../../analysis/series/timeline.js'
 import { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
-import type { WindowSummary } from '../../schemas/summary.js'
-import { Watch } from '../../streams/sentinel/watch.js'
-import { defaults, type Fault, MINUTE, minute, type Scenario, simulate, summarize } from '../analysis/simulation.js'
+import { type Fault, minute, type Scenario, simulate, summarize } from '../analysis/simulation.js'
+import { watch } from './watching.js'
 
 const fault = (kind: Fault['kind'], target: string, from: number, to: number): Fault => ({ kind, target, from, to })
 const windowsOf = (scenario: Scenario) => summarize(simulate(scenario))
-
-function watch(windows: WindowSummary[], { config = defaults, restartEvery = Infinity } = {}): Incident[] {
-  const incidents = new Map<string, Incident>()
-  const build = (seen: number) => {
-    const history = windows.slice(0, seen).slice(-historyWindows(MINUTE))
-    return new Watch({
-      environment: 'prod',
-      config,
-      knownGood: [],
-      history: new Timeline(config.metricRoles, history),
-      incidents: [...incidents.values()],
-    })
-  }
-  let current = build(0)
-  for (const [index, window] of windows.entries()) {
-    if (index % restartEvery === 0) current = build(index)
-    for (const incident of current.observe(window)) incidents.set(incident.id, incident)
-  }
-  return [...incidents.values()]
-}
 
 const firstSuspects = (incidents: Incident[]) => incidents.map(({ suspects }) => suspects[0])
 
 test.each(['cpu', 'network', 'errors', 'slow', 'skip', 'down'] as const)(
   '%s opens one incident within two minutes, which resolves',
-  (kind) => {
-    const incidents = watch(windowsOf({ minutes: 32, faults: [fault(kind, 'orders', 15, 25)] }))
+  async (kind) => {
+    const incidents = await watch(windowsOf({ minutes: 32, faults: [fault(kind, 'orders', 15, 25)] }))
     expect(firstSuspects(incidents)).toEqual(['orders'])
     expect(incidents[0]?.detectedAtMs).toBeLessThanOrEqual(minute(17))
     expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(25), resolvedAtMs: minute(27) })
   },
 )
 
-test('metrics alone open an incident too, but not for one bad point', () => {
-  const during = (to: number) =>
-    watch(windowsOf({ minutes: 25, signals: ['metric'], faults: [fault('cpu', 'index', 15, to)] }))
-  expect(firstSuspects(during(18))).toEqual(['index'])
-  expect(during(16)).toEqual([])
+test('metrics alone open an incident too, but not for one bad point', async () => {
+  const during = async (to: number) =>
+    await watch(windowsOf({ minutes: 25, signals: ['metric'], faults: [fault('cpu', 'index', 15, to)] }))
+  expect(firstSuspects(await during(18))).toEqual(['index'])
+  expect(await during(16)).toEqual([])
 })
 
-test('metrics that are scraped less often than windows close open one incident, and keep it open', () => {
+test('metrics that are scraped less often than windows close open one incident, and keep it open', async () => {
   const windows = summarize(
     simulate({ minutes: 25, signals: ['metric'], faults: [fault('cpu', 'index', 15, 20)] }),
     10_000,
   )
-  expect(watch(windows)).toMatchObject([{ suspects: ['index'], detectedAtMs: minute(17), lastSeenAtMs: minute(20) }])
+  expect(await watch(windows)).toMatchObject([
+    { suspects: ['index'], detectedAtMs: minute(17), lastSeenAtMs: minute(20) },
+  ])
 })
 
-test('a few requests are too few to wake anybody', () => {
+test('a few requests are too few to wake anybody', async () => {
   expect(
-    watch(windowsOf({ minutes: 25, signals: ['span'], load: () => 2, faults: [fault('slow', 'db', 15, 16)] })),
+    await watch(windowsOf({ minutes: 25, signals: ['span'], load: () => 2, faults: [fault('slow', 'db', 15, 16)] })),
   ).toEqual([])
 })
 
-test('a daily cycle with pods that come and go is quiet', () => {
+test('a daily cycle with pods that come and go is quiet', async () => {
   const load = (at: number) => 14 + 11 * Math.sin((2 * Math.PI * at) / 1440)
-  expect(watch(windowsOf({ minutes: 1440, signals: ['metric'], load, podLife: 45 }))).toEqual([])
+  expect(await watch(windowsOf({ minutes: 1440, signals: ['metric'], load, podLife: 45 }))).toEqual([])
 })
 
-test('a gap in one signal, or in all, is no anomaly', () => {
+test('a gap in one signal, or in all, is no anomaly', async () => {
   const within = (timeUs: number, from: number, to: number) =>
     timeUs >= minute(from) * 1000 && timeUs < minute(to) * 1000
   const records = simulate({ minutes: 60 }).filter(
@@ -77,29 +56,29 @@ test('a gap in one signal, or in all, is no anomaly', () => {
       !(signal === 'log' && within(timeUs, 10, 20)) &&
       !(signal === 'span' && within(timeUs, 25, 33)),
   )
-  expect(watch(summarize(records))).toEqual([])
+  expect(await watch(summarize(records))).toEqual([])
 })
 
-test('a flapping fault reopens its incident', () => {
-  const incidents = watch(
+test('a flapping fault reopens its incident', async () => {
+  const incidents = await watch(
     windowsOf({ minutes: 36, faults: [15, 20, 25].map((from) => fault('errors', 'billing', from, from + 3)) }),
   )
   expect(incidents).toHaveLength(1)
   expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(28), resolvedAtMs: minute(30) })
 })
 
-test('a fault is found again soon after it ended: it has not poisoned the baseline', () => {
+test('a fault is found again soon after it ended: it has not poisoned the baseline', async () => {
   const faults = [fault('network', 'stock', 10, 16), fault('network', 'stock', 22, 26)]
-  expect(firstSuspects(watch(windowsOf({ minutes: 30, faults })))).toEqual(['stock', 'stock'])
+  expect(firstSuspects(await watch(windowsOf({ minutes: 30, faults })))).toEqual(['stock', 'stock'])
 })
 
-test('a new fault gets its own incident while another is open', () => {
+test('a new fault gets its own incident while another is open', async () => {
   const faults = [fault('cpu', 'index', 15, 30), fault('errors', 'billing', 21, 26)]
-  expect(firstSuspects(watch(windowsOf({ minutes: 34, faults })))).toEqual(['index', 'billing'])
+  expect(firstSuspects(await watch(windowsOf({ minutes: 34, faults })))).toEqual(['index', 'billing'])
 })
 
-test('a lasting change becomes the new normal, once', () => {
-  const incidents = watch(
+test('a lasting change becomes the new normal, once', async () => {
+  const incidents = await watch(
     windowsOf({ minutes: 300, signals: ['metric'], faults: [fault('memory', 'index', 130, 300)] }),
   )
   expect(incidents).toHaveLength(1)
@@ -107,12 +86,14 @@ test('a lasting change becomes the new normal, once', () => {
   expect(incidents[0]?.checkpointsMs.length).toBeLessThan(15)
 })
 
-test('an outage stays open however long it lasts', () => {
+test('an outage stays open however long it lasts', async () => {
   const faults = [fault('errors', 'billing', 20, 170)]
-  expect(watch(windowsOf({ minutes: 175, signals: ['metric'], faults }))).toMatchObject([{ resolvedAtMs: minute(172) }])
+  expect(await watch(windowsOf({ minutes: 175, signals: ['metric'], faults }))).toMatchObject([
+    { resolvedAtMs: minute(172) },
+  ])
 })
 
-test('a mute holds for its component and its time only', () => {
+test('a mute holds for its component and its time only', async () => {
   const windows = windowsOf({
     minutes: 34,
     faults: [fault('cpu', 'index', 10, 13), fault('cpu', 'stock', 18, 21), fault('cpu', 'index', 28, 31)],
@@ -120,10 +101,10 @@ test('a mute holds for its component and its time only', () => {
   const config = Config.parse({
     sentinel: { mutes: [{ component: 'ind*', until: new Date(minute(25)).toISOString() }] },
   })
-  expect(firstSuspects(watch(windows, { config }))).toEqual(['stock', 'index'])
+  expect(firstSuspects(await watch(windows, { config }))).toEqual(['stock', 'index'])
 })
 
-test('one that is rebuilt from the store decides the same', () => {
+test('one that is rebuilt from the store decides the same', async () => {
   const faults = [
     fault('errors', 'billing', 20, 23),
     fault('errors', 'billing', 25, 28),
@@ -131,7 +112,7 @@ test('one that is rebuilt from the store decides the same', () => {
     fault('down', 'stock', 133, 137),
   ]
   const windows = windowsOf({ minutes: 145, load: () => 12, faults })
-  const undisturbed = watch(windows)
+  const undisturbed = await watch(windows)
   expect(firstSuspects(undisturbed)).toEqual(['billing', 'index', 'stock'])
-  expect(watch(windows, { restartEvery: 7 })).toEqual(undisturbed)
+  expect(await watch(windows, { restartEvery: 7 })).toEqual(undisturbed)
 })

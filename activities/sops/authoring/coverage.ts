@@ -1,8 +1,9 @@
 import { unique } from '../../../analysis/collections.js'
+import { ROLES } from '../../../analysis/signals/roles.js'
 import { Family } from '../../../schemas/diagnosis.js'
 import type { Check } from '../../../schemas/sop.js'
 import type { Library } from '../library.js'
-import { compileByRule, ROLES } from '../plan.js'
+import { compileByRule } from '../plan.js'
 import type { Probe } from '../survey.js'
 import { rolesOf } from '../tools.js'
 import { problemsOfSop } from './validate.js'
@@ -31,7 +32,7 @@ export function gapsIn(library: Library, seen: readonly Pick<Probe, 'signal' | '
   const unexplained = seen.filter(({ role, signal }) => role === 'other' && !isNamed(signal))
   return {
     families: Family.options.filter((family) => !general.some((sop) => sop.family === family)),
-    roles: ROLES.filter((role) => !checks.some((check) => rolesOf(check).includes(role))),
+    roles: Object.keys(ROLES).filter((role) => !checks.some((check) => rolesOf(check).includes(role))),
     metrics: unique(unexplained.map(({ signal }) => signal.replace(/\{.*/s, ''))).sort(),
     steps: sound.flatMap((sop) => {
       const planned = compileByRule(sop).map(({ step }) => step)

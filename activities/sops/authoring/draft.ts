@@ -1,4 +1,4 @@
-import { CallGraph } from '../../../analysis/ranking/call-graph.js'
+import { CallGraph } from '../../../analysis/entities/call-graph.js'
 import { Sop, type SopVersion } from '../../../schemas/sop.js'
 import type { WindowSummary } from '../../../schemas/summary.js'
 import type { Store } from '../../../store/store.js'

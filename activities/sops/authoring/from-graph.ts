@@ -1,4 +1,4 @@
-import type { Call } from '../../../analysis/ranking/call-graph.js'
+import type { Call } from '../../../analysis/entities/call-graph.js'
 import type { Sop } from '../../../schemas/sop.js'
 import type { WindowSummary } from '../../../schemas/summary.js'
 import { slugOf } from './runbook.js'

@@ -1,0 +1,100 @@
+import { Catalogue } from '../analysis/catalogue/catalogue.js'
+import { entry } from '../analysis/collections.js'
+import { Directory, type DirectoryState } from '../analysis/entities/directory.js'
+import { History, historyWindows } from '../analysis/history.js'
+import { Observer } from '../analysis/signals/observer.js'
+import { bridgeMs } from '../analysis/summaries/increments.js'
+import { catalogueFiles } from '../io/catalogue.js'
+import type { Scope } from '../schemas/case-file.js'
+import type { Config } from '../schemas/config/config.js'
+import type { Incident } from '../schemas/incident.js'
+import type { WindowSummary } from '../schemas/summary.js'
+import type { Store } from '../store/store.js'
+
+/** What is stored with each window's readings, so that the next window can be read after a restart. */
+export interface SeriesState {
+  directory: DirectoryState
+  /** Incidents that a silence or a mute keeps from opening. */
+  held?: Incident[]
+}
+
+const catalogues = new WeakMap<Config, Catalogue>()
+const knownGoodHistories = new WeakMap<WindowSummary, History>()
+
+export const catalogueOf = (config: Config): Catalogue =>
+  entry(catalogues, config, () => new Catalogue(catalogueFiles(config), config.metricRoles))
+
+export async function storedState(
+  { series }: Pick<Store, 'series'>,
+  environment: string,
+): Promise<SeriesState | undefined> {
+  return (await series.checkpoint(environment))?.state as SeriesState | undefined
+}
+
+/** The readings of some windows, with nothing known from before them. */
+export function historyOf(config: Config, windows: readonly WindowSummary[]): History {
+  const observer = new Observer(catalogueOf(config))
+  return History.of(windows.map((window) => observer.observe(window)))
+}
+
+export async function knownGoodOf(store: Store, config: Config, environment: string): Promise<History> {
+  const windows = await store.windows.knownGood(environment)
+  const last = windows.at(-1)
+  return last ? entry(knownGoodHistories, last, () => historyOf(config, windows)) : new History()
+}
+
+/**
+ * An observer that has seen the stored windows through `throughMs`. Windows whose readings are not stored yet, such as
+ * those of an earlier release, get them now.
+ */
+export async function resumeObserver(
+  store: Store,
+  config: Config,
+  environment: string,
+  throughMs: number,
+  heartbeat?: () => Promise<void>,
+): Promise<Observer> {
+  const checkpoint = await store.series.checkpoint(environment)
+  const state = checkpoint?.state as SeriesState | undefined
+  const observer = new Observer(catalogueOf(config), new Directory(state?.directory))
+  const readMs = checkpoint?.throughMs ?? 0
+  const [last] = await store.series.windows(environment, readMs, 1)
+  const fromMs = last ? readMs - bridgeMs(last.endMs - last.startMs) - (last.endMs - last.startMs) : readMs
+  for await (const window of store.windows.each(environment, fromMs, 0, Math.max(readMs, throughMs))) {
+    await heartbeat?.()
+    if (window.endMs <= readMs) observer.resume(window)
+    else {
+      const observations = observer.observe(window)
+      await store.series.append(environment, window, observations, { ...state, directory: observer.directory.state })
+    }
+  }
+  return observer
+}
+
+export interface Telemetry {
+  /** The history before the scope, and the readings within it. */
+  history: History
+  knownGood: History
+  directory: Directory
+}
+
+/** Reads nothing past the scope's end, however much more is stored. `unclosed` is a last window that was cut there. */
+export async function readTelemetry(
+  store: Store,
+  config: Config,
+  { environment, fromMs, toMs }: Scope,
+  unclosed: readonly WindowSummary[] = [],
+): Promise<Telemetry> {
+  const checkpoint = await store.series.checkpoint(environment)
+  const isBehind = unclosed.length > 0 || (checkpoint?.throughMs ?? 0) < toMs
+  const observer = isBehind ? await resumeObserver(store, config, environment, toMs) : undefined
+  const [last] = await store.series.windows(environment, toMs, 1)
+  const [first] = await store.series.windows(environment, fromMs, last ? historyWindows(last.endMs - last.startMs) : 0)
+  const stored = await store.series.read({ environment, fromMs: first?.startMs ?? fromMs, toMs })
+  const added = unclosed.map((window) => observer?.observe(window) ?? [])
+  return {
+    history: added.length ? History.of(added, stored) : new History(stored),
+    knownGood: await knownGoodOf(store, config, environment),
+    directory: observer?.directory ?? new Directory((checkpoint?.state as SeriesState | undefined)?.directory),
+  }
+}

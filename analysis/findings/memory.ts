@@ -1,0 +1,55 @@
+import type { Deviation } from '../deviations/deviation.js'
+import { along, MESSAGES, type Rule } from './rule.js'
+
+const OUT_OF_MEMORY = {
+  family: 'memory',
+  type: 'out of memory',
+  reason: 'oom-killed',
+  advice: 'Raise the memory limit of {name} to keep it up, and look at its memory before the kill for a leak.',
+} as const
+const PRESSURE = { family: 'memory', type: 'memory pressure', reason: 'memory-pressure' } as const
+
+const keepsGrowing = ({ shape, timeLeftMs }: Deviation): boolean => shape === 'steady rise' || timeLeftMs !== undefined
+
+export const MEMORY: Rule[] = [
+  { ...OUT_OF_MEMORY, roles: ['oom'], rank: 6 },
+  {
+    ...OUT_OF_MEMORY,
+    reason: 'out-of-memory',
+    roles: MESSAGES,
+    says: /OutOfMemoryError|\bMemoryError|heap out of memory|cannot allocate memory|OOM-?kill|out of memory/i,
+    rank: 4,
+  },
+  // Filling memory takes CPU, but burning CPU takes no memory.
+  {
+    ...PRESSURE,
+    roles: ['memory'],
+    when: (deviation, context) => !keepsGrowing(deviation) && along('cpu')(deviation, context),
+    rank: 4.4,
+  },
+  {
+    family: 'memory',
+    type: 'memory leak',
+    reason: 'memory-leak',
+    advice: 'Take a heap profile of {name}, then restart it before it reaches its limit. Its memory keeps growing.',
+    roles: ['memory'],
+    when: keepsGrowing,
+    rank: 4.4,
+  },
+  { ...PRESSURE, roles: ['memory'], rank: 1.2 },
+  // Memory that is left counts only once little of it is.
+  {
+    ...PRESSURE,
+    roles: ['memory'],
+    direction: 'down',
+    when: ({ observed, baseline, timeLeftMs }) => observed < baseline / 4 || timeLeftMs !== undefined,
+    rank: 1.6,
+  },
+  {
+    family: 'memory',
+    type: 'heavy garbage collection',
+    reason: 'gc-thrashing',
+    advice: 'Give {name} a larger heap, and take a heap dump to see what fills it.',
+    rank: 4.4,
+  },
+]

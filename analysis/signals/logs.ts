@@ -1,0 +1,68 @@
+import type { LogRow } from '../../schemas/summary.js'
+import { best, groupBy, sumOf } from '../collections.js'
+import { keyOf } from '../summaries/merge.js'
+import { countOf } from '../summaries/sketch.js'
+import type { Role } from './roles.js'
+import type { Sheet } from './sheet.js'
+
+const WARNING_SEVERITY = 13
+const ERROR_SEVERITY = 17
+const ALARMING =
+  /\b(abort|broken|cannot|corrupt|crash|deadlock|denied|error|exceed|exception|exhaust|fail|fatal|invalid|kill|overflow|panic|refus|reject|reset|retry|timed out|timeout|unable|unavailable|unreachable|still waiting|no space|read-?only)/gi
+
+/** The stems of trouble in a log template. */
+export const alarmingWords = (template: string): string[] => template.toLowerCase().match(ALARMING) ?? []
+
+function roleOf({ severity, template }: LogRow): Role {
+  if (severity >= ERROR_SEVERITY) return 'error-log'
+  return severity >= WARNING_SEVERITY || alarmingWords(template).length > 0 ? 'warning-log' : 'log-line'
+}
+
+/** Each template's share of its entity's activity: its lines, or its requests where it writes few lines. */
+export function addLogs(sheet: Sheet): void {
+  const { window, directory } = sheet
+  // With no line from anybody, the logs were not collected.
+  if (window.logs.length === 0) return
+  const entityOf = (row: Pick<LogRow, 'service' | 'namespace' | 'cluster' | 'node'>): string =>
+    row.service ? directory.workload(row) : row.node && directory.place('node', row.node)
+  const lines = groupBy(window.logs, entityOf)
+  const operations = groupBy(window.operations, (row) => directory.workload(row))
+  for (const entity of new Set([...lines.keys(), ...window.placements.map(entityOf)])) {
+    if (!entity) continue
+    const own = lines.get(entity) ?? []
+    const requests = (operations.get(entity) ?? []).reduce((most, row) => Math.max(most, countOf(row.duration)), 1)
+    const count = Math.max(
+      requests,
+      sumOf(own, (row) => row.count),
+    )
+    const whole = sheet.addWhole('log', entity, 'lines', count)
+    for (const rows of groupBy(own, (row) => keyOf(row.template, roleOf(row))).values()) {
+      const first = best(rows, (row) => -row.firstUs) as LogRow
+      const role = roleOf(first)
+      const byPod = [...groupBy(rows, (row) => row.instance)]
+      const isRoutine = role === 'log-line'
+      sheet.add(
+        {
+          modality: 'log',
+          entity,
+          role,
+          name: first.template,
+          scale: 'share',
+          unit: 'share',
+          harmful: isRoutine ? 'both' : 'up',
+          whole,
+        },
+        {
+          value: sumOf(rows, (row) => row.count) / count,
+          count,
+          atMs: Math.floor(first.firstUs / 1000),
+          sample: first.sample,
+          traceId: first.traceId || undefined,
+          pods: isRoutine
+            ? undefined
+            : byPod.map(([instance, same]) => ({ instance, value: sumOf(same, (row) => row.count) / count, count })),
+        },
+      )
+    }
+  }
+}

@@ -1,0 +1,243 @@
+import type { CallRow, Failure, OperationRow, Sketch } from '../../schemas/summary.js'
+import { isRejection } from '../catalogue/outcomes.js'
+import { best, groupBy, sumOf } from '../collections.js'
+import { keyOf } from '../summaries/merge.js'
+import { countOf, mergeSketches, quantileUs } from '../summaries/sketch.js'
+import type { Role } from './roles.js'
+import { type Measurement, presenceKey, type Sheet, type SignalFields } from './sheet.js'
+import { tailRank } from './tail.js'
+
+type Timed = OperationRow | CallRow
+type Subject = Omit<SignalFields, 'role' | 'scale' | 'unit'>
+
+const PROBE = /health|\/(ready|live|ping|metrics)/i
+/** Instrumentation gives these names to the wait for a connection from the caller's own pool. */
+const CHECKOUT = /^(connect|(pg-)?pool[. ](connect|acquire)|.*getConnection|sql\.connector\.connect)\b/i
+
+export const isProbe = (operation: string): boolean => PROBE.test(operation)
+const spansIn = (rows: readonly Timed[]): number => sumOf(rows, (row) => countOf(row.duration))
+
+/** The spans of one operation or call, from all its pods. */
+class Spans<Row extends Timed> {
+  private readonly byPod: [string, Row[]][]
+
+  constructor(
+    private readonly sheet: Sheet,
+    private readonly subject: Subject,
+    private readonly rows: readonly Row[],
+    podOf: (row: Row) => string,
+  ) {
+    this.byPod = [...groupBy(rows, podOf)]
+  }
+
+  private get variant(): string {
+    return keyOf(this.subject.root ?? '', this.subject.operation ?? '')
+  }
+
+  private pooled(measure: (rows: readonly Row[]) => Pick<Measurement, 'value' | 'count'>): Measurement {
+    const pods =
+      this.byPod.length > 1 ? this.byPod.map(([instance, rows]) => ({ instance, ...measure(rows) })) : undefined
+    return { ...measure(this.rows), pods: pods?.filter(({ value }) => Number.isFinite(value)) }
+  }
+
+  /** The median, and with `withTail` the slowest few percent too. Gives the median's key. */
+  addTime(role: Role, sketchOf: (row: Row) => Sketch, withTail: boolean): string {
+    const slowest = best(this.rows, (row) => row.slowestUs)
+    const example = {
+      traceId: slowest?.slowTraceId,
+      sample: (slowest && 'statement' in slowest && slowest.statement) || undefined,
+    }
+    const fields = { ...this.subject, role, scale: 'amount', unit: 'ms' } as const
+    const at = (share: (count: number) => number): Measurement =>
+      this.pooled((rows) => {
+        const sketch = rows.length === 1 ? sketchOf(rows[0] as Row) : mergeSketches(rows.map(sketchOf))
+        const count = countOf(sketch)
+        return { value: quantileUs(sketch, share(count)) / 1000, count }
+      })
+    if (withTail && !Number.isNaN(tailRank(spansIn(this.rows)))) {
+      const tail = at((count) => 1 - (tailRank(count) - 0.5) / count)
+      this.sheet.add({ ...fields, tail: true }, { ...tail, ...example }, keyOf(this.variant, 'tail'))
+    }
+    return this.sheet.add(fields, { ...at(() => 0.5), ...example }, this.variant)
+  }
+
+  /** The share of spans that `counted` counts, each standing for as many as sampling dropped. */
+  addShare(role: Role, whole: string, counted: (row: Row) => number, isExample: (failure: Failure) => boolean): void {
+    if (!this.rows.some((row) => counted(row) > 0)) return
+    const share = this.pooled((rows) => ({
+      value: Math.min(1, sumOf(rows, counted) / sumOf(rows, (row) => row.weight)),
+      count: spansIn(rows),
+    }))
+    const alike = groupBy(
+      this.rows.flatMap((row) => row.failures.filter(isExample)),
+      ({ status, template }) => keyOf(status, template),
+    )
+    const [commonest] = best(alike.values(), (same) => sumOf(same, ({ count }) => count)) ?? []
+    const status = commonest?.status ? `HTTP ${commonest.status}` : ''
+    const sample =
+      (role === 'rejected' ? [status, commonest?.sample].filter(Boolean).join(': ') : commonest?.sample || status) ||
+      undefined
+    const traceId = commonest?.traceId || best(this.rows, (row) => row.errors)?.failedTraceId || undefined
+    this.sheet.add(
+      { ...this.subject, role, scale: 'share', unit: 'share', whole },
+      { ...share, sample, traceId },
+      this.variant,
+    )
+  }
+
+  addFailures(whole: string): void {
+    this.addShare('errors', whole, (row) => row.errorWeight, isError)
+    const rejected = (row: Row): number =>
+      (sumOf(row.failures, ({ status, count }) => (isRejection(status) ? count : 0)) * row.weight) /
+      countOf(row.duration)
+    this.addShare('rejected', whole, rejected, ({ status }) => isRejection(status))
+  }
+}
+
+const isError = ({ status }: Failure): boolean => status < 400 || status >= 500
+const isEntry = ({ root, kind }: OperationRow): boolean => root || kind === 'server' || kind === 'consumer'
+
+function addOperations(sheet: Sheet, entity: string, rows: readonly OperationRow[]): void {
+  for (const same of groupBy(rows, (row) => keyOf(row.operation, row.root)).values()) {
+    const [first] = same as [OperationRow]
+    const subject: Subject = { modality: 'trace', entity, name: first.operation, root: first.root || undefined }
+    const spans = new Spans(sheet, subject, same, (row) => row.instance)
+    spans.addFailures(spans.addTime('self-time', (row) => row.self, true))
+    if (isEntry(first)) spans.addTime('duration', (row) => row.duration, first.root)
+  }
+  const requests = sumOf(rows, (row) => (isEntry(row) && !isProbe(row.operation) ? row.weight : 0))
+  sheet.add(
+    {
+      modality: 'trace',
+      entity,
+      role: 'call-rate',
+      name: 'requests',
+      scale: 'amount',
+      unit: '/s',
+      harmful: 'both',
+      whole: presenceKey('trace'),
+    },
+    { value: requests / sheet.seconds, count: 0 },
+  )
+}
+
+function addCall(sheet: Sheet, caller: string, callee: string, rows: readonly CallRow[]): void {
+  const [{ system, operation }] = rows as [CallRow]
+  const subject: Subject = {
+    modality: 'trace',
+    entity: callee,
+    caller,
+    name: `${caller} → ${callee}`,
+    system: system || undefined,
+    operation: operation || undefined,
+  }
+  const isAnswered = rows.some((row) => row.unanswered < countOf(row.duration))
+  // Only the caller's pods are known of a call to a database or an outside API.
+  const spans = new Spans(sheet, subject, rows, (row) => (isAnswered ? row.calleeInstance : row.instance))
+  const whole = spans.addTime(system && CHECKOUT.test(operation) ? 'pool' : 'duration', (row) => row.duration, true)
+  spans.addFailures(whole)
+  if (isAnswered) spans.addTime('wire-time', (row) => row.wire, false)
+  if (system) return
+  const perSpan = (row: CallRow): number => row.weight / countOf(row.duration)
+  const replied = (row: CallRow): number => sumOf(row.failures, ({ status, count }) => (status === 500 ? count : 0))
+  const unanswered = (row: CallRow): number => Math.max(0, Math.min(row.errors - replied(row), row.unanswered))
+  spans.addShare('no-answer', whole, (row) => unanswered(row) * perSpan(row), isError)
+  // A call that succeeds with no span from its callee shows that the callee's telemetry is being lost.
+  spans.addShare(
+    'missing-telemetry',
+    whole,
+    (row) => Math.max(0, row.unanswered - row.errors) * perSpan(row),
+    () => false,
+  )
+}
+
+function addDependency(sheet: Sheet, caller: string, entity: string, name: 'call' | 'queue'): void {
+  sheet.add(
+    { modality: 'event', entity, caller, role: 'dependency', name, scale: 'amount', unit: '' },
+    { value: 1, count: 0 },
+  )
+}
+
+/** For each consumer, what it took for each message that was sent its way. */
+function addQueues(sheet: Sheet, operations: ReadonlyMap<string, OperationRow[]>, links: readonly Link[]): void {
+  const ofKind = (kind: string): { entity: string; row: OperationRow }[] =>
+    [...operations].flatMap(([entity, rows]) => rows.filter((row) => row.kind === kind).map((row) => ({ entity, row })))
+  const [producers, consumers] = [ofKind('producer'), ofKind('consumer')]
+  for (const [queue, sent] of groupBy(producers, ({ entity, row }) => row.queue || entity)) {
+    const count = sumOf(sent, ({ row }) => countOf(row.duration))
+    const whole = sheet.addWhole('trace', '', queue, count)
+    const linked = links
+      .filter(({ caller, row }) => row.async && caller === queue)
+      .map(({ callee: entity, row }) => ({ entity, row }))
+    const taken = [...consumers.filter(({ row }) => row.queue === queue), ...linked]
+    for (const [entity, own] of groupBy(taken, (each) => each.entity)) {
+      const value = Math.min(1, sumOf(own, ({ row }) => countOf(row.duration)) / count)
+      sheet.add(
+        {
+          modality: 'trace',
+          entity,
+          role: 'consumption',
+          name: queue,
+          scale: 'share',
+          unit: 'share',
+          harmful: 'down',
+          whole,
+        },
+        { value, count },
+      )
+      for (const { entity: producer } of sent) if (producer !== entity) addDependency(sheet, producer, entity, 'queue')
+    }
+  }
+}
+
+/** Of the spans that reached a step, the share that went on to each next one. A change in traffic leaves it alone. */
+function addSequences(sheet: Sheet): void {
+  const { window, directory } = sheet
+  const byStep = groupBy(window.sequences, (row) => keyOf(directory.workload(row), row.operation, row.of, row.after))
+  for (const rows of byStep.values()) {
+    const [{ operation: name, of, after }] = rows as [(typeof rows)[number]]
+    const entity = directory.workload(rows[0] ?? { service: '' })
+    const [modality, role] = of === 'logs' ? (['log', 'log-sequence'] as const) : (['trace', 'call-sequence'] as const)
+    const count = sumOf(rows, (row) => row.count)
+    const whole = sheet.addWhole(modality, entity, keyOf(name, after), count)
+    for (const [next, same] of groupBy(rows, (row) => row.next)) {
+      sheet.add(
+        { modality, entity, role, name, scale: 'share', unit: 'share', harmful: 'both', step: { after, next }, whole },
+        { value: sumOf(same, (row) => row.count) / count, count, traceId: same[0]?.traceId },
+        keyOf(after, next),
+      )
+    }
+  }
+}
+
+interface Link {
+  caller: string
+  callee: string
+  row: CallRow
+}
+
+export function addTraces(sheet: Sheet): void {
+  const { window, directory } = sheet
+  // A root span that only calls out is a poll or housekeeping, and its call's signals say all that there is to say.
+  const served = window.operations.filter((row) => !(row.root && row.kind === 'client'))
+  const operations = groupBy(served, (row) => directory.workload(row))
+  for (const [entity, rows] of operations) addOperations(sheet, entity, rows)
+
+  const links = window.calls.flatMap((row): Link[] => {
+    const caller = directory.workload(row)
+    const callee = row.unanswered
+      ? directory.dialled(row.callee, row, row.system)
+      : directory.workload({ service: row.callee, namespace: row.calleeNamespace, cluster: row.cluster })
+    return caller === callee ? [] : [{ caller, callee, row }]
+  })
+  for (const same of groupBy(links, ({ caller, callee, row }) =>
+    keyOf(caller, callee, row.operation, row.async),
+  ).values()) {
+    const [{ caller, callee, row }] = same as [Link]
+    const rows = same.map((link) => link.row).filter((each) => countOf(each.duration) > 0)
+    if (row.async || rows.length === 0) addDependency(sheet, caller, callee, row.async ? 'queue' : 'call')
+    else addCall(sheet, caller, callee, rows)
+  }
+  addQueues(sheet, operations, links)
+  addSequences(sheet)
+}
