@@ -17,7 +17,7 @@ export function openText(content: Content, intake: Intake): Text | undefined {
   if (!iconv.encodingExists(encoding)) throw new InputError(`${intake.path}: the encoding "${encoding}" is unknown`)
   const head = iconv.decode(content.head, encoding)
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data
-  if ((head.match(/[\0-\x08\x0e-\x19]/g)?.length ?? 0) > head.length / 100) return undefined
+  if ((head.match(/[\0-\x08\x0e-\x19]/g)?.length ?? 0) > Math.max(2, head.length / 100)) return undefined
   if (encoding === 'Windows-1252' && !intake.settings.encoding)
     intake.warnings.add('it is not valid UTF-8, so it was read as Windows-1252 ("encoding" under input.files sets it)')
   const newline = head.includes('\n') || !head.includes('\r') ? '\n' : '\r'

@@ -4,8 +4,13 @@ import type { Text } from '../files/text.js'
 import type { Intake } from '../intake.js'
 import { JsonDocuments } from './documents.js'
 
+/** A code fence or a comment, which people leave around JSON that they paste. */
+const AROUND = /^(```\w*$|\/\/ |# )/
+
+const bare = (lines: string[]): string[] => lines.map((line) => (AROUND.test(line) ? '' : line))
+
 export function looksLikeJson(head: string[]): boolean {
-  return /^\s*(\{\s*["}]|\[\s*[[{\]])/.test(head.join('').slice(0, 1000))
+  return /^\s*(\{\s*["}]|\[\s*[[{\]])/.test(bare(head).join('').slice(0, 1000))
 }
 
 function parseStrictly(json: string): unknown {
@@ -38,7 +43,7 @@ function faultIn(json: string): number {
 async function readWhole(batches: AsyncIterable<string[]>, intake: Intake, documents: JsonDocuments): Promise<void> {
   let json = ''
   for await (const lines of batches) {
-    if (lines.length) json += `${lines.join('\n')}\n`
+    if (lines.length) json += `${bare(lines).join('\n')}\n`
     if (json.length > MAX_PIECE_BYTES)
       throw new InputError(
         `${intake.path} is one JSON document of more than ${MAX_PIECE_BYTES >> 20} MB; split it, or write it as JSON lines`,
@@ -58,7 +63,7 @@ async function readWhole(batches: AsyncIterable<string[]>, intake: Intake, docum
 async function readLines(batches: AsyncIterable<string[]>, intake: Intake, documents: JsonDocuments): Promise<void> {
   let position = 0
   for await (const lines of batches) {
-    for (const line of lines) {
+    for (const line of bare(lines)) {
       const value = /^\s*[{[]/.test(line) ? parse(line.endsWith('},') ? line.slice(0, -1) : line) : undefined
       position++
       if (value !== undefined) intake.row(position, value, () => documents.read(value))
@@ -69,7 +74,7 @@ async function readLines(batches: AsyncIterable<string[]>, intake: Intake, docum
 
 /** Reads JSON lines a line at a time, and anything else as whole documents. */
 export async function readJsonText({ head, lines }: Text, intake: Intake): Promise<void> {
-  const [first = '', ...others] = head.filter((line) => line.trim())
+  const [first = '', ...others] = bare(head).filter((line) => line.trim())
   const lineByLine =
     !others.length ||
     parse(first) !== undefined ||

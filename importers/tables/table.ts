@@ -28,14 +28,18 @@ function dependencyRows(columns: Columns): RowReader {
 }
 
 function logRows(columns: Columns, textIndex?: number): RowReader {
-  const { intake } = columns
+  const { intake, numbers } = columns
   const timeOf = timeColumn(columns, 'time')
   const mustName = namesOwner(columns) && !namesRequest(columns)
   const entryOf = entryFields(columns, { textIndex, service: intake.settings.service })
   const entries = new LogEntries(intake)
+  const duration = columns.meanings.indexOf('duration')
+  numbers.learn(columns.cells(duration))
   return (row) => {
     const timeUs = timeOf(row)
-    const entry = entryOf(row)
+    const entry = entryOf(
+      duration < 0 ? row : row.with(duration, `${numbers.read(cellAt(row, duration))}${numbers.unit}`),
+    )
     if (mustName && !entry.owner) throw new BrokenRow('it names no service, pod or node')
     entries.add(entry, timeUs, mustName ? entry.owner : undefined)
   }

@@ -52,6 +52,7 @@ const LINES: Record<string, [number, string, string | object]> = {
     '',
     '#Version: 1.0\n#Fields: date time cs-method cs-uri-stem cs(User-Agent) sc-status time-taken\n2024-03-14 12:00:00 POST /buy a;b,c 502 250',
   ],
+  'a CSV with decimal commas': [1250.5, '', `time;method;path;status;duration (ms)\n${NOON};POST;/buy;502;1.250,5`],
   'a CSV export': [250, 'cart', `time,method,path,status,duration_ms,upstream\n${NOON},POST,/buy,502,250,cart`],
   "Docker's file": [250, '', { log: `${COMBINED} 0.250\n`, stream: 'stdout', time: NOON }],
   'nginx in JSON': [

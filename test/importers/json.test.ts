@@ -155,7 +155,7 @@ test("Python's bare NaN is no reading, and the word in a text is left alone", as
 })
 
 test('JSON with something before it is refused as JSON', async () => {
-  await expect(read('// saved from the browser\n{\n"data": []\n}')).rejects.toThrow('does not begin with a JSON object')
+  await expect(read('Saved from the browser\n{\n"data": []\n}')).rejects.toThrow('does not begin with a JSON object')
 })
 
 test("a structured log loses a terminal's colours", async () => {
@@ -296,4 +296,9 @@ test("Loki's trace ids are read from a stream's labels and from an entry's metad
     { traceId: 't' },
     { traceId: 'own' },
   ])
+})
+
+test('a comment or a code fence around JSON makes no difference', async () => {
+  const json = JSON.stringify(answer(series({ job: 'cart' }, '5')))
+  expect(await read(lines('// saved', '```json', json, '```'))).toMatchObject([{ signal: 'metric', value: 5 }])
 })

@@ -5,6 +5,8 @@ import { checkFor, familyIn } from '../question-topics.js'
 
 const FRONT_MATTER = /^---\n([\s\S]*?)\n---\n/
 const MARKER = /^\s*\S+/
+/** Text copied from a web page has a no-break space after a heading's or an item's marker. */
+const PASTED_MARKER = /^( *(?:#+|[-*+]|\d+[.)]))\u00a0/gm
 const SYMPTOMS = /symptom|when to use|\bsigns\b/i
 const BACKGROUND = /overview|background|description|summary|impact|reference|links|see also|related|history/i
 /** Headings such as "Mitigating the impact" and "Check the deploy history" are not background sections. */
@@ -77,7 +79,7 @@ export function sopOfRunbook(text: string, fileName: string): Record<string, unk
   const markdown = text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n')
   const [front = '', fields = ''] = FRONT_MATTER.exec(markdown) ?? []
   const { name, title, family, parent, components, when: conditions } = parse(fields) ?? {}
-  const outline = outlineOf(markdown.slice(front.length))
+  const outline = outlineOf(markdown.slice(front.length).replace(PASTED_MARKER, '$1 '))
   const when: Check[] = []
   const steps: SopStep[] = []
   const next: string[] = []

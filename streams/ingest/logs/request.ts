@@ -65,7 +65,7 @@ export function pathOf(target: string): string {
 
 /** NaN if it is no status. Envoy writes 0 and HAProxy -1 for a request that got no answer. */
 export function statusOf(text: string): number {
-  return /^([1-5]\d\d|0{1,3}|-1)$/.test(text) ? Math.max(0, Number(text)) : Number.NaN
+  return /^([1-5]\d\d|0{1,3}|-1)(\.0+)?$/.test(text) ? Math.max(0, Number(text)) : Number.NaN
 }
 
 export const hasFailed = ({ status }: Request): boolean => status >= 500 || status === 0
