@@ -21,6 +21,7 @@ const LONGEST_PAUSE_MS = 60_000
 const MAX_SCRAPE_INTERVAL_MS = 3_600_000
 /** The sentinel tests at least this many readings of a signal, however short its range. */
 const LIVE_READINGS = 4
+const LIVE_FAILURE_READINGS = 10
 const DIRECTIONS: Record<Signal['harmful'], Direction[]> = { up: ['up'], down: ['down'], both: ['up', 'down'] }
 
 export interface Scan {
@@ -105,6 +106,8 @@ function firstUnderTest(
 ): number {
   const before = countThrough(own, fromMs)
   if (live) {
+    // A low rate of failures shows only in many requests.
+    if (signal.role === 'errors' && signal.sparse) return Math.min(before, Math.max(own.length - LIVE_FAILURE_READINGS, Math.ceil(own.length / 2)))
     const isRare = signal.modality === 'metric' || (own.at(-1)?.count ?? 0) < LIVE_READINGS
     return isRare ? Math.min(before, Math.max(own.length - LIVE_READINGS, Math.ceil(own.length / 2))) : before
   }

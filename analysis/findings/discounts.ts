@@ -91,10 +91,12 @@ const betterMeasure: Discount = ({ examined, deviations }, topology) => {
   const limited = keysOf(examined.filter(({ scale }) => scale === 'utilization'))
   const known = keysOf(examined.filter(isKnown))
   const confirmed = keysOf(deviations.map(({ signal }) => signal).filter(isKnown))
+  const waiting = new Set(deviations.filter(({ signal }) => signal.unit === 'ms').map(({ signal }) => signal.caller))
   return ({ signal }) => {
     const key = keyOf(signal.entity, signal.role)
     if (signal.guessed && known.has(key) && !confirmed.has(key)) return WEIGHTS.discounted
-    const isUndivided = hasRole(signal, 'latency', 'duration') && topology.isTraced(signal.entity)
+    const isPlainlyOwn = isKnown(signal) && !signal.caller && !waiting.has(signal.entity)
+    const isUndivided = hasRole(signal, 'latency', 'duration') && topology.isTraced(signal.entity) && !isPlainlyOwn
     return isUndivided || (signal.scale === 'amount' && signal.guessed && limited.has(key)) ? WEIGHTS.discounted : 1
   }
 }

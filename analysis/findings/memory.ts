@@ -9,7 +9,17 @@ const OUT_OF_MEMORY = {
 } as const
 const PRESSURE = { family: 'memory', type: 'memory pressure', reason: 'memory-pressure' } as const
 
-const keepsGrowing = ({ shape, timeLeftMs }: Deviation): boolean => shape === 'steady rise' || timeLeftMs !== undefined
+const MIN_GROWING_READINGS = 4
+
+/** Whether it has gone on rising since its first step, as against jumping to a new level. */
+function keepsGrowing({ stretch, baseline, timeLeftMs }: Deviation): boolean {
+  const values = stretch.map(({ value }) => value)
+  const [second = 0, peak] = [values[1], Math.max(...values)]
+  const climb = values.slice(0, values.indexOf(peak) + 1)
+  const rises = climb.filter((value, index) => value > (climb[index - 1] ?? baseline)).length
+  const isSteady = climb.length >= MIN_GROWING_READINGS && rises >= 0.8 * climb.length
+  return timeLeftMs !== undefined || (isSteady && peak - second >= (peak - baseline) / 4)
+}
 
 export const MEMORY: Rule[] = [
   { ...OUT_OF_MEMORY, roles: ['oom'], rank: 6 },
@@ -34,6 +44,7 @@ export const MEMORY: Rule[] = [
     advice: 'Take a heap profile of {name}, then restart it before it reaches its limit. Its memory keeps growing.',
     roles: ['memory'],
     when: keepsGrowing,
+    weight: () => 1,
     rank: 4.4,
   },
   { ...PRESSURE, roles: ['memory'], rank: 1.2 },

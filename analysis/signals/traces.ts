@@ -40,8 +40,8 @@ class Spans<Row extends Timed> {
     return { ...measure(this.rows), pods: pods?.filter(({ value }) => Number.isFinite(value)) }
   }
 
-  /** The median, and with `withTail` the slowest few percent too. Gives the median's key. */
-  addTime(role: Role, sketchOf: (row: Row) => Sketch, withTail: boolean): string {
+  /** The median, and with `withTail` the slowest few percent too. */
+  addTime(role: Role, sketchOf: (row: Row) => Sketch, withTail: boolean): void {
     const slowest = best(this.rows, (row) => row.slowestUs)
     const example = {
       traceId: slowest?.slowTraceId,
@@ -58,7 +58,10 @@ class Spans<Row extends Timed> {
       const tail = at((count) => 1 - (tailRank(count) - 0.5) / count)
       this.sheet.add({ ...fields, tail: true }, { ...tail, ...example }, keyOf(this.variant, 'tail'))
     }
-    return this.sheet.add(fields, { ...at(() => 0.5), ...example }, this.variant)
+    const median = at(() => 0.5)
+    // What callers wait is pooled. Where the time goes is asked of the worst pod, since one pod may be the whole fault.
+    const worst = role === 'duration' || role === 'pool' ? undefined : best(median.pods ?? [], ({ value }) => value)
+    this.sheet.add(fields, { ...median, ...example, ...(worst && { value: worst.value, count: worst.count }) }, this.variant)
   }
 
   /** The share of spans that `counted` counts, each standing for as many as sampling dropped. */
@@ -85,12 +88,16 @@ class Spans<Row extends Timed> {
     )
   }
 
-  addFailures(whole: string): void {
+  /** Gives the key of the spans' count, which these shares are of. */
+  addFailures(): string {
+    const { modality, entity, name } = this.subject
+    const whole = this.sheet.addWhole(modality, entity, keyOf(name, this.variant), spansIn(this.rows))
     this.addShare('errors', whole, (row) => row.errorWeight, isError)
     const rejected = (row: Row): number =>
       (sumOf(row.failures, ({ status, count }) => (isRejection(status) ? count : 0)) * row.weight) /
       countOf(row.duration)
     this.addShare('rejected', whole, rejected, ({ status }) => isRejection(status))
+    return whole
   }
 }
 
@@ -102,7 +109,8 @@ function addOperations(sheet: Sheet, entity: string, rows: readonly OperationRow
     const [first] = same as [OperationRow]
     const subject: Subject = { modality: 'trace', entity, name: first.operation, root: first.root || undefined }
     const spans = new Spans(sheet, subject, same, (row) => row.instance)
-    spans.addFailures(spans.addTime('self-time', (row) => row.self, true))
+    spans.addTime('self-time', (row) => row.self, true)
+    spans.addFailures()
     if (isEntry(first)) spans.addTime('duration', (row) => row.duration, first.root)
   }
   const requests = sumOf(rows, (row) => (isEntry(row) && !isProbe(row.operation) ? row.weight : 0))
@@ -134,8 +142,8 @@ function addCall(sheet: Sheet, caller: string, callee: string, rows: readonly Ca
   const isAnswered = rows.some((row) => row.unanswered < countOf(row.duration))
   // Only the caller's pods are known of a call to a database or an outside API.
   const spans = new Spans(sheet, subject, rows, (row) => (isAnswered ? row.calleeInstance : row.instance))
-  const whole = spans.addTime(system && CHECKOUT.test(operation) ? 'pool' : 'duration', (row) => row.duration, true)
-  spans.addFailures(whole)
+  spans.addTime(system && CHECKOUT.test(operation) ? 'pool' : 'duration', (row) => row.duration, true)
+  const whole = spans.addFailures()
   if (isAnswered) spans.addTime('wire-time', (row) => row.wire, false)
   if (system) return
   const perSpan = (row: CallRow): number => row.weight / countOf(row.duration)

@@ -19,6 +19,7 @@ const MIN_POINTS = 2
 /** The same for what harms no user. */
 const HARMLESS_PERSISTENCE_MS = 40_000
 const MIN_FAILURES = 3
+const MOST_CLARITY = 1.25
 /** A signal with less history is warming up, and raises an alarm only where the harm is plain. */
 export const WARM_UP_MS = 4 * 60_000
 /** A suspect's findings past these add next to nothing. */
@@ -72,7 +73,7 @@ function unfamiliarity(finding: Finding, live: readonly Finding[], history: Hist
 }
 
 /** A steady signal needs a smaller move than a restless one, whose noise has a longer tail than its spread suggests. */
-const clarity = ({ deviation }: Finding): number => 0.75 + ramp(deviation.sigmas, 6, 16) / 2
+const clarity = ({ deviation }: Finding): number => MOST_CLARITY - 0.5 + ramp(deviation.sigmas, 6, 16) / 2
 
 /** The suspects whose trouble is new, has lasted, is still going on, and is nobody else's doing. Likeliest first. */
 export function alarmsIn(
@@ -93,7 +94,7 @@ export function alarmsIn(
       .slice(0, MAX_FINDINGS)
     const urgencies = new Map(
       live.map((finding) => {
-        const urgency = blameOf(finding) * finding.deviation.novelty * clarity(finding)
+        const urgency = blameOf(finding) * finding.deviation.novelty * (isPlain && finding.deviation.signal.role === 'errors' ? MOST_CLARITY : clarity(finding))
         return [finding, Math.min(1, urgency * unfamiliarity(finding, live, history, isHarmful))]
       }),
     )
