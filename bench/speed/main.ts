@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { keepLocal, withLifetime } from '../../service/lifetime.js'
 import { startLocalKafka } from '../../service/local/kafka.js'
 import { startLocalTemporal } from '../../service/local/temporal.js'
+import { measureSnapshot, measureWatch } from '../kubernetes/measure.js'
 import { measureFiles } from './files.js'
 import { measureLatency, measureShop, type Services } from './latency.js'
 import type { Bench } from './program.js'
@@ -28,6 +29,8 @@ const PARTS: Record<string, (bench: Bench) => Promise<Figures>> = {
   replay: measureFiles,
   series: measureSeries,
   ranking: measureRanking,
+  snapshot: measureSnapshot,
+  watch: async (bench) => measureWatch(bench, await services(bench)),
   latency: async (bench) => measureLatency(bench, await services(bench)),
   shop: async (bench) => measureShop(bench, await services(bench)),
 }
