@@ -99,7 +99,8 @@ async function pushThrough({ recording, progress }: ClusterReplay, context: Role
   const finished = new Promise<void>((resolve) => {
     onlooker.finish = async () => resolve()
   })
-  for (const start of [workerRole, sentinelRole, summarizerRole]) await start({ ...context, onlooker })
+  for (const start of [workerRole, sentinelRole, summarizerRole])
+    await start({ ...context, onlooker, snapshot: recording.cluster })
   const sender = await otlpSender(context.kafka, context.pipeline)
   await sendInOrder(sender, recording.batches(), (sentMs) => {
     context.lifetime.ending.throwIfAborted()

@@ -36,6 +36,7 @@ export async function send(paths: string[], config: Config): Promise<void> {
       progress.clear()
       const range = `from ${clockTime(recording.fromMs)} to ${clockTime(recording.toMs)}`
       console.log(`Sent ${counted(count.sent, 'record')} ${range} to Kafka at ${kafka.settings.brokers.join(', ')}.`)
+      if (recording.cluster) warn('the Kubernetes objects were not sent; "faultline diagnose" explains a snapshot')
       if (count.late > 0) {
         warn(
           `${counted(count.late, 'record')} will be left out as late: the windows up to ${clockTime(closedMs)} have closed`,

@@ -3,6 +3,7 @@ import type { ClusterObject } from '../../schemas/cluster-objects.js'
 import type { Container, PodSpec } from '../../schemas/cluster-pod.js'
 import type { Config } from '../../schemas/config/config.js'
 import { secretScrubber } from '../redaction/redact.js'
+import { ADDRESS_WORD } from './addresses.js'
 import { containersOf, statusesOf } from './objects.js'
 import { isController } from './workloads.js'
 
@@ -42,6 +43,9 @@ export function objectRedactor(config: Config): <Redacted extends ClusterObject>
   const scrubSetting = (name: string, value: string): string => {
     if (!enabled) return scrubValue(value)
     if (value && isSecretName(name)) return hidden(value)
+    // As one text, "auth:8080" would pass for a setting with a secret value.
+    const [, host, port] = /^((?:\w+:\/\/)?[a-z0-9.-]+)(:\d{2,5}(?:\/\S*)?)$/.exec(value) ?? []
+    if (host && port && ADDRESS_WORD.test(name)) return scrubSetting('', host) + scrubSetting('', port)
     const lines = value.includes('\n')
       ? value.replace(SETTING, (line, start, key) => (isSecretName(key) ? `${start}<secret>` : line))
       : value

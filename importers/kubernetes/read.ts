@@ -50,7 +50,12 @@ async function readYaml(batches: AsyncIterable<string[]>, intake: Intake): Promi
     const [error] = document.errors
     if (error)
       throw new InputError(`${intake.path}:${error.linePos?.[0].line ?? 1}: it is not valid YAML (${error.code})`)
-    const value: unknown = document.toJS({ maxAliasCount: 0 })
+    let value: unknown
+    try {
+      value = document.toJS()
+    } catch {
+      throw new InputError(`${intake.path}: its YAML aliases are undefined, or too many`)
+    }
     if (value !== null) intake.row(intake.position, value, () => documents.read(value))
   }
   documents.end()

@@ -1,3 +1,4 @@
+import type { RecordedCluster } from '../../importers/kubernetes/snapshot.js'
 import type { Store } from '../../store/store.js'
 import type { KafkaConnection } from '../../streams/kafka/connection.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
@@ -15,6 +16,8 @@ export interface RoleContext {
   log: Log
   /** Roles add to it: for each part that can be unready, its name and how to tell. */
   readiness: Map<string, () => boolean>
+  /** In a replay, the snapshot that stands in for a watched cluster. */
+  snapshot?: RecordedCluster
   /** Hears of each window once the sentinel has seen it, and of the end of a replay's input. */
   onlooker?: WindowObserver
 }

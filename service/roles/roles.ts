@@ -1,3 +1,4 @@
+import { withSnapshot } from '../../importers/kubernetes/snapshot.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { ClusterReporter } from '../../streams/cluster/reporter.js'
 import { withClusterUpdates } from '../../streams/cluster/updates.js'
@@ -60,7 +61,7 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
       log,
       {
         async observe(summary, warmingUntilMs) {
-          const window = await reporter.complete(summary)
+          const window = context.snapshot ? withSnapshot(summary, context.snapshot) : await reporter.complete(summary)
           await sentinel.observe(window, warmingUntilMs)
           await onlooker?.observe(window, warmingUntilMs)
         },
