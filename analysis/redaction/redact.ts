@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto'
 import type { Config } from '../../schemas/config/config.js'
 import { parseLabels, spellLabels } from '../../schemas/labels.js'
-import type { SpanDetail, TelemetryRecord } from '../../schemas/telemetry.js'
+import { resourceOf } from '../../schemas/resource.js'
+import type { Resource, SpanDetail, TelemetryRecord } from '../../schemas/telemetry.js'
+import { entry } from '../collections.js'
 import { linesBesideFrames } from '../summaries/tracebacks.js'
-import { ADDRESS_RULES, PLACEHOLDER, type Rule, SECRET_KEY, SECRET_RULES } from './secrets.js'
+import { isSecretName } from './secret-names.js'
+import { ADDRESS_CREDENTIAL_RULES, ADDRESS_RULES, applyRules, PLACEHOLDER, type Rule, SECRET_RULES } from './secrets.js'
 
 export const MAX_TEXT_CHARS = 4000
 const MAX_NAME_CHARS = 500
@@ -20,13 +23,12 @@ function cut(text: string, maxChars: number): string {
   return `${kept.replace(/[\ud800-\udbff]$/, '')}…`
 }
 
-/** Repeats until nothing changes, because one replacement can lay bare another. That makes it idempotent. */
+/** Repeats until nothing changes, because one replacement can expose another secret. That makes it idempotent. */
 function scrub(original: string, rules: Rule[], maxChars: number): string {
   let text = cut(original, maxChars)
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const before = text
-    for (const { hint, pattern, replace } of rules) if (hint.test(text)) text = text.replace(pattern, replace)
-    text = cut(text, maxChars)
+    text = cut(applyRules(text, rules), maxChars)
     if (text === before) break
   }
   return text
@@ -38,16 +40,30 @@ function fingerprint(text: string): string {
   return ` #${String.fromCharCode(...digest.map((byte) => 'g'.charCodeAt(0) + (byte & 15)))}`
 }
 
-/** A value that was changed gains a fingerprint of the original, so that different series stay different. */
-function scrubLabels(labels: string, rules: Rule[]): string {
-  const scrubValue = (key: string, value: string): string => {
-    const bare = value.replace(FINGERPRINT, '')
-    const clean = rules.length && bare && SECRET_KEY.test(key) ? '<secret>' : scrub(bare, rules, MAX_NAME_CHARS)
-    return clean === bare ? value : clean + fingerprint(value)
+/** A value that is changed gains a fingerprint of the original, so that different values stay different. */
+function scrubValue(key: string, value: string, rules: Rule[]): string {
+  const bare = value.replace(FINGERPRINT, '')
+  const clean = rules.length && bare && isSecretName(key) ? '<secret>' : scrub(bare, rules, MAX_NAME_CHARS)
+  return clean === bare ? value : clean + fingerprint(value)
+}
+
+/** The version is free text. The other fields are names that a diagnosis needs, and lose only an address's password. */
+function resourceScrubber(rules: Rule[]): (resource: Resource) => Resource {
+  const known = new WeakMap<Resource, Resource>()
+  function scrubResource(resource: Resource): Resource {
+    const changed = Object.entries(resource).flatMap(([field, value]) => {
+      const clean = scrubValue('', value, field === 'version' ? rules : ADDRESS_CREDENTIAL_RULES)
+      return clean === value ? [] : [[field, clean]]
+    })
+    return changed.length > 0 ? resourceOf({ ...resource, ...Object.fromEntries(changed) }) : resource
   }
+  return (resource) => (rules.length > 0 ? entry(known, resource, () => scrubResource(resource)) : resource)
+}
+
+function scrubLabels(labels: string, rules: Rule[]): string {
   const pairs = parseLabels(labels)
-  if (!pairs) return scrubValue('', labels)
-  const clean = [...pairs].map(([key, value]): [string, string] => [key, scrubValue(key, value)])
+  if (!pairs) return scrubValue('', labels, rules)
+  const clean = [...pairs].map(([key, value]): [string, string] => [key, scrubValue(key, value, rules)])
   return clean.every(([key, value]) => pairs.get(key) === value) ? labels : spellLabels(clean)
 }
 
@@ -98,7 +114,11 @@ export function redactor(config: Config): (record: TelemetryRecord) => Telemetry
     statement: cleanProse(detail.statement),
     queue: cleanName(detail.queue),
   })
-  return (record) => {
+  const cleanResource = resourceScrubber(nameRules)
+  return (original) => {
+    if (original.signal === 'dependency') return original
+    const resource = cleanResource(original.resource)
+    const record = resource === original.resource ? original : { ...original, resource }
     if (record.signal === 'span') {
       const operation = cleanName(record.operation)
       const peer = cleanName(record.peer)
@@ -109,7 +129,6 @@ export function redactor(config: Config): (record: TelemetryRecord) => Telemetry
       const labels = cleanLabels(record.labels)
       return labels === record.labels ? record : { ...record, labels }
     }
-    if (record.signal === 'dependency') return record
     // A long stack trace loses its frames before it is cut, since what was thrown may be on its last line.
     const isLong = record.text.length > MAX_TEXT_CHARS
     const text = scrub((isLong && linesBesideFrames(record.text).join('\n')) || record.text, textRules, MAX_TEXT_CHARS)
