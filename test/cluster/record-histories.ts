@@ -1,6 +1,6 @@
-// `npm run record:histories` rewrites the fixtures that test/workflows/histories.test.ts replays.
+// `npm run record:histories` adds to the fixtures that test/workflows/histories.test.ts replays. It replaces none.
 import { randomUUID } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { Client, Connection } from '@temporalio/client'
 import { historyToJSON } from '@temporalio/common/proto-utils'
@@ -36,10 +36,8 @@ async function setUp(config: Config = byRule, stored = open) {
       if (value?.kind === 'TASK_QUEUE_KIND_STICKY') return undefined
       return PRIVATE.includes(key) ? undefined : value
     })
-    writeFileSync(
-      `test/workflows/histories/${name}.json.gz`,
-      gzipSync(JSON.stringify({ workflowId, history: anonymous })),
-    )
+    const path = `test/workflows/histories/${name}.json.gz`
+    if (!existsSync(path)) writeFileSync(path, gzipSync(JSON.stringify({ workflowId, history: anonymous })))
     return history.events ?? []
   }
   return { store, temporal, investigation, save }

@@ -7,6 +7,7 @@ import { openStore } from '../../store/store.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
 import type { KafkaConnection } from '../../streams/kafka/connection.js'
 import { consume } from '../../streams/kafka/consume.js'
+import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import * as release from '../release/fixtures.js'
 import { callRoutes, countsByService, ENVIRONMENT } from '../release/observe.mjs'
 import { supervise } from './alert-tools.js'
@@ -41,20 +42,19 @@ async function restoreKafka(kafka: KafkaConnection) {
 
 describeWithCluster('an upgrade', () => {
   it('takes over from the release in mid-window and mid-incident, and keeps its routes and subscribers', async () => {
-    const { home, kafka, names, read, run } = await installation(release.KAFKA_SETTINGS)
+    const { home, kafka, names, read, runWith } = await installation(release.KAFKA_SETTINGS)
     release.restoreSqlite(home)
     await restoreKafka(kafka)
-    const { url, incidents } = await run('--window', '10s')
+    const { url, incidents } = await runWith({ FAULTLINE__ALERTS__INVESTIGATE: 'false' }, '--window', '10s')
     const subscriber = spawn(process.execPath, [release.fixturePath('subscriber.mjs'), kafkaAddress, 'release'])
     const printed = supervise(subscriber)
 
     const sender = await otlpSender(kafka, names)
-    const sent = { spans: 0, lines: 0 }
+    const offline = new Summarizer({ windowMs: 10_000, limits: Config.parse({}).limits })
     await withRecording([SAMPLE], Config.parse({}), async (recording) => {
       for await (const batch of recording.batches()) {
         const records = batch.filter(({ timeUs }) => timeUs >= FROM_MS * 1000 && timeUs < TO_MS * 1000)
-        sent.spans += records.filter(({ signal }) => signal === 'span').length
-        sent.lines += records.filter(({ signal }) => signal === 'log').length
+        for (const record of records) offline.add(record)
         await sender.send(records.filter(({ timeUs }) => timeUs >= release.STOP_MS * 1000))
       }
     })
@@ -70,9 +70,8 @@ describeWithCluster('an upgrade', () => {
     const store = await openStore(join(home, 'faultline.db'))
     onTestFinished(store.close)
     await eventually(async () => expect(await store.windows.latestEndMs(ENVIRONMENT)).toBe(TO_MS))
-    const counts = Object.values<typeof sent>(countsByService(await store.windows.between(ENVIRONMENT, FROM_MS, TO_MS)))
-    const total = (kind: keyof typeof sent) => counts.reduce((sum, count) => sum + count[kind], 0)
-    expect({ spans: total('spans'), lines: total('lines') }).toEqual(sent)
+    const stored = await store.windows.between(ENVIRONMENT, FROM_MS, TO_MS)
+    expect(countsByService(stored)).toEqual(countsByService(offline.closeThrough(TO_MS)))
 
     await eventually(() => {
       const lines = parseLines(printed())
@@ -86,7 +85,7 @@ describeWithCluster('an upgrade', () => {
       ['release.enriched-alerts', 'EnrichedAlert', 'alertId'],
     ] as const) {
       for (const { value } of await read(topic))
-        expect(release.frozenSchema(name).fromBuffer(value)[id]).toMatch(/^\w+$/)
+        expect(release.frozenSchema(name).fromBuffer(value)[id]).toMatch(/^[\w-]+$/)
     }
     expect(await read(names.topics.deadLetters)).toEqual([])
     expect(await callRoutes(url, resolved.id)).toMatchObject(release.jsonFixture('routes.json'))

@@ -1,5 +1,5 @@
 // A worker of a new release replays the investigations that the last one left open. If a change to workflows/ fails
-// here, guard it with `patched` from @temporalio/workflow. Recording again (`npm run record:histories`) only hides it.
+// here, guard it with `patched` from @temporalio/workflow. Never replace a recorded history.
 import { readdirSync, readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker'
