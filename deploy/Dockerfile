@@ -16,6 +16,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/schemas/avro schemas/avro
 COPY --from=build /app/console/assets console/assets
+COPY --from=build /app/catalogue catalogue
 COPY --from=build /app/sops sops
 COPY --from=build /app/examples/sample examples/sample
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/faultline && install -d -o node /var/lib/faultline
