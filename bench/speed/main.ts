@@ -10,7 +10,7 @@ import { measureFiles } from './files.js'
 import { measureLatency, measureShop, type Services } from './latency.js'
 import type { Bench } from './program.js'
 import { measureRanking, measureSeries } from './scale.js'
-import { measureKeyedTopic, measureLongTopic, measureMixedTopic } from './topics.js'
+import { measureKeyedTopic, measureLongTopic, measureMixedTopic, measureSignals } from './topics.js'
 
 type Figures = Record<string, number | undefined>
 
@@ -25,6 +25,7 @@ const services = async (bench: Bench): Promise<Services> => ({
 const PARTS: Record<string, (bench: Bench) => Promise<Figures>> = {
   collector: async (bench) => measureMixedTopic(bench, await kafka(bench)),
   decode: async (bench) => measureKeyedTopic(bench, await kafka(bench)),
+  signals: async (bench) => measureSignals(bench, await kafka(bench)),
   memory: async (bench) => measureLongTopic(bench, await kafka(bench)),
   replay: measureFiles,
   series: measureSeries,

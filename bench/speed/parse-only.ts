@@ -2,11 +2,11 @@
 import { createReadStream, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createGunzip, gunzipSync } from 'node:zlib'
-import { decodeFully, requestsIn } from './trace-proto.js'
+import { decodeFully, requestsIn } from './otlp-proto.js'
 
 function parseOtlp(path: string): number {
   let spans = 0
-  for (const request of requestsIn(gunzipSync(readFileSync(path)))) spans += decodeFully(request)
+  for (const request of requestsIn(gunzipSync(readFileSync(path)))) spans += decodeFully('traces', request)
   return spans
 }
 

@@ -3,18 +3,19 @@ import { execFileSync } from 'node:child_process'
 import kafkajs, { type Admin, type Producer } from 'kafkajs'
 import { sumOf } from '../../analysis/collections.js'
 import { median } from '../../analysis/statistics.js'
-import { countOf } from '../../analysis/summaries/sketch.js'
 import { DEFAULT_LIVE_WINDOW_MS } from '../../schemas/config/analysis.js'
 import { CLOCK_HEADER, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
 import { freePort } from '../../service/local/service.js'
 import { type Bench, check, FAULTLINE, Program, rounded, script, until } from './program.js'
-import { batches, LAP_MS, type Message, SPANS_PER_LAP, TRACES_PER_LAP, traces } from './workload.js'
+import { LOGS, POINTS } from './signals.js'
+import { batches, LAP_MS, type Message, spansIn, traces, type Workload } from './workload.js'
 
 const PARTITIONS = 4
 const ROUNDS = 3
 /** Enough that compiling the hot code, which a service does once, counts for little. */
 const MIXED_LAPS = 8
 const KEYED_LAPS = 5
+const SIGNAL_LAPS = 2
 const REQUEST_BYTES = 500_000
 /** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
 const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }
@@ -28,19 +29,20 @@ interface Rig extends Bench {
 
 interface Stream {
   topics: { traces: string; metrics: string; logs: string }
+  workload: Workload
   laps: number
   endMs: number
 }
 
 interface Usage {
-  spansPerCpuSecond: number
+  perCpuSecond: number
   megabytes: number
 }
 
 let groups = 0
 
-/** Fills a topic as if the spans had arrived as they ended, up to a few minutes ago. */
-async function fill({ admin, producer }: Rig, name: string, laps: number, make: typeof batches): Promise<Stream> {
+/** Fills a topic as if the records had arrived at their times, up to a few minutes ago. */
+async function fill({ admin, producer }: Rig, name: string, laps: number, workload: Workload): Promise<Stream> {
   const topics = { traces: `${name}-spans`, metrics: `${name}-metrics`, logs: `${name}-logs` }
   await admin.createTopics({ topics: Object.values(topics).map((topic) => ({ topic, numPartitions: PARTITIONS })) })
   const endMs = Date.now() - 3 * DEFAULT_LIVE_WINDOW_MS
@@ -50,9 +52,9 @@ async function fill({ admin, producer }: Rig, name: string, laps: number, make: 
       return { value, key, timestamp: String(timeMs), partition: key ? undefined : turn++ % PARTITIONS }
     })
     ;[held, heldBytes] = [[], 0]
-    await producer.send({ topic: topics.traces, messages })
+    await producer.send({ topic: topics[workload.signal], messages })
   }
-  for (const message of make(laps, endMs - laps * LAP_MS)) {
+  for (const message of workload.messages(laps, endMs - laps * LAP_MS)) {
     held.push(message)
     heldBytes += message.value.length
     if (heldBytes > REQUEST_BYTES) await flush()
@@ -62,7 +64,7 @@ async function fill({ admin, producer }: Rig, name: string, laps: number, make: 
   const mark = { value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(Date.now()) } }
   const messages = Array.from({ length: PARTITIONS }, (_, partition) => ({ ...mark, partition }))
   for (const topic of Object.values(topics)) await producer.send({ topic, messages })
-  return { topics, laps, endMs }
+  return { topics, workload, laps, endMs }
 }
 
 /** Counts from when the program has joined its group, so that loading its code is left out. */
@@ -73,8 +75,8 @@ async function time(rig: Rig, program: Program, group: string, stream: Stream, i
   })
   const before = program.cpuSeconds
   await until(rig, `${group} to finish`, isDone)
-  const spansPerCpuSecond = (stream.laps * SPANS_PER_LAP) / (program.cpuSeconds - before)
-  const usage: Usage = { spansPerCpuSecond, megabytes: program.peakMegabytes }
+  const perCpuSecond = (stream.laps * stream.workload.recordsPerLap) / (program.cpuSeconds - before)
+  const usage: Usage = { perCpuSecond, megabytes: program.peakMegabytes }
   await program.stop()
   return usage
 }
@@ -84,7 +86,7 @@ async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
   const topic = `${prefix}.summaries`
   await rig.admin.createTopics({ topics: [{ topic }] })
   const finished = new Set<number>()
-  let roots = 0
+  let counted = 0
   const reader = rig.kafka.consumer({ groupId: `${prefix}.bench`, maxWaitTimeInMs: 500 })
   await reader.subscribe({ topic, fromBeginning: true })
   await reader.run({
@@ -93,8 +95,7 @@ async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
         const { partition, closedThroughMs } = topicCodecs.progress.decode(value as Buffer)
         if (closedThroughMs >= stream.endMs) finished.add(partition)
       } else {
-        const { operations } = topicCodecs.partial.decode(value as Buffer).summary
-        roots += sumOf(operations, ({ root, duration }) => (root ? countOf(duration) : 0))
+        counted += stream.workload.count(topicCodecs.partial.decode(value as Buffer).summary)
       }
     },
   })
@@ -105,7 +106,7 @@ async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
   const usage = await time(rig, program, `${prefix}.router`, stream, async () => finished.size === PARTITIONS).finally(
     () => reader.disconnect(),
   )
-  check('traces summarized', roots, stream.laps * TRACES_PER_LAP)
+  check(`${stream.workload.signal} summarized`, counted, stream.laps * stream.workload.countedPerLap)
   return usage
 }
 
@@ -132,8 +133,16 @@ function collector(rig: Rig, stream: Stream, connectors: (keyof typeof CONNECTOR
 
 function decodeOnly(rig: Rig, stream: Stream): Promise<Usage> {
   const group = `decode-${groups++}`
-  const spans = String(stream.laps * SPANS_PER_LAP)
-  const program = new Program(rig, [...script('decode-only'), rig.broker, stream.topics.traces, group, spans])
+  const { signal, recordsPerLap } = stream.workload
+  const records = String(stream.laps * recordsPerLap)
+  const program = new Program(rig, [
+    ...script('decode-only'),
+    rig.broker,
+    stream.topics[signal],
+    group,
+    signal,
+    records,
+  ])
   return time(rig, program, group, stream, async () => program.output.includes('decoded'))
 }
 
@@ -141,7 +150,7 @@ function decodeOnly(rig: Rig, stream: Stream): Promise<Usage> {
 async function race(...contestants: (() => Promise<Usage>)[]): Promise<number[]> {
   const rates = contestants.map((): number[] => [])
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, run] of contestants.entries()) rates[index]?.push((await run()).spansPerCpuSecond)
+    for (const [index, run] of contestants.entries()) rates[index]?.push((await run()).perCpuSecond)
   }
   return rates.map(median)
 }
@@ -159,7 +168,7 @@ async function rigUp(bench: Bench, broker: string): Promise<Rig> {
 
 export async function measureMixedTopic(bench: Bench, broker: string) {
   const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'mixed', MIXED_LAPS, batches)
+  const stream = await fill(rig, 'mixed', MIXED_LAPS, spansIn(batches))
   const [own = 0, both = 0, spanmetrics = 0] = await race(
     () => faultline(rig, stream),
     () => collector(rig, stream, ['span_metrics', 'service_graph']),
@@ -175,7 +184,7 @@ export async function measureMixedTopic(bench: Bench, broker: string) {
 
 export async function measureKeyedTopic(bench: Bench, broker: string) {
   const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'keyed', KEYED_LAPS, traces)
+  const stream = await fill(rig, 'keyed', KEYED_LAPS, spansIn(traces))
   const [own = 0, bare = 0] = await race(
     () => faultline(rig, stream),
     () => decodeOnly(rig, stream),
@@ -187,10 +196,25 @@ export async function measureKeyedTopic(bench: Bench, broker: string) {
   }
 }
 
+export async function measureSignals(bench: Bench, broker: string) {
+  const rig = await rigUp(bench, broker)
+  const figures: Record<string, number> = {}
+  for (const [name, workload] of Object.entries({ logs: LOGS, points: POINTS })) {
+    const stream = await fill(rig, name, SIGNAL_LAPS, workload)
+    const [own = 0, bare = 0] = await race(
+      () => faultline(rig, stream),
+      () => decodeOnly(rig, stream),
+    )
+    figures[`${name}VsDecodeOnly`] = rounded(own / bare)
+    figures[`${name}PerCpuSecond`] = rounded(own)
+  }
+  return figures
+}
+
 export async function measureLongTopic(bench: Bench, broker: string) {
   const rig = await rigUp(bench, broker)
-  const short = await faultline(rig, await fill(rig, 'short', 1, batches))
-  const long = await faultline(rig, await fill(rig, 'long', 10, batches))
+  const short = await faultline(rig, await fill(rig, 'short', 1, spansIn(batches)))
+  const long = await faultline(rig, await fill(rig, 'long', 10, spansIn(batches)))
   return {
     summarizerMegabytes: rounded(short.megabytes),
     summarizerMemoryAt10x: rounded(long.megabytes / short.megabytes),

@@ -1,8 +1,11 @@
 // The bundled recording of the shop, played many times at once, so that every span is one that the real SDK wrote.
 import { readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
-import { entry, groupBy } from '../../analysis/collections.js'
-import { readEnvelope, readSpanHead, requestsIn, writeEnvelope } from './trace-proto.js'
+import { entry, groupBy, sumOf } from '../../analysis/collections.js'
+import { countOf } from '../../analysis/summaries/sketch.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import type { OtlpSignal } from '../../streams/ingest/otlp/items.js'
+import { readEnvelope, readSpanHead, requestsIn, writeEnvelope } from './otlp-proto.js'
 
 export const SAMPLE = 'examples/sample/telemetry'
 /** A little longer than the recording. */
@@ -59,7 +62,17 @@ function readRecording(): Recorded[] {
 const recorded = readRecording()
 const recordedFromMs = Math.floor(recorded[0]?.endMs ?? 0)
 export const SPANS_PER_LAP = recorded.length * COPIES
-export const TRACES_PER_LAP = recorded.filter(({ isRoot }) => isRoot).length * COPIES
+const TRACES_PER_LAP = recorded.filter(({ isRoot }) => isRoot).length * COPIES
+
+/** What fills a topic, in laps of `LAP_MS`. */
+export interface Workload {
+  signal: OtlpSignal
+  messages(laps: number, fromMs: number): Iterable<Message>
+  recordsPerLap: number
+  /** What shows that all was summarized: the summaries' counts of it must add up to `countedPerLap`. */
+  count(summary: WindowSummary): number
+  countedPerLap: number
+}
 
 interface Played {
   span: Recorded
@@ -114,3 +127,11 @@ export function* traces(laps: number, fromMs: number): Generator<Message> {
     }
   }
 }
+
+export const spansIn = (messages: Workload['messages']): Workload => ({
+  signal: 'traces',
+  messages,
+  recordsPerLap: SPANS_PER_LAP,
+  count: ({ operations }) => sumOf(operations, ({ root, duration }) => (root ? countOf(duration) : 0)),
+  countedPerLap: TRACES_PER_LAP,
+})

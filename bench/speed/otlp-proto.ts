@@ -1,6 +1,7 @@
 import protobuf from 'protobufjs'
+import type { OtlpSignal } from '../../streams/ingest/otlp/items.js'
 
-// The layout of OTLP's trace request, with every field, so that decoding by it is a full decode.
+// The layout of OTLP's requests, with every field that the workloads have, so that decoding by it is a full decode.
 const { root } = protobuf.parse(`syntax = "proto3";
 message Request { repeated ResourceSpans resources = 1; }
 message ResourceSpans { Resource resource = 1; repeated ScopeSpans scopes = 2; string schemaUrl = 3; }
@@ -26,7 +27,27 @@ message Value {
 message List { repeated Value values = 1; }
 message Pairs { repeated KeyValue values = 1; }
 
-// The same request, with what lies below its scopes left as bytes.
+message LogsRequest { repeated ResourceLogs resources = 1; }
+message ResourceLogs { Resource resource = 1; repeated ScopeLogs scopes = 2; string schemaUrl = 3; }
+message ScopeLogs { Scope scope = 1; repeated Log logs = 2; string schemaUrl = 3; }
+message Log {
+  fixed64 time = 1; int32 severity = 2; string severityText = 3; Value body = 5; repeated KeyValue attributes = 6;
+  fixed32 flags = 8; bytes traceId = 9; bytes spanId = 10; fixed64 observed = 11;
+}
+
+message MetricsRequest { repeated ResourceMetrics resources = 1; }
+message ResourceMetrics { Resource resource = 1; repeated ScopeMetrics scopes = 2; string schemaUrl = 3; }
+message ScopeMetrics { Scope scope = 1; repeated Metric metrics = 2; string schemaUrl = 3; }
+message Metric { string name = 1; string description = 2; string unit = 3; Sum gauge = 5; Sum sum = 7; Histogram histogram = 9; }
+message Sum { repeated Point points = 1; int32 temporality = 2; bool monotonic = 3; }
+message Point { fixed64 start = 2; fixed64 time = 3; double real = 4; repeated KeyValue attributes = 7; }
+message Histogram { repeated HistogramPoint points = 1; int32 temporality = 2; }
+message HistogramPoint {
+  fixed64 start = 2; fixed64 time = 3; fixed64 count = 4; double sum = 5; repeated fixed64 counts = 6;
+  repeated double bounds = 7; repeated KeyValue attributes = 9;
+}
+
+// The trace request, with what lies below its scopes left as bytes.
 message Envelope { repeated EnvelopeResource resources = 1; }
 message EnvelopeResource { bytes resource = 1; repeated EnvelopeScope scopes = 2; }
 message EnvelopeScope { bytes scope = 1; repeated bytes spans = 2; }
@@ -44,21 +65,31 @@ export interface SpanHead {
   end: object
 }
 
-const [request, envelope, spanHead] = [
-  root.lookupType('Request'),
-  root.lookupType('Envelope'),
-  root.lookupType('SpanHead'),
-]
+const REQUESTS = {
+  traces: root.lookupType('Request'),
+  logs: root.lookupType('LogsRequest'),
+  metrics: root.lookupType('MetricsRequest'),
+}
+const [envelope, spanHead] = [root.lookupType('Envelope'), root.lookupType('SpanHead')]
 
 export const readEnvelope = (bytes: Buffer): Envelope => envelope.decode(bytes) as unknown as Envelope
 export const writeEnvelope = (value: Envelope): Buffer => Buffer.from(envelope.encode(value).finish())
 export const readSpanHead = (bytes: Buffer): SpanHead => spanHead.decode(bytes) as unknown as SpanHead
 
-/** Decodes every field, and gives the number of spans. */
-export function decodeFully(bytes: Buffer): number {
+export const writeRequest = (signal: OtlpSignal, resources: object[]): Buffer =>
+  Buffer.from(REQUESTS[signal].encode({ resources }).finish())
+
+type Metric = Record<'gauge' | 'sum' | 'histogram', { points: unknown[] } | null>
+type Request = { resources: { scopes: { spans?: unknown[]; logs?: unknown[]; metrics?: Metric[] }[] }[] }
+
+/** Decodes every field, and gives the number of spans, lines or points. */
+export function decodeFully(signal: OtlpSignal, bytes: Buffer): number {
   let count = 0
-  for (const { scopes } of (request.decode(bytes) as unknown as Envelope).resources) {
-    for (const { spans } of scopes) count += spans.length
+  for (const { scopes } of (REQUESTS[signal].decode(bytes) as unknown as Request).resources) {
+    for (const { spans, logs, metrics = [] } of scopes) {
+      count += (spans ?? logs)?.length ?? 0
+      for (const { gauge, sum, histogram } of metrics) count += (gauge ?? sum ?? histogram)?.points.length ?? 0
+    }
   }
   return count
 }
