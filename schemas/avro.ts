@@ -89,6 +89,11 @@ function publishedType(format: string): avsc.Type {
   return avsc.Type.forSchema(JSON.parse(readFileSync(path, 'utf8')))
 }
 
+export function avroTypeOf(name: string, contract: z.ZodObject): { avroSchema: object; type: avsc.Type } {
+  const avroSchema = { namespace: 'faultline', ...(translate(contract, name).type as object) }
+  return { avroSchema, type: avsc.Type.forSchema(avroSchema as avsc.Schema) }
+}
+
 /**
  * One zod contract gives both the Avro schema and the check of what is read, so the two cannot drift apart.
  * Each version in `earlier` is read by its published schema, with defaults for new fields, and then given to its function.
@@ -99,8 +104,7 @@ export function avroCodec<Contract extends z.ZodObject>(
   contract: Contract,
   earlier: Record<number, (value: z.infer<Contract>) => z.infer<Contract>> = {},
 ): AvroCodec<z.infer<Contract>> {
-  const avroSchema = { namespace: 'faultline', ...(translate(contract, name).type as object) }
-  const type = avsc.Type.forSchema(avroSchema as avsc.Schema)
+  const { avroSchema, type } = avroTypeOf(name, contract)
   const removeNulls = nullRemover(contract) ?? ((value: unknown) => value)
   const format = `faultline.${name}/${version}`
   const upgrades = new Map(Object.entries(earlier).map(([old, upgrade]) => [`faultline.${name}/${old}`, upgrade]))

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { avroCodec } from './avro.js'
 import { ClusterReport } from './cluster-report.js'
+import { columnCodec } from './columns.js'
 import { Buckets, EventKind, MetricKind, SpanKind } from './telemetry.js'
 
 /** Durations counted in bins of equal ratio. It holds integers only, so sums do not depend on their order. */
@@ -199,4 +199,4 @@ export function upgradeSummary(summary: WindowSummary): WindowSummary {
   return summary
 }
 
-export const summaryCodec = avroCodec('WindowSummary', 2, WindowSummary, { 1: upgradeSummary })
+export const summaryCodec = columnCodec('WindowSummary', 2, WindowSummary, { earlier: { 1: upgradeSummary } })

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { avroCodec, Bytes, schemaFileOf } from './avro.js'
+import { columnCodec } from './columns.js'
 import { diagnosisVersions, enrichedAlertVersions } from './public-versions.js'
 import { summaryCodec, upgradeSummary, WindowSummary } from './summary.js'
 import { DependencyRecord, EventRecord, LogRecord, MetricRecord, Resource, SpanSite } from './telemetry.js'
@@ -21,18 +22,15 @@ export const SourcePosition = z.object({
 })
 export type SourcePosition = z.infer<typeof SourcePosition>
 
-/** A record that leaves out its resource has that of the one before it in its list. */
-const inRuns = { resource: Resource.optional() }
-
 /** The redacted records of one OTLP message, other than spans, that belong to one partition of the records topic. */
 export const RoutedRecords = z.object({
   source: SourcePosition,
   /** Counts from 0 where they needed several messages. */
   part: z.int(),
-  logs: z.array(LogRecord.extend(inRuns)),
-  metrics: z.array(MetricRecord.extend(inRuns)),
-  events: z.array(EventRecord.extend(inRuns)),
-  dependencies: z.array(DependencyRecord.extend(inRuns)),
+  logs: z.array(LogRecord),
+  metrics: z.array(MetricRecord),
+  events: z.array(EventRecord),
+  dependencies: z.array(DependencyRecord),
   /** The senders of records, spans too, that were set aside for being dated up to `offsetMs` into the future. */
   future: z.array(z.object({ resource: Resource, records: z.int(), offsetMs: z.int() })),
 })
@@ -75,11 +73,14 @@ export const SummaryProgress = z.object({ partition: z.int(), closedThroughMs: z
 export type SummaryProgress = z.infer<typeof SummaryProgress>
 
 export const topicCodecs = {
-  records: avroCodec('RoutedRecords', 2, RoutedRecords, { 1: (routed) => routed }),
+  records: columnCodec('RoutedRecords', 2, RoutedRecords, { earlier: { 1: (routed) => routed }, shared: [Resource] }),
   spans: avroCodec('RoutedSpans', 2, RoutedSpans, { 1: (routed) => routed }),
   marks: avroCodec('ClockMarks', 2, ClockMarks, { 1: (marks) => marks }),
-  partial: avroCodec('PartialSummary', 2, PartialSummary, {
-    1: (partial) => ({ ...partial, summary: upgradeSummary(partial.summary) }),
+  partial: columnCodec('PartialSummary', 2, PartialSummary, {
+    earlier: {
+      1: (partial) => ({ ...partial, summary: upgradeSummary(partial.summary) }),
+    },
+    deflate: true,
   }),
   progress: avroCodec('SummaryProgress', 1, SummaryProgress),
   diagnosis: diagnosisVersions[1],

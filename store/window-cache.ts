@@ -1,17 +1,17 @@
 import type { WindowSummary } from '../schemas/summary.js'
 
-/** Counted as Avro; decoded windows take several times as much. */
-const CAPACITY_BYTES = 24 * 2 ** 20
+/** A row takes about 500 bytes. */
+const CAPACITY_ROWS = 200_000
 
 /**
  * The most recently used windows, by the digest of their bytes, so an entry can never be stale. Handing out the same
  * objects again also lets the analysis reuse what it has worked out about each.
  */
 export class WindowCache {
-  private readonly entries = new Map<string, { summary: WindowSummary; sizeBytes: number }>()
-  private heldBytes = 0
+  private readonly entries = new Map<string, { summary: WindowSummary; rows: number }>()
+  private heldRows = 0
 
-  constructor(private readonly capacityBytes = CAPACITY_BYTES) {}
+  constructor(private readonly capacityRows = CAPACITY_ROWS) {}
 
   get(digest: string): WindowSummary | undefined {
     const entry = this.entries.get(digest)
@@ -21,14 +21,14 @@ export class WindowCache {
     return entry.summary
   }
 
-  add(digest: string, summary: WindowSummary, sizeBytes: number): void {
+  add(digest: string, summary: WindowSummary, rows: number): void {
     if (this.get(digest)) return
-    this.entries.set(digest, { summary, sizeBytes })
-    this.heldBytes += sizeBytes
+    this.entries.set(digest, { summary, rows })
+    this.heldRows += rows
     for (const [oldest, entry] of this.entries) {
-      if (this.heldBytes <= this.capacityBytes) break
+      if (this.heldRows <= this.capacityRows) break
       this.entries.delete(oldest)
-      this.heldBytes -= entry.sizeBytes
+      this.heldRows -= entry.rows
     }
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { promisify } from 'node:util'
 import { deflateRawSync, inflateRaw } from 'node:zlib'
+import { rowCount } from '../analysis/summaries/merge.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import { summaryCodec, type WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
@@ -21,7 +22,7 @@ export class Windows {
 
   async put(summary: WindowSummary, kind: Kind = 'observed'): Promise<void> {
     const avro = summaryCodec.encode(summary)
-    const bytes = deflateRawSync(avro, { level: 1 })
+    const bytes = deflateRawSync(avro, { level: 3 })
     const content = { format: FORMAT, digest: createHash('sha256').update(bytes).digest('base64'), bytes }
     await this.db
       .insertInto('windows')
@@ -34,7 +35,7 @@ export class Windows {
         })),
       )
       .execute()
-    this.cache.add(content.digest, summary, avro.length)
+    this.cache.add(content.digest, summary, 1 + rowCount(summary))
   }
 
   async latestEndMs(environment: string): Promise<number | undefined> {
@@ -115,7 +116,7 @@ export class Windows {
     // Not the synchronous one, so that heartbeats go out while a long history is read.
     const avro = await promisify(inflateRaw)(new Uint8Array(row.bytes))
     const summary = summaryCodec.decode(avro, format)
-    this.cache.add(row.digest, summary, avro.length)
+    this.cache.add(row.digest, summary, 1 + rowCount(summary))
     return summary
   }
 }

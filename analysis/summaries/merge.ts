@@ -138,7 +138,7 @@ export function mergeRows<Name extends Table>(table: Name, rows: Iterable<Row<Na
     const earlier = merged.get(key)
     merged.set(key, earlier ? merge(earlier, row) : row)
   }
-  return [...merged].sort(([a], [b]) => compareText(a, b)).map(([, row]) => row)
+  return [...merged.keys()].sort().map((key) => merged.get(key) as Row<Name>)
 }
 
 export function mapTables(rowsOf: <Name extends Table>(table: Name) => Row<Name>[]): SummaryRows {
@@ -176,9 +176,11 @@ export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
   })
 }
 
+export const rowCount = (rows: SummaryRows): number => sumOf(TABLE_NAMES, (table) => rows[table].length)
+
 /** Parts of at most `maxRows` rows that merge back into the summary. */
 export function splitSummary(summary: WindowSummary, maxRows: number): WindowSummary[] {
-  const total = TABLE_NAMES.reduce((sum, table) => sum + summary[table].length, 0)
+  const total = rowCount(summary)
   return Array.from({ length: Math.max(1, Math.ceil(total / maxRows)) }, (_, part) => {
     let offset = part * maxRows
     const rows = mapTables(<Name extends Table>(table: Name) => {

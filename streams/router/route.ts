@@ -1,6 +1,6 @@
-import { groupBy } from '../../analysis/collections.js'
+import { entry } from '../../analysis/collections.js'
 import { resourceOf } from '../../schemas/resource.js'
-import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
+import type { Resource, SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { type RoutedRecords, type SourcePosition, topicCodecs } from '../../schemas/topics.js'
 import { avroMessage, MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
 import type { Outgoing, TopicPartition } from '../pipeline/stage.js'
@@ -33,28 +33,24 @@ function emit<Item>(
   }
 }
 
-/** Each resource is written once, with the first of its records. */
 function pack(source: SourcePosition, part: number, records: OtherRecord[]): RoutedRecords {
   const routed: RoutedRecords = { source, part, logs: [], metrics: [], events: [], dependencies: [], future: [] }
-  const lists = { log: routed.logs, metric: routed.metrics, event: routed.events, dependency: routed.dependencies }
-  for (const own of groupBy(records, ({ resource }) => resource).values()) {
-    for (const [at, record] of own.entries()) {
-      const list: object[] = lists[record.signal]
-      list.push(own[at - 1]?.signal === record.signal ? { ...record, resource: undefined } : record)
-    }
+  const lists: Record<OtherRecord['signal'], OtherRecord[]> = {
+    log: routed.logs,
+    metric: routed.metrics,
+    event: routed.events,
+    dependency: routed.dependencies,
   }
+  for (const record of records) lists[record.signal].push(record)
   return routed
 }
 
-/** Fills in the records' resources. */
+/** The records, with their resources interned. */
 export function unpack({ logs, metrics, events, dependencies }: RoutedRecords): OtherRecord[] {
   const records = [...logs, ...metrics, ...events, ...dependencies]
-  let resource = resourceOf({})
-  for (const record of records) {
-    if (record.resource) resource = resourceOf(record.resource)
-    record.resource = resource
-  }
-  return records as OtherRecord[]
+  const interned = new Map<Resource, Resource>()
+  for (const record of records) record.resource = entry(interned, record.resource, () => resourceOf(record.resource))
+  return records
 }
 
 /** The most senders of future-dated records that are named for one message. */
