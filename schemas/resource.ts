@@ -5,23 +5,17 @@ const interned = new Map<string, Resource>()
 
 /** The same object for the same resource, so that later stages can key on it. */
 export function resourceOf(known: Partial<Resource>): Resource {
-  const fields: Resource = {
-    environment: known.environment || DEFAULT_ENVIRONMENT,
-    service: known.service ?? '',
-    instance: known.instance ?? '',
-    node: known.node ?? '',
-    version: known.version ?? '',
-    namespace: known.namespace ?? '',
-    cluster: known.cluster ?? '',
-    team: known.team ?? '',
-  }
-  const key = JSON.stringify(fields)
+  const { service = '', instance = '', node = '', version = '', namespace = '', cluster = '', team = '' } = known
+  const environment = known.environment || DEFAULT_ENVIRONMENT
+  const key = `${environment}\0${service}\0${instance}\0${node}\0${version}\0${namespace}\0${cluster}\0${team}`
   const same = interned.get(key)
   if (same) return same
   if (interned.size >= MAX_INTERNED) interned.clear()
   // Parsing copies the names, which would otherwise keep alive the whole chunk of text that they were cut from.
-  const resource: Resource = JSON.parse(key)
-  interned.set(key, resource)
+  const resource: Resource = JSON.parse(
+    JSON.stringify({ environment, service, instance, node, version, namespace, cluster, team }),
+  )
+  interned.set(Object.values(resource).join('\0'), resource)
   return resource
 }
 

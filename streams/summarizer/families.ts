@@ -1,4 +1,3 @@
-import { keyOf } from '../../analysis/summaries/merge.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 
 const REPLICA = /(?:^|,)(?:prometheus_replica|__replica__)="((?:[^"\\]|\\.)*)"/
@@ -31,7 +30,8 @@ export function membershipOf({ name, labels: all }: Pick<MetricRecord, 'name' | 
   return { family, labels: rest, part, le, replica }
 }
 
-/** The same for all the series that may become one row. */
-export function familyKey({ resource }: Pick<MetricRecord, 'resource'>, { family, labels }: Membership): string {
-  return keyOf(resource.service, resource.instance, resource.node, family, labels)
-}
+/** A metric's name without the suffix of a histogram's part. */
+export const familyOf = (name: string): string => PART.exec(name)?.[1] ?? name
+
+/** False for most series, which then need no `membershipOf`. */
+export const mayHaveSiblings = (name: string, labels: string): boolean => PART.test(name) || labels.includes('_replica')

@@ -56,7 +56,10 @@ export class LogFolder {
     const templates = entry(this.byResource, resource, () => new Map<string, Lines>())
     const key = `${severity} ${line.template}`
     const lines = entry(templates, key, () => ({
-      ...line,
+      template: line.template,
+      severity,
+      text,
+      isCause,
       timeUs,
       traceId,
       number: this.traced.define(line.template),

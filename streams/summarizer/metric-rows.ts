@@ -3,8 +3,8 @@ import { addBuckets, bucketsFromTotals, sumOfBuckets } from '../../analysis/summ
 import { type Rise, rise } from '../../analysis/summaries/counters.js'
 import { compareText, keyOf } from '../../analysis/summaries/merge.js'
 import type { CounterReading, MetricRow } from '../../schemas/summary.js'
-import type { Buckets, MetricRecord } from '../../schemas/telemetry.js'
-import { familyKey, type Membership, membershipOf } from './families.js'
+import type { Buckets, MetricRecord, Resource } from '../../schemas/telemetry.js'
+import { type Membership, mayHaveSiblings, membershipOf } from './families.js'
 
 /** A series, and the row that it becomes. */
 const SERIES_BYTES = 700
@@ -56,8 +56,9 @@ function rowOf(series: Series, labels: string, folded = fold(series, series.kind
   const { resource, name, unit, kind, histogram } = series
   const { service, namespace, cluster, instance, node } = resource
   const { points, total, first } = folded
-  const ends = endsOf(series, folded)
-  return {
+  const { value, observations, buckets } = total
+  const [firstUs, ends] = [first.timeUs, endsOf(series, folded)]
+  const row: MetricRow = {
     service,
     namespace,
     cluster,
@@ -69,10 +70,13 @@ function rowOf(series: Series, labels: string, folded = fold(series, series.kind
     kind,
     histogram,
     points,
-    ...total,
-    firstUs: first.timeUs,
+    value,
+    observations,
+    firstUs,
     ends,
   }
+  if (buckets) row.buckets = buckets
+  return row
 }
 
 /** Joins Prometheus's `_sum`, `_count` and `_bucket` series, each of which is cumulative, whatever type it came with. */
@@ -117,45 +121,61 @@ function familyRows(members: Member[]): MetricRow[] {
   return isHistogram ? [...rows, histogramRow(members.filter(isPart))] : rows
 }
 
+/** The series of one copy of a service, by metric and then by labels. */
+type SeriesOfSender = Map<string, Map<string, Series>>
+
+function senderRows(byName: SeriesOfSender): MetricRow[] {
+  const all = [...byName.values()].flatMap((byLabels) => [...byLabels.values()])
+  if (!all.some(({ name, labels }) => mayHaveSiblings(name, labels)))
+    return all.map((series) => rowOf(series, series.labels))
+  const members = all.map((series) => ({ series, ...membershipOf(series) }))
+  const families = groupBy(members, ({ family, labels }) => keyOf(family, labels))
+  return [...families.values()].flatMap((family) => familyRows(ofOneReplica(family)))
+}
+
 /** Gathers the points of one window by series. */
 export class MetricFolder {
-  private readonly series = new Map<string, Series>()
+  private readonly senders = new Map<string, SeriesOfSender>()
+  /** Resources that differ only in version or team share their series. */
+  private readonly byResource = new Map<Resource, SeriesOfSender>()
+  /** The metric of the last point, which the next mostly shares. */
+  private last = { name: '', unit: '', kind: '', histogram: false, key: '' }
 
   /** Gives about how much memory it takes. */
   add(point: MetricRecord): number {
     const { resource, name, unit, labels, kind, timeUs, value, observations, buckets, startUs } = point
-    const { service, namespace, cluster, instance, node } = resource
     const histogram = observations !== null
-    const key = keyOf(service, namespace, cluster, instance, node, name, unit, labels, kind, histogram)
-    const create = (): Series => ({
-      resource,
-      name,
-      unit,
-      labels,
-      kind,
-      histogram,
-      startUs: Number.POSITIVE_INFINITY,
-      readings: [],
-    })
-    const series = entry(this.series, key, create)
+    const { last } = this
+    if (name !== last.name || unit !== last.unit || kind !== last.kind || histogram !== last.histogram)
+      this.last = { name, unit, kind, histogram, key: keyOf(name, unit, kind, histogram) }
+    const byLabels = entry(
+      this.byResource.get(resource) ?? this.meet(resource),
+      this.last.key,
+      () => new Map<string, Series>(),
+    )
+    let series = byLabels.get(labels)
+    let bytes = READING_BYTES + (buckets ? 2 * READING_BYTES + 16 * buckets.counts.length : 0)
+    if (!series) {
+      series = { resource, name, unit, labels, kind, histogram, startUs: Number.POSITIVE_INFINITY, readings: [] }
+      byLabels.set(labels, series)
+      bytes += SERIES_BYTES + 2 * (name.length + labels.length)
+    }
     if (startUs) series.startUs = Math.min(series.startUs, startUs)
     const reading = { timeUs, value, observations: observations ?? 0 }
-    const isNew = series.readings.push(buckets ? { ...reading, buckets } : reading) === 1
-    return (
-      READING_BYTES +
-      (buckets ? 2 * READING_BYTES + 16 * buckets.counts.length : 0) +
-      (isNew ? SERIES_BYTES + 2 * key.length : 0)
-    )
+    series.readings.push(buckets ? { timeUs, value, observations: reading.observations, buckets } : reading)
+    return bytes
   }
 
   rows(): MetricRow[] {
-    const members = [...this.series.values()].map((series) => ({ series, ...membershipOf(series) }))
-    const families = groupBy(members, (member) => {
-      const { namespace, cluster } = member.series.resource
-      return keyOf(namespace, cluster, familyKey(member.series, member))
-    })
-    return [...families.values()]
-      .flatMap((family) => familyRows(ofOneReplica(family)))
-      .filter((row) => Number.isFinite(row.value + row.observations + sumOf(row.ends, ({ value }) => value)))
+    const isUsable = (row: MetricRow): boolean =>
+      Number.isFinite(row.value + row.observations + sumOf(row.ends, ({ value }) => value))
+    return [...this.senders.values()].flatMap(senderRows).filter(isUsable)
+  }
+
+  private meet(resource: Resource): SeriesOfSender {
+    const { service, namespace, cluster, instance, node } = resource
+    const own = entry(this.senders, keyOf(service, namespace, cluster, instance, node), () => new Map())
+    this.byResource.set(resource, own)
+    return own
   }
 }

@@ -1,4 +1,4 @@
-import { splitSummary, TABLE_NAMES } from '../../analysis/summaries/merge.js'
+import { rowCount, splitSummary } from '../../analysis/summaries/merge.js'
 import { messageOf } from '../../schemas/errors.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
@@ -26,6 +26,9 @@ import { Repeats } from './repeats.js'
 import { Summarizer } from './summarizer.js'
 import { Watermark } from './watermark.js'
 
+/** This many rows mostly fit in a message. */
+const MAX_PART_ROWS = 20_000
+
 /** Summarizes one partition of the records topic so that each record counts once, whatever restarts. */
 export class PartitionSummarizer {
   /** Records that came after their window had closed. Whoever reports them resets it. */
@@ -33,6 +36,8 @@ export class PartitionSummarizer {
   private readonly summarizer: Summarizer
   private readonly watermark: Watermark
   private readonly repeats = new Repeats()
+  /** Access logs give spans too, which the router writes after all the lines of their batch. */
+  private readonly spanRepeats = new Repeats()
   private readonly spans = new SpanTable()
   private readonly target: TopicPartition
   /** Messages before this offset were read before the restart. */
@@ -109,7 +114,7 @@ export class PartitionSummarizer {
     }
     // A router that has restarted cuts its batches elsewhere, so a message may begin with repeats and go on with news.
     const isNew = (row: number): boolean =>
-      this.repeats.isNewPart({ ...source, offset: source.offset + spans.word(row, MESSAGE) }, spans.word(row, ITEM))
+      this.spanRepeats.isNewPart({ ...source, offset: source.offset + spans.word(row, MESSAGE) }, spans.word(row, ITEM))
     let firstNew = 0
     while (firstNew < spans.length && !isNew(firstNew)) firstNew++
     if (firstNew === spans.length) return []
@@ -133,6 +138,7 @@ export class PartitionSummarizer {
 
   private follow(mark: ClockMark, offset: number): Outgoing[] {
     if (!this.repeats.isNewMark(mark.source)) return []
+    this.spanRepeats.isNewMark(mark.source)
     if (!this.watermark.follows(mark.source)) return []
     this.lastMarkOffsets.set(partitionName(mark.source), offset)
     this.summarizer.clockMs = Math.max(this.summarizer.clockMs, Math.min(mark.clockMs, mark.reachedAtMs))
@@ -149,8 +155,7 @@ export class PartitionSummarizer {
 
   private partials(whole: WindowSummary): Outgoing[] {
     const { partition } = this.start
-    const rows = TABLE_NAMES.reduce((sum, table) => sum + whole[table].length, 0)
-    for (let maxRows = Math.max(1, rows); ; maxRows = Math.ceil(maxRows / 2)) {
+    for (let maxRows = Math.min(MAX_PART_ROWS, Math.max(1, rowCount(whole))); ; maxRows = Math.ceil(maxRows / 2)) {
       const messages = splitSummary(whole, maxRows).map((summary, part, { length: parts }) =>
         avroMessage(this.target, topicCodecs.partial, { partition, part, parts, summary }),
       )

@@ -29,15 +29,25 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Th
 const WRITTEN_DATE =
   /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d?[-/ ])?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?=[-/ ] ?\d)/g
 
+const NOT_ASCII = /[^\t-~]/
+// The same as TOKEN for ASCII text, and several times as fast.
+const ASCII_TOKEN = new RegExp(TOKEN.source.replaceAll('\\p{L}', 'A-Za-z').replaceAll('\\p{M}', ''), 'g')
+
 /** The words of a line that stay the same from one occurrence to the next. */
 export function logTemplate(text: string): string {
-  const head = text.slice(0, SCANNED_CHARS).normalize()
+  const start = text.slice(0, SCANNED_CHARS)
+  const isAscii = !NOT_ASCII.test(start)
+  const head = isAscii ? start : start.normalize()
   const request = requestInText(head)
   if (request) return `${operationTemplate(operationOf(request))} ${request.status}`
-  const message = (MESSAGE_FIELD.exec(head) ?? ERROR_FIELD.exec(head))?.[1] ?? head.split('\n', 1)[0] ?? ''
+  const field = head.includes('"') ? (MESSAGE_FIELD.exec(head) ?? ERROR_FIELD.exec(head))?.[1] : undefined
+  const line = (field ?? (head.includes('\n') ? head.slice(0, head.indexOf('\n')) : head)).replace(WRITTEN_DATE, '')
+  const [message, token] = isAscii ? [line, ASCII_TOKEN] : [line.replace(UNSPACED, ' $& '), TOKEN]
   const words: string[] = []
   let limit = MAX_WORDS
-  for (const [, word] of message.replace(WRITTEN_DATE, '').replace(UNSPACED, ' $& ').matchAll(TOKEN)) {
+  token.lastIndex = 0
+  for (let match = token.exec(message); match; match = token.exec(message)) {
+    const word = match[1]
     if (!word) continue
     if (DIGIT.test(word) && !CLASS_NAME.test(word)) {
       if (!LOCATION.test(word)) continue

@@ -1,10 +1,19 @@
 import { Branch, entry } from '../../analysis/collections.js'
 import { eitherExample, keyOf, mergeFailures } from '../../analysis/summaries/merge.js'
-import { addDuration, emptySketch } from '../../analysis/summaries/sketch.js'
+import { addDuration } from '../../analysis/summaries/sketch.js'
 import type { CallRow, OperationRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
-import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
+import { NO_DETAIL, type SpanSite } from '../../schemas/telemetry.js'
 import { operationTemplate } from './templates.js'
-import { addFailure, addSpan, emptyTiming, type Outcome, outcomeOf, outcomeOfCall, type Timing } from './timing.js'
+import {
+  addFailure,
+  addSpan,
+  emptyCall,
+  emptyOperation,
+  type Outcome,
+  outcomeOf,
+  outcomeOfCall,
+  type Timing,
+} from './timing.js'
 import type { SpanNode, TraceTree } from './trace-tree.js'
 
 type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'sequences'>
@@ -21,20 +30,6 @@ interface Operation {
   inner: OperationRow | undefined
   calls: Steps
   logs: Steps
-}
-
-export function emptyCall({ service, namespace, cluster, instance }: Resource, callee: string): CallRow {
-  const target = {
-    callee,
-    calleeInstance: '',
-    calleeNamespace: '',
-    address: '',
-    system: '',
-    operation: '',
-    async: false,
-  }
-  const counts = { ...emptyTiming(), statement: '', unanswered: 0, wire: emptySketch() }
-  return { service, namespace, cluster, instance, ...target, ...counts }
 }
 
 /** Whether the span calls something that reported no span of its own. */
@@ -129,27 +124,28 @@ class TraceFolder {
 
   private callFrom(site: SpanSite, callee: string): CallRow {
     const { address, system } = site.detail ?? NO_DETAIL
-    const operation = system && this.operationOf(site).name
-    return {
-      ...emptyCall(site.resource, callee),
-      address,
-      system,
-      operation,
-      ...(isFromLog(site) && { fromLog: true }),
-    }
+    const row = emptyCall(site.resource, callee)
+    row.address = address
+    row.system = system
+    row.operation = system && this.operationOf(site).name
+    if (isFromLog(site)) row.fromLog = true
+    return row
   }
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
     const { resource } = callee.site
     const { isAsync } = callee
     const branch = this.calls.at(caller.site).at(resource).at(isAsync)
-    branch.value ??= kept(this.rows.calls, {
+    if (!branch.value) {
       // What a producer dialled is the broker, and no name for the consumer.
-      ...(isAsync ? emptyCall(caller.site.resource, resource.service) : this.callFrom(caller.site, resource.service)),
-      calleeInstance: resource.instance,
-      calleeNamespace: resource.namespace,
-      async: isAsync,
-    })
+      const row = isAsync
+        ? emptyCall(caller.site.resource, resource.service)
+        : this.callFrom(caller.site, resource.service)
+      row.calleeInstance = resource.instance
+      row.calleeNamespace = resource.namespace
+      row.async = isAsync
+      branch.value = kept(this.rows.calls, row)
+    }
     if (answerTo(caller) === callee) {
       this.addCall(branch.value, caller, outcomeOfCall(caller.site, callee.site))
       addDuration(branch.value.wire, caller.selfUs)
@@ -179,17 +175,10 @@ class TraceFolder {
     this.addStep(node, operation, 'logs', after, '')
   }
 
-  private beginRow(operation: Operation, { site, isRoot: root }: SpanNode): OperationRow {
-    const { service, namespace, cluster, instance } = site.resource
-    const subject = {
-      operation: operation.name,
-      root,
-      kind: site.kind,
-      queue: queueOf(site),
-      ...(isFromLog(site) && { fromLog: true }),
-    }
-    const row = { service, namespace, cluster, instance, ...subject, ...emptyTiming(), self: emptySketch() }
-    operation[root ? 'root' : 'inner'] = row
+  private beginRow(operation: Operation, { site, isRoot }: SpanNode): OperationRow {
+    const row = emptyOperation(site, operation.name, isRoot, queueOf(site))
+    if (isFromLog(site)) row.fromLog = true
+    operation[isRoot ? 'root' : 'inner'] = row
     return kept(this.rows.operations, row)
   }
 

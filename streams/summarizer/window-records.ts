@@ -4,7 +4,8 @@ import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '.
 import { ROW_BYTES, SITE, SpanTable } from '../spans/span-table.js'
 import { LogFolder } from './log-rows.js'
 import { MetricFolder } from './metric-rows.js'
-import { emptyCall, traceRows } from './trace-rows.js'
+import { emptyCall } from './timing.js'
+import { traceRows } from './trace-rows.js'
 import { type Bounds, tracesOf } from './window-traces.js'
 
 /** A site, and the rows that it becomes. */

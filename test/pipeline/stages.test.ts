@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import fc from 'fast-check'
 import protobuf from 'protobufjs'
 import { describe, expect, it } from 'vitest'
@@ -137,7 +138,7 @@ describe('a source', () => {
 })
 
 it('routes a large share in parts that fit, and counts a record that cannot', () => {
-  const records = Array.from({ length: 30 }, (_, n) => logAt(START_MS + n, 'x'.repeat(100_000)))
+  const records = Array.from({ length: 30 }, (_, n) => logAt(START_MS + n, String(n).padEnd(100_000)))
   const { messages, oversized } = route(
     [...records, logAt(START_MS, 'x'.repeat(1e6))],
     place(0),
@@ -262,6 +263,28 @@ describe('counting once', () => {
     expect([counts(window).linkedCalls, window.droppedRecords]).toEqual([100, 0])
   })
 
+  it('counts the requests of an access log once, with its lines, though the router sends them again', () => {
+    const body = { stringValue: '10.0.0.1 - - [01/Jan/2024:00:00:01 +0000] "GET /cart HTTP/1.1" 200 12' }
+    const raw = [1, 2, 3].map((second, offset) => {
+      const logRecords = [{ timeUnixNano: `${START_MS + second * 1000}000000`, body }]
+      return arrive(
+        { ...RAW, value: Buffer.from(JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords }] }] })) },
+        offset,
+      )
+    })
+    const options = {
+      mode: 'replay',
+      signal: 'logs',
+      targets: partitionsOf('records', 1),
+      redact: redactor(config),
+      deadLetter,
+      now: () => 1,
+    } as const
+    const source = new Source({ ...RAW, offset: 0, metadata: null }, options)
+    const written = [...source.read(raw.slice(0, 2)), ...source.read(raw), ...routed([], place(99), END_OF_INPUT_MS, 1)]
+    expect(counts(merge(1, summarize(0, written))[0])).toMatchObject({ logs: 3, operations: 3 })
+  })
+
   it('carries more spans than fit in one message, and sets aside one that fits in none', () => {
     const [span] = spansIn(0, 1)
     const many = Array.from({ length: 20_000 }, (_, n) => ({ ...span, traceId: `trace ${n}` }))
@@ -312,9 +335,10 @@ describe('counting once', () => {
   })
 
   it('carries a window that is too large for one message', () => {
-    const gauges = Array.from({ length: 10_000 }, (_, n) => gaugeAt(START_MS, `series.${n}.${'x'.repeat(200)}`))
+    const gauges = Array.from({ length: 10_000 }, () => gaugeAt(START_MS, `series.${randomBytes(100).toString('hex')}`))
     const summaries = summarize(0, routed(gauges, place(0), END_OF_INPUT_MS, 1))
     expect(Math.max(...summaries.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
+    expect(summaries.length).toBeGreaterThan(2)
     expect(merge(1, summaries)[0].metrics).toHaveLength(10_000)
   })
 })

@@ -2,9 +2,9 @@ import { durationUsOf, pathOf, type Request, statusOf, type TimeUnit, upstreamOf
 
 const MAX_LINE_CHARS = 8000
 const METHOD = '(?<method>GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT)'
-const HAS_METHOD = new RegExp(`${METHOD} `)
+const HAS_METHOD = new RegExp(`(?:^|"|\\| )${METHOD} `)
 /** urllib3 logs its calls in the same words, after the address that it called. */
-const REQUEST = String.raw`(?<!:\/\/\S{1,200} )"${METHOD} (?<path>\S+)(?: HTTP/[\d.]+)?"`
+const REQUEST = String.raw`"(?<!:\/\/\S{1,200} ")${METHOD} (?<path>\S+)(?: HTTP/[\d.]+)?"`
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`
 const COMBINED = String.raw`${REQUEST} (?<status>\d{3}) \S+ ${QUOTED} ${QUOTED}`
 /** nginx writes one value for each upstream that it tried. */

@@ -1,4 +1,5 @@
 import type { z } from 'zod'
+import { entry } from '../../../analysis/collections.js'
 import { compactBuckets } from '../../../analysis/summaries/buckets.js'
 import { spellLabels } from '../../../schemas/labels.js'
 import { resourceOf, serviceOfPod } from '../../../schemas/resource.js'
@@ -77,17 +78,33 @@ function nameCharsOf({ resource, name, unit, labels }: MetricRecord): number {
   return ofResource + name.length + unit.length + labels.length
 }
 
+/** What a resource's attributes say about its items. */
+interface Origin {
+  sender: Resource
+  exact: boolean
+  /** The host and port that the metrics were scraped from; '' if they were not. */
+  scraped: string
+  seriesLabels: [string, string][]
+}
+
+function originOf(attributes: Attributes): Origin {
+  const exact = attributes.get(OWN.exact) === true
+  const sender = exact ? exactResource(attributes) : resourceFrom(attributes)
+  const scraped = firstText(attributes, SCRAPED_HOSTS) && firstText(attributes, ['service.instance.id'])
+  const keys = (sender.instance ? SERIES_KEYS : [...SERIES_KEYS, ...PROCESS_KEYS]).filter((key) => attributes.has(key))
+  return { sender, exact, scraped, seriesLabels: keys.map((key) => [key, textOf(attributes.get(key))]) }
+}
+
+// The protobuf reader gives the same map for the same bytes, so what follows from one is worked out once.
+const origins = new WeakMap<Attributes, Origin>()
+const spellings = new WeakMap<Attributes, string>()
+
 /** Turns the items of one payload into records. */
 export class RecordCollector implements ItemSink {
   readonly records: TelemetryRecord[] = []
   readonly rejected: string[] = []
   private attributes = NO_ATTRIBUTES
-  private sender = resourceFrom(NO_ATTRIBUTES)
-  private exact = false
-  /** The host and port that the metrics were scraped from; '' if they were not. */
-  private scraped = ''
-  private seriesLabels: [string, string][] = []
-
+  private origin = originOf(NO_ATTRIBUTES)
   private resources = 0
   /** Of the names and labels, which a request states once and each of its records repeats. */
   private chars = 0
@@ -97,11 +114,7 @@ export class RecordCollector implements ItemSink {
   resource(attributes: Attributes): void {
     if (++this.resources > this.maxRecords) throw this.tooMany()
     this.attributes = attributes
-    this.exact = attributes.get(OWN.exact) === true
-    this.sender = this.exact ? exactResource(attributes) : resourceFrom(attributes)
-    this.scraped = firstText(attributes, SCRAPED_HOSTS) && firstText(attributes, ['service.instance.id'])
-    const keys = this.sender.instance ? SERIES_KEYS : [...SERIES_KEYS, ...PROCESS_KEYS]
-    this.seriesLabels = keys.filter((key) => attributes.has(key)).map((key) => [key, textOf(attributes.get(key))])
+    this.origin = entry(origins, attributes, () => originOf(attributes))
   }
 
   reject(reason: string): void {
@@ -122,59 +135,61 @@ export class RecordCollector implements ItemSink {
       this.keep({
         signal: 'span',
         timeUs: endUs,
-        resource: this.sender,
+        resource: this.origin.sender,
         durationUs,
         traceId,
         spanId,
         parentSpanId: idOf(span.parentSpanId, attributes, OWN.parentSpanId),
         operation: span.name,
         kind,
-        ...(this.exact ? exactMeaning(span) : inferredMeaning(span, kind)),
+        ...(this.origin.exact ? exactMeaning(span) : inferredMeaning(span, kind)),
       })
     }
   }
 
   log(log: LogItem): void {
-    for (const record of logMeaning(log, this.sender, this.attributes, this.records.length)) this.keep(record)
+    for (const record of logMeaning(log, this.origin.sender, this.attributes, this.records.length)) this.keep(record)
   }
 
   point({ name, unit, kind }: MetricShape, item: PointItem): void {
     const { startUs, timeUs, value, attributes } = item
     if (item.flags & NO_RECORDED_VALUE || !Number.isFinite(value)) return
-    const callee = this.exact && attributes.has(OWN.dependency) ? textOf(attributes.get('server')) : ''
+    const callee = this.origin.exact && attributes.has(OWN.dependency) ? textOf(attributes.get('server')) : ''
     const observations = attributes.has(OWN.observations) ? Number(attributes.get(OWN.observations)) : item.count
-    if (callee) this.keep({ signal: 'dependency', timeUs, resource: this.sender, callee })
+    if (callee) this.keep({ signal: 'dependency', timeUs, resource: this.origin.sender, callee })
     else if (!name) this.reject('the metric has no name')
     else if (!Number.isFinite(observations ?? 0)) this.reject('the count is not a number')
     else {
-      const resource = this.exact ? this.sender : this.subjectOf(attributes, name)
+      const resource = this.origin.exact ? this.origin.sender : this.subjectOf(attributes, name)
       const labels = this.labelsOf(attributes, resource)
       const point: MetricRecord = { signal: 'metric', timeUs, resource, name, unit, labels, kind, value, observations }
       const own = ownValue(Buckets, attributes, OWN.buckets)
       const buckets = own ? compactBuckets(own) : item.buckets
       if (buckets) point.buckets = buckets
       if (kind === 'delta' && startUs > 0 && startUs < timeUs) point.startUs = startUs
-      for (const record of this.exact ? [point] : withServiceGraphEdge(point, attributes)) this.keep(record)
+      for (const record of this.origin.exact ? [point] : withServiceGraphEdge(point, attributes)) this.keep(record)
     }
   }
 
   private labelsOf(attributes: Attributes, subject: Resource): string {
     if (attributes.has(OWN.labels)) return textOf(attributes.get(OWN.labels))
-    const pairs = [...attributes].map(([key, label]): [string, string] => [key, textOf(label)])
-    if (this.scraped && this.scraped !== subject.instance && !attributes.has('instance'))
-      pairs.push(['instance', this.scraped])
-    return spellLabels([...pairs, ...this.seriesLabels])
+    const { scraped, seriesLabels } = this.origin
+    const namesTarget = scraped !== '' && scraped !== subject.instance && !attributes.has('instance')
+    const added: [string, string][] = namesTarget ? [['instance', scraped], ...seriesLabels] : seriesLabels
+    const spell = (): string =>
+      spellLabels([...[...attributes].map(([key, label]) => [key, textOf(label)] as const), ...added])
+    return added.length > 0 ? spell() : entry(spellings, attributes, spell)
   }
 
   /** A scraper or a connector reports on others, and names them in each point. */
   private subjectOf(attributes: Attributes, metric: string): Resource {
-    const { sender } = this
+    const { sender } = this.origin
     if (attributes.size === 0) return sender
     const pod = firstText(attributes, ['k8s.pod.name', 'pod'])
     const service = firstText(attributes, ['service.name'])
     const isOtherPod = pod !== '' && pod !== sender.instance
     const isOther = isOtherPod || (service !== '' && service !== sender.service)
-    if (!isOther && !this.scraped) return sender
+    if (!isOther && !this.origin.scraped) return sender
     const named = firstText(attributes, ['k8s.namespace.name', 'service.namespace']) || namespaceByLabels(attributes)
     const cluster = sender.cluster || clusterByLabels(attributes, metric)
     if (!isOther) return resourceOf({ ...sender, cluster, namespace: sender.namespace || named })

@@ -14,6 +14,13 @@ import { type KubernetesEvent, kubernetesEventIn, kubernetesRecord } from '../me
 import { severityOf } from '../meaning/severity.js'
 import { type LogItem, OWN } from './items.js'
 
+const ERROR_MESSAGES = ['exception.message', 'error.message', 'error', 'err']
+const OF_KUBERNETES_EVENTS = ['event.reason', 'object.kind', 'object.name', 'namespace.name', 'node.name'].map(
+  (key) => `k8s.${key}`,
+)
+/** The only attributes of a log record that are read, so a decoder may skip the rest. */
+export const LOG_ATTRIBUTES = ['event.name', 'exception.type', ...ERROR_MESSAGES, ...OF_KUBERNETES_EVENTS]
+
 const DEPLOY_EVENT = /(^|[._])(deploy(ment|ed)?|rollout)([._]|$)/i
 const ROLLBACK_EVENT = /(^|[._])rollback([._]|$)/i
 const CHANGE_EVENT = /(^|[._])(config(uration)?|feature_flag)[._](changed?|updated?)$/i
@@ -47,10 +54,10 @@ function entryOf({ body }: LogItem, exact: boolean): LogEntry {
 }
 
 function withException(message: string, attributes: Attributes): string {
-  const exception = [
-    textOf(attributes.get('exception.type')),
-    firstText(attributes, ['exception.message', 'error.message', 'error', 'err']),
-  ].filter((part) => !/^(true|false|<nil>)$/.test(part))
+  if (attributes.size === 0) return message
+  const exception = [textOf(attributes.get('exception.type')), firstText(attributes, ERROR_MESSAGES)].filter(
+    (part) => !/^(true|false|<nil>)$/.test(part),
+  )
   return [message, ...exception.filter((part) => !message.includes(part))].filter(Boolean).join(': ')
 }
 

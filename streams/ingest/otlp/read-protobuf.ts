@@ -1,5 +1,5 @@
 import { compactBuckets, exponentialBuckets } from '../../../analysis/summaries/buckets.js'
-import { NO_ATTRIBUTES } from '../meaning/attributes.js'
+import { type Attributes, NO_ATTRIBUTES } from '../meaning/attributes.js'
 import { EXCEPTION_ATTRIBUTES, MAX_LINKS, OUTCOME_ATTRIBUTES, TARGET_ATTRIBUTES } from '../meaning/spans.js'
 import {
   type ItemSink,
@@ -11,11 +11,15 @@ import {
   type PointItem,
   type SpanItem,
 } from './items.js'
+import { LOG_ATTRIBUTES } from './log-meaning.js'
 import { fixed64, nested, varint, Wire } from './wire.js'
 
 // Field numbers are those of opentelemetry-proto's trace.proto, logs.proto and metrics.proto.
 
 const WANTED = new Set([...OUTCOME_ATTRIBUTES, ...TARGET_ATTRIBUTES, ...Object.values(OWN)])
+/** The maps that `joined` made, which are not shared. */
+const JOINED = new WeakSet<Attributes>()
+const WANTED_OF_LOGS = new Set([...LOG_ATTRIBUTES, ...Object.values(OWN)])
 const WANTED_OF_EVENTS = new Set(EXCEPTION_ATTRIBUTES)
 
 function readEvent(wire: Wire, span: SpanItem): void {
@@ -91,9 +95,9 @@ function readLog(wire: Wire, sink: ItemSink): void {
   wire.fields(wire.end(), (tag) => {
     if (tag === fixed64(1)) log.timeUs = wire.timeUs()
     else if (tag === varint(2)) log.severity = wire.reader.uint32()
-    else if (tag === nested(3)) log.severityText = wire.text()
+    else if (tag === nested(3)) log.severityText = wire.name()
     else if (tag === nested(5)) log.body = wire.anyValue()
-    else if (tag === nested(6)) wire.attribute(attributes)
+    else if (tag === nested(6)) wire.attribute(attributes, WANTED_OF_LOGS)
     else if (tag === nested(9)) log.traceId = wire.text('hex')
     else if (tag === nested(10)) log.spanId = wire.text('hex')
     else if (tag === fixed64(11)) log.observedUs = wire.timeUs()
@@ -156,9 +160,17 @@ const BUCKET_READERS: Partial<Record<MetricType, (wire: Wire) => BucketReader>> 
   exponentialHistogram: exponentialReader,
 }
 
+/** Encoders write all of a message's attributes in one run, but protobuf does not promise it. */
+function joined(before: Attributes, more: Attributes): Attributes {
+  if (before.size === 0) return more
+  const all = JOINED.has(before) ? (before as Map<string, unknown>) : new Map(before)
+  for (const [key, value] of more) all.set(key, value)
+  JOINED.add(all)
+  return all
+}
+
 function readPoint(wire: Wire, layout: PointLayout): PointItem {
   const single = layout.type === 'gauge' || layout.type === 'sum'
-  const attributes = new Map<string, unknown>()
   const point: PointItem = {
     startUs: 0,
     timeUs: 0,
@@ -166,11 +178,12 @@ function readPoint(wire: Wire, layout: PointLayout): PointItem {
     count: single ? null : 0,
     buckets: undefined,
     flags: 0,
-    attributes,
+    attributes: NO_ATTRIBUTES,
   }
   const histogram = BUCKET_READERS[layout.type]?.(wire)
-  wire.fields(wire.end(), (tag) => {
-    if (tag === layout.attributes) wire.attribute(attributes)
+  const end = wire.end()
+  wire.fields(end, (tag) => {
+    if (tag === layout.attributes) point.attributes = joined(point.attributes, wire.sharedAttributes(tag, end))
     else if (tag === layout.flags) point.flags = wire.reader.uint32()
     else if (tag === fixed64(2)) point.startUs = wire.timeUs()
     else if (tag === fixed64(3)) point.timeUs = wire.timeUs()
@@ -189,8 +202,8 @@ function readMetric(wire: Wire, sink: ItemSink): void {
   let pointLayout: PointLayout | undefined
   wire.fields(wire.end(), (tag) => {
     const layout = LAYOUTS.get(tag)
-    if (tag === nested(1)) name = wire.text()
-    else if (tag === nested(3)) unit = wire.text()
+    if (tag === nested(1)) name = wire.name()
+    else if (tag === nested(3)) unit = wire.name()
     else if (layout) {
       pointLayout = layout
       pointsAt.length = 0
@@ -212,15 +225,18 @@ function readMetric(wire: Wire, sink: ItemSink): void {
   wire.reader.pos = end
 }
 
-function readResource(wire: Wire, into: Map<string, unknown>): void {
-  wire.fields(wire.end(), (tag) => tag === nested(1) && wire.attribute(into))
+function readResource(wire: Wire, before = NO_ATTRIBUTES): Attributes {
+  let attributes = before
+  const end = wire.end()
+  wire.fields(end, (tag) => {
+    if (tag === nested(1)) attributes = joined(attributes, wire.sharedAttributes(tag, end))
+  })
+  return attributes
 }
 
 /** `at` is just after the field's tag. */
 export function readResourceAt(bytes: Uint8Array, at: number, sink: ItemSink): void {
-  const attributes = new Map<string, unknown>()
-  readResource(new Wire(bytes, at), attributes)
-  sink.resource(attributes)
+  sink.resource(readResource(new Wire(bytes, at)))
 }
 
 export function readSpanAt(bytes: Uint8Array, at: number, sink: ItemSink): void {
@@ -231,10 +247,12 @@ export function readSpanAt(bytes: Uint8Array, at: number, sink: ItemSink): void 
 function eachItem(wire: Wire, onResource: ItemSink['resource'], readItem: (wire: Wire) => void): void {
   wire.fields(wire.reader.len, (outer) => {
     if (outer !== nested(1)) throw new Error('it does not begin with a list of resources')
-    const attributes = new Map<string, unknown>()
+    let attributes = NO_ATTRIBUTES
     let announced = false
     wire.twice(
-      (tag) => tag === nested(1) && readResource(wire, attributes),
+      (tag) => {
+        if (tag === nested(1)) attributes = readResource(wire, attributes)
+      },
       (tag) => {
         if (tag !== nested(2)) return
         if (!announced) onResource(attributes)

@@ -1,5 +1,6 @@
 import protobuf from 'protobufjs/minimal.js'
 import { TooLarge } from '../../compression/bound.js'
+import type { Attributes } from '../meaning/attributes.js'
 import { MAX_DEPTH } from './items.js'
 
 // A protobuf tag is the field's number shifted left by three bits, then its wire type.
@@ -16,6 +17,16 @@ export function microseconds(low: number, high: number): number {
 }
 
 export const tooManyValues = (most: number): TooLarge => new TooLarge(`it may hold ${most.toLocaleString('en')} values`)
+
+const ASCII = /^[ -~]*$/
+const MAX_NAME_BYTES = 200
+const NAMES = new Array<string>(4096).fill('')
+
+/** Sets of attributes, by their bytes. As maps they take about ten times as much. */
+const SHARED = new Map<string, Attributes>()
+const MAX_SHARED_BYTES = 4000
+const MAX_ALL_SHARED_BYTES = 4 * 2 ** 20
+let sharedBytes = 0
 
 /** Reads chosen fields of protobuf messages and skips the rest, which is several times faster than decoding it all. */
 export class Wire {
@@ -72,6 +83,47 @@ export class Wire {
     return this.bytes.toString(encoding, start, end)
   }
 
+  /** Like `text`, but quicker for the short names that recur. */
+  name(): string {
+    const { bytes, reader } = this
+    const end = this.end()
+    const start = reader.pos
+    reader.pos = end
+    let hash = 0
+    for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (bytes[at] as number)) | 0
+    const known = NAMES[hash & (NAMES.length - 1)] as string
+    let same = 0
+    if (known.length === end - start)
+      while (same < known.length && known.charCodeAt(same) === bytes[start + same]) same++
+    if (same === end - start) return same ? known : ''
+    const name = bytes.toString('utf8', start, end)
+    if (name.length <= MAX_NAME_BYTES && ASCII.test(name)) NAMES[hash & (NAMES.length - 1)] = name
+    return name
+  }
+
+  /**
+   * Reads the run of KeyValues with this tag whose first tag has just been read. The same bytes mostly give the same
+   * map again, so it must not be changed.
+   */
+  sharedAttributes(tag: number, limit: number): Attributes {
+    const { bytes, reader } = this
+    const start = reader.pos
+    for (reader.pos = this.end(); reader.pos < limit && bytes[reader.pos] === tag; reader.pos = this.end()) reader.pos++
+    const end = reader.pos
+    const key = end - start <= MAX_SHARED_BYTES ? bytes.toString('latin1', start, end) : ''
+    const known = SHARED.get(key)
+    if (known) return known
+    const attributes = new Map<string, unknown>()
+    for (reader.pos = start - 1; reader.pos < end; this.attribute(attributes)) reader.pos++
+    sharedBytes += key.length
+    if (sharedBytes > MAX_ALL_SHARED_BYTES) {
+      SHARED.clear()
+      sharedBytes = 0
+    }
+    if (key) SHARED.set(key, attributes)
+    return attributes
+  }
+
   timeUs(): number {
     return microseconds(this.reader.fixed32(), this.reader.fixed32())
   }
@@ -107,7 +159,7 @@ export class Wire {
     let key: string | undefined
     let value: unknown
     this.fields(this.end(), (tag) => {
-      if (tag === nested(1)) key = this.text()
+      if (tag === nested(1)) key = this.name()
       else if (tag === nested(2) && (key === undefined || !wanted || wanted.has(key))) value = this.anyValue(depth)
     })
     if (value !== undefined) into.set(key ?? '', value)
