@@ -9,6 +9,7 @@ import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { CLOCK_HEADER, END_OF_INPUT_MS, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
 import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 import { encodeOtlp } from '../../streams/ingest/otlp/encode.js'
+import { OWN } from '../../streams/ingest/otlp/items.js'
 import { avroMessage, deadLetterTo, MAX_MESSAGE_BYTES, readAvro } from '../../streams/pipeline/messages.js'
 import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { type Incoming, type Outgoing, partitionsOf } from '../../streams/pipeline/stage.js'
@@ -288,9 +289,10 @@ describe('counting once', () => {
   it('carries more spans than fit in one message, and sets aside one that fits in none', () => {
     const [span] = spansIn(0, 1)
     const many = Array.from({ length: 20_000 }, (_, n) => ({ ...span, traceId: `trace ${n}` }))
-    const resource = { attributes: [{ key: 'service.name', value: { stringValue: 'x'.repeat(MAX_MESSAGE_BYTES) } }] }
-    const spans = [{ traceId: span.traceId, spanId: span.spanId, startTimeUnixNano: '1000', endTimeUnixNano: '2000' }]
-    const huge = Buffer.from(JSON.stringify({ resourceSpans: [{ resource, scopeSpans: [{ spans }] }] }))
+    const attributes = [{ key: OWN.traceId, value: { stringValue: 'x'.repeat(MAX_MESSAGE_BYTES) } }]
+    const times = { startTimeUnixNano: '1000', endTimeUnixNano: '2000' }
+    const spans = [{ traceId: span.traceId, spanId: span.spanId, attributes, ...times }]
+    const huge = Buffer.from(JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }))
     const messages = many.flatMap((_, n) => (n % 500 ? [] : [many.slice(n, n + 500)]))
     const written = routeBatches([...messages, huge], [[0, 41]])
     expect(Math.max(...written.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
