@@ -1,6 +1,7 @@
 import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import type { Holder } from '../evidence/evidence-builder.js'
-import { listed, type Reading } from './tools.js'
+import type { Reading } from '../tools/check.js'
+import { listed } from '../tools/tool.js'
 
 const MAX_QUOTED_CHARACTERS = 160
 

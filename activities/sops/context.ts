@@ -5,10 +5,10 @@ import type { Flow, FlowSuspect, SopCase } from '../../schemas/sop-flow.js'
 import type { Store } from '../../store/store.js'
 import { RECALLED_ENTRIES } from '../knowledge/recall.js'
 import type { Ask } from '../model/ask.js'
-import { readTelemetry } from '../series.js'
+import type { Telemetry } from '../tools/check.js'
+import { type Survey, surveyOf } from '../tools/survey.js'
+import { View } from '../tools/view.js'
 import { type Library, libraryOf } from './library.js'
-import { type Survey, surveyor } from './survey.js'
-import type { Telemetry } from './tools.js'
 
 export interface SopDependencies {
   store: Store
@@ -21,7 +21,7 @@ export class Context {
   private readonly surveys = new Map<string, Survey | undefined>()
   private readonly read: {
     library?: Promise<Library>
-    surveyor?: Promise<ReturnType<typeof surveyor>>
+    view?: Promise<View>
     experience?: Promise<Experience[]>
   } = {}
 
@@ -48,11 +48,11 @@ export class Context {
 
   async telemetry(flow: Flow, suspect: FlowSuspect): Promise<Telemetry> {
     const { store, config } = this.dependencies
-    this.read.surveyor ??= readTelemetry(store, config, this.sopCase.scope).then((read) => surveyor(this.sopCase, read))
-    const survey = await this.read.surveyor
+    this.read.view ??= View.open(store, config, this.sopCase.scope)
+    const view = await this.read.view
     return {
       ...this.known(flow, suspect.name),
-      survey: entry(this.surveys, suspect.name, () => survey?.(suspect)),
+      survey: entry(this.surveys, suspect.name, () => surveyOf(view, suspect)),
     }
   }
 }

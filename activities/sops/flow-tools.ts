@@ -1,13 +1,14 @@
 import { Family } from '../../schemas/diagnosis.js'
 import type { Action, Flow, FlowTool, Work } from '../../schemas/sop-flow.js'
 import { similarity, symptomsOf } from '../knowledge/symptoms.js'
+import { describeCheck } from '../tools/check.js'
+import { listed } from '../tools/tool.js'
 import { compile } from './code-role.js'
 import type { Context } from './context.js'
 import { focusOf, withFocus, withWork, workInFocus } from './flow-state.js'
 import { generateSop } from './generate.js'
 import { newMatches, workOn } from './match.js'
 import { describeFinding, runPlan } from './run-plan.js'
-import { describeCheck, listed } from './tools.js'
 
 const MIN_SIMILARITY = 0.5
 const MAX_PRECEDENTS = 3

@@ -2,9 +2,9 @@ import { matchesWildcard } from '../../analysis/wildcard.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import type { Sop } from '../../schemas/sop.js'
 import type { FlowSuspect, Work } from '../../schemas/sop-flow.js'
+import { runCheck, type Telemetry } from '../tools/check.js'
 import { fillIn } from './advice.js'
 import { ancestorsOf, type Library } from './library.js'
-import { runCheck, type Telemetry } from './tools.js'
 
 /** A team's own SOP outranks any shipped one. */
 const OWN_SPECIFICITY = 10

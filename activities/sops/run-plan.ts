@@ -1,8 +1,8 @@
 import type { Evidence } from '../../schemas/diagnosis.js'
 import type { Finding, Work } from '../../schemas/sop-flow.js'
 import type { Holder } from '../evidence/evidence-builder.js'
+import { describeCheck, runCheck, type Telemetry } from '../tools/check.js'
 import { fillIn } from './advice.js'
-import { describeCheck, runCheck, type Telemetry } from './tools.js'
 
 /** How much evidence one flow may add to a case file. */
 const MAX_ADDED_EVIDENCE = 12

@@ -13,7 +13,7 @@ const ALARMING =
 /** The stems of trouble in a log template. */
 export const alarmingWords = (template: string): string[] => template.toLowerCase().match(ALARMING) ?? []
 
-function roleOf({ severity, template }: LogRow): Role {
+export function roleOf({ severity, template }: Pick<LogRow, 'severity' | 'template'>): Role {
   if (severity >= ERROR_SEVERITY) return 'error-log'
   return severity >= WARNING_SEVERITY || alarmingWords(template).length > 0 ? 'warning-log' : 'log-line'
 }

@@ -2,10 +2,10 @@ import { unique } from '../../../analysis/collections.js'
 import { ROLES } from '../../../analysis/signals/roles.js'
 import { Family } from '../../../schemas/diagnosis.js'
 import type { Check } from '../../../schemas/sop.js'
+import { rolesOf } from '../../tools/check.js'
+import type { Probe } from '../../tools/survey.js'
 import type { Library } from '../library.js'
 import { compileByRule } from '../plan.js'
-import type { Probe } from '../survey.js'
-import { rolesOf } from '../tools.js'
 import { problemsOfSop } from './validate.js'
 
 export interface Gaps {

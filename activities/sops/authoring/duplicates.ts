@@ -1,7 +1,7 @@
 import { unique } from '../../../analysis/collections.js'
 import type { Check, Sop } from '../../../schemas/sop.js'
+import { describeCheck } from '../../tools/check.js'
 import { compileByRule } from '../plan.js'
-import { describeCheck } from '../tools.js'
 
 const MIN_OVERLAP = 0.6
 /** Lessons come before the library's advice, and must leave room for it. */

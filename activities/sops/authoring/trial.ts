@@ -1,9 +1,9 @@
 import { blamed } from '../../../schemas/diagnosis.js'
 import type { Sop, SopTrial } from '../../../schemas/sop.js'
+import { runCheck } from '../../tools/check.js'
 import { ancestorsOf, type Library } from '../library.js'
 import { fits } from '../match.js'
 import { compileByRule } from '../plan.js'
-import { runCheck } from '../tools.js'
 import type { PastRun } from './past-runs.js'
 
 /** Tries an SOP on each incident's first suspect. It reads the diagnosis's evidence, which outlives the windows. */

@@ -4,11 +4,11 @@ import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import type { Check } from '../../schemas/sop.js'
 import type { Finding, SopCase } from '../../schemas/sop-flow.js'
 import type { Probe, Survey } from './survey.js'
+import { listed } from './tool.js'
 
 /** A weaker move is no ground for advice, unless it is among the best signs that the suspect has. */
 const MIN_STRENGTH = 0.25
 const MAX_RESULTS = 2
-const MAX_NAMES = 3
 const CHANGES = ['deploy', 'change', 'rollback']
 
 /** What the tools can read. Without a survey they know only what moved, and not what was normal. */
@@ -33,11 +33,6 @@ export function describeCheck({ tool, of = 'self', roles, direction, matching, t
     matching?.length && `matching ${matching.map((word) => JSON.stringify(word)).join('|')}`,
   ]
   return `${tool}(${filters.filter(Boolean).join(', ')})`
-}
-
-export function listed(names: readonly string[]): string {
-  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : ''
-  return names.slice(0, MAX_NAMES).join(', ') + more
 }
 
 /** None stands for any. */

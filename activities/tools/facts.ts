@@ -1,0 +1,91 @@
+import { troubledPods } from '../../analysis/causes/suspect.js'
+import { best } from '../../analysis/collections.js'
+import { levelOf } from '../../analysis/deviations/baseline.js'
+import type { Deviation } from '../../analysis/deviations/deviation.js'
+import type { Reading, Signal } from '../../schemas/series.js'
+import { EvidenceBuilder, type Holder } from '../evidence/evidence-builder.js'
+import { quantity } from '../evidence/wording.js'
+import type { Fact } from './tool.js'
+import type { View } from './view.js'
+
+const MAX_SAMPLE_CHARACTERS = 500
+const STEADY = 'steady'
+
+export const significant = (value: number): number => Number(value.toPrecision(4))
+export const clock = (timeMs: number): string => new Date(timeMs).toISOString().slice(11, 19)
+
+/** Text from telemetry, on one line and in quotes, so that it cannot pass for a part of the result. */
+export function quote(text: string): string {
+  const line = text.replace(/\s+/g, ' ').trim()
+  return JSON.stringify(line.length > MAX_SAMPLE_CHARACTERS ? `${line.slice(0, MAX_SAMPLE_CHARACTERS)}…` : line)
+}
+
+/** One for a deviation, and several for a fault of the cluster. */
+export function deviationFacts(view: View, deviation: Deviation): Fact[] {
+  const builder = new EvidenceBuilder(view.telemetry.history)
+  builder.cite(deviation, view.holderOf(view.ownerOf(deviation)), { chart: true })
+  return builder.evidence.map(({ id: _, ...fact }) => fact)
+}
+
+/** The whole entity, whichever of its pods is in trouble. */
+export function wholeOf(view: View, id: string): Holder {
+  const holder = view.holderOf(id)
+  return { ...holder, component: holder.service ?? holder.component }
+}
+
+/** Something that was seen, with no measurement behind it. */
+export function sighting(
+  holder: Holder,
+  atMs: number,
+  fields: Pick<Fact, 'modality' | 'role' | 'signal' | 'text'> & Partial<Fact>,
+): Fact {
+  return {
+    ...holder,
+    ...{ direction: 'up', shape: fields.strength ? 'single spike' : STEADY, since: new Date(atMs).toISOString() },
+    ...{ baseline: 0, observed: 1, unit: '', strength: 0, points: [], ...fields },
+  }
+}
+
+function nameOf({ modality, name, role, label, caller, operation, tail, step }: Signal): string {
+  if (modality === 'metric') return label ? `${label} (${name})` : name
+  if (step) return `the share of ${quote(name)} that goes from ${quote(step.after)} to ${quote(step.next)}`
+  const of = caller ? `calls ${name}${operation ? ` ${quote(operation)}` : ''}` : quote(name)
+  return `${tail ? 'the slowest ' : ''}${role} of ${of}`
+}
+
+/** A signal that did not leave its baseline, or has none. Undefined if it has no reading in the range. */
+export function steadyFact(view: View, signal: Signal): Fact | undefined {
+  const { during, before } = view.readingsOf(signal)
+  const peak = best(during, ({ value }) => value)
+  if (!peak) return undefined
+  const observed = levelOf(signal, during)
+  const baseline = before.length > 0 ? levelOf(signal, before) : observed
+  const spell = (value: number): string => quantity(value, signal.unit)
+  const usual = before.length > 0 ? `usually ${spell(baseline)}` : 'nothing earlier to compare with'
+  const highest = peak.value > 1.5 * observed ? `; at most ${spell(peak.value)}, at ${clock(peak.startMs)}` : ''
+  const { modality, key, name, role, unit, caller, entity } = signal
+  return sighting(wholeOf(view, entity), view.scope.fromMs, {
+    ...{ modality, key, signal: name, role, unit, direction: observed < baseline ? 'down' : 'up' },
+    ...{ baseline: significant(baseline), observed: significant(observed), points: pointsOf(before, during) },
+    text: `${nameOf(signal)} is ${spell(observed)} (${usual}${highest})`,
+    ...(caller && { call: { caller, callee: entity } }),
+    ...(peak.traceId && { traceId: peak.traceId }),
+  })
+}
+
+const MAX_POINTS = 60
+
+/** Evenly spaced readings of the range, and as many from just before it. */
+function pointsOf(before: readonly Reading[], during: readonly Reading[]): Fact['points'] {
+  const isJustBefore = (before.at(-1)?.endMs ?? 0) >= (during[0]?.startMs ?? 0) - 600_000
+  const earlier = isJustBefore ? before.filter(({ endMs }) => endMs <= (during[0]?.startMs ?? 0)) : []
+  const all = [...earlier.slice(-during.length), ...during]
+  const step = Math.ceil(all.length / MAX_POINTS)
+  return all.filter((_, at) => at % step === 0).map(({ endMs, value }) => ({ atMs: endMs, value: significant(value) }))
+}
+
+/** The names of the pods that show an entity's trouble. */
+export function troubledPodsOf({ assessment: { suspects, topology } }: View, id: string): string[] {
+  const suspect = suspects.find((other) => other.id === id) ?? { id, findings: [] }
+  return troubledPods(suspect, topology).flatMap(({ name }) => name || [])
+}

@@ -1,0 +1,137 @@
+import { z } from 'zod'
+import { groupBy, sumOf } from '../../analysis/collections.js'
+import { roleOf as logRoleOf } from '../../analysis/signals/logs.js'
+import { hasRole } from '../../analysis/signals/roles.js'
+import type { Reading, Signal } from '../../schemas/series.js'
+import type { Holder } from '../evidence/evidence-builder.js'
+import { clock, deviationFacts, quote, sighting, wholeOf } from './facts.js'
+import type { LogQuery, SourceLine } from './sources.js'
+import {
+  defineTool,
+  type Fact,
+  firstFacts,
+  hasWords,
+  RANGE,
+  Service,
+  type ToolContext,
+  Words,
+  wordsOf,
+} from './tool.js'
+import type { View } from './view.js'
+
+const MAX_SOURCE_LINES = 1000
+/** The strength of an error or warning that a source has in the range, and not in as long a time before it. */
+const NEW_STRENGTH = 0.5
+const LEVELS = { 'error-log': 'error', 'warning-log': 'warning', 'log-line': 'line' }
+const ORDER = Object.keys(LEVELS)
+
+const times = (count: number): string => (count === 1 ? 'once' : `${count} times`)
+const span = (firstMs: number, lastMs: number): string =>
+  clock(firstMs) === clock(lastMs) ? `at ${clock(firstMs)}` : `from ${clock(firstMs)} to ${clock(lastMs)}`
+const linesIn = (readings: readonly Reading[]): number => Math.round(sumOf(readings, (r) => r.value * r.count))
+const levelOf = (role: string): string => LEVELS[role as keyof typeof LEVELS]
+
+/** The store keeps each template's count, and its first line in each window. */
+function storedFact(view: View, signal: Signal, words: readonly string[]): Fact[] {
+  const { during, before } = view.readingsOf(signal)
+  const seen = during.filter(({ value }) => value > 0)
+  const example = seen.find(({ sample = '' }) => hasWords(sample, words)) ?? seen[0]
+  const [first, last] = [seen[0], seen.at(-1)]
+  const { name, role, key, entity } = signal
+  const [deviation] = view.deviationsOf(signal)
+  if (!first || !last || !example) return deviation && hasWords(name, words) ? deviationFacts(view, deviation) : []
+  const { sample = name, traceId } = example
+  if (!hasWords(sample, words) && !hasWords(name, words)) return []
+  const when = `${times(linesIn(seen))} ${span(first.atMs ?? first.startMs, last.atMs ?? last.startMs)}`
+  if (deviation) return deviationFacts(view, deviation).map((fact) => ({ ...fact, sample }))
+  const usual = before.length > 0 ? Math.round((linesIn(before) * during.length) / before.length) : undefined
+  const text = `this ${levelOf(role)} was logged ${when}${usual === undefined ? '' : ` (usually ${usual})`}: ${quote(sample)}`
+  return [
+    sighting(wholeOf(view, entity), first.atMs ?? first.startMs, {
+      ...{ modality: 'log', role, key, signal: name, text, sample, ...(traceId && { traceId }) },
+      ...{ baseline: usual ?? linesIn(seen), observed: linesIn(seen) },
+    }),
+  ]
+}
+
+function holderOfLine(view: View, { resource: { service, namespace, node } }: SourceLine): Holder {
+  const id = view.telemetry.directory.known(service, namespace)
+  if (id) return wholeOf(view, id)
+  return service ? { component: service, service, ...(namespace && { namespace }) } : { component: node }
+}
+
+/** The lines of the sources, by template. A template is new only if all of the time before the range could be read. */
+async function sourceFacts(context: ToolContext, view: View, query: LogQuery): Promise<Fact[]> {
+  const earlier = { ...query, fromMs: 2 * query.fromMs - query.toMs, toMs: query.fromMs }
+  const answers = await context.fromSources((source) => {
+    const during = source.lines?.(query)
+    return during?.then(async (lines) => ({ lines, before: (lines.length && (await source.lines?.(earlier))) || [] }))
+  })
+  const keyOf = ({ resource, template }: SourceLine): string => `${resource.service}\n${template}`
+  return answers.flatMap(({ lines, before }) => {
+    const usual = groupBy(before, keyOf)
+    return [...groupBy(lines, keyOf)].map(([key, same]) => {
+      const [first] = same as [SourceLine]
+      const role = logRoleOf(first)
+      const baseline = usual.get(key)?.length ?? 0
+      const isNew = baseline === 0 && before.length < query.limit && role !== 'log-line'
+      const [firstMs, lastMs] = [first, same.at(-1) ?? first].map(({ timeUs }) => Math.floor(timeUs / 1000))
+      const count = `${lines.length < query.limit ? '' : 'at least '}${times(same.length)}`
+      const earlier = isNew ? ', and not in as long a time before' : ''
+      return sighting(holderOfLine(view, first), firstMs ?? 0, {
+        ...{ modality: 'log', role, signal: first.template, sample: first.text, baseline, observed: same.length },
+        text: `this ${levelOf(role)} was logged ${count} ${span(firstMs ?? 0, lastMs ?? 0)}${earlier}: ${quote(first.text)}`,
+        ...(isNew && { strength: NEW_STRENGTH, shape: same.length > 1 ? 'multiple spikes' : 'single spike' }),
+        ...(first.traceId && { traceId: first.traceId }),
+      })
+    })
+  })
+}
+
+/** One fact for each template that matches: the unusual first, and then errors before warnings and other lines. */
+export async function findLines(context: ToolContext, service: string | undefined, text = ''): Promise<Fact[]> {
+  const view = await context.view()
+  const words = wordsOf(text)
+  const known = service === undefined ? undefined : view.find(service)
+  const stored = view.telemetry.history.series
+    .filter(({ signal }) => hasRole(signal, 'error-log', 'warning-log', 'log-line'))
+    .filter(({ signal }) => service === undefined || signal.entity === known?.id)
+    .flatMap(({ signal }) => storedFact(view, signal, words))
+  const entity = known ?? (service ? ({ name: service, namespace: '', kind: 'workload' } as const) : undefined)
+  const fetched = await sourceFacts(context, view, { ...context.scope, entity, words, limit: MAX_SOURCE_LINES })
+  if (service && fetched.length === 0) view.resolve(service)
+
+  const identityOf = ({ service, component, signal }: Fact): string => `${service ?? component}\n${signal}`
+  const shown = new Set(stored.map(identityOf))
+  // The store knows a template's history better, so a line that it did not keep is only an example of it.
+  const templates = new Set(view.telemetry.history.series.map(({ signal }) => `${signal.entity}\n${signal.name}`))
+  const added = fetched
+    .filter((fact) => !shown.has(identityOf(fact)))
+    .map((fact) => (templates.has(identityOf(fact)) ? { ...fact, strength: 0 } : fact))
+  const isRoutine = ({ role }: Fact): number => Number(role === 'log-line')
+  return [...stored, ...added].sort(
+    (a, b) =>
+      Math.sign(b.strength) - Math.sign(a.strength) ||
+      isRoutine(a) - isRoutine(b) ||
+      b.strength - a.strength ||
+      ORDER.indexOf(a.role) - ORDER.indexOf(b.role) ||
+      b.observed - a.observed,
+  )
+}
+
+export const searchLogs = defineTool({
+  name: 'search_logs',
+  description: 'Log lines, grouped by template, with counts and an example. New errors come first.',
+  parameters: z.strictObject({
+    service: Service.optional(),
+    text: Words.optional().describe('words that a line must all hold, in any case; not a regular expression'),
+    ...RANGE,
+  }),
+  async run({ service, text }, context) {
+    const facts = await findLines(context, service, text)
+    if (facts.length > 0) return firstFacts(facts, (fact) => fact)
+    const { telemetry } = await context.view()
+    const hasLogs = telemetry.history.windows('log').some(({ endMs }) => endMs > context.scope.fromMs)
+    return { notes: [hasLogs ? 'No line matches.' : 'No line matches, and Faultline was sent no logs in this range.'] }
+  },
+})

@@ -1,0 +1,33 @@
+import type { Entity } from '../../analysis/entities/directory.js'
+import type { TimeRange } from '../../schemas/exact-time.js'
+import type { WindowSummary } from '../../schemas/summary.js'
+import type { LogRecord, SpanRecord } from '../../schemas/telemetry.js'
+
+export interface SourceQuery extends TimeRange {
+  environment: string
+  entity?: Pick<Entity, 'name' | 'namespace' | 'kind'>
+}
+
+export interface LogQuery extends SourceQuery {
+  /** In lower case. A line must hold them all. */
+  words: string[]
+  limit: number
+}
+
+export type SourceLine = LogRecord & { template: string }
+
+/**
+ * Telemetry that the store does not hold: the files that were given, or a live server. Its answers are redacted. It
+ * throws an EnvironmentError if it is down.
+ */
+export interface Source {
+  name: string
+  /** Set if it serves only this environment. */
+  environment?: string
+  /** At most `limit` of the lines, the latest of them, oldest first. */
+  lines?(query: LogQuery): Promise<SourceLine[]>
+  trace?(traceId: string, query: SourceQuery): Promise<SpanRecord[]>
+  /** The id of a failed trace through the entity, or else of a slow one. */
+  exampleTrace?(query: SourceQuery): Promise<string | undefined>
+  metrics?(query: SourceQuery): Promise<WindowSummary[]>
+}
