@@ -105,4 +105,9 @@ export const RouterCheckpoint = z.object({
   reachedAtMs: z.int(),
 })
 export const SummarizerCheckpoint = z.object({ version, closedThroughMs: z.int(), readThrough: z.int() })
-export const SentinelCheckpoint = z.object({ version, closedThroughMs: z.int(), warmingUntilMs: z.int() })
+export const SentinelCheckpoint = z.object({
+  version,
+  closedThroughMs: z.int(),
+  warmingUntilMs: z.int(),
+  readThrough: z.int().optional(),
+})

@@ -1,8 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import type { MetricsSource } from '../console/health.js'
 import type { Figures } from '../store/figures.js'
+import type { Loss } from '../streams/kafka/membership.js'
 import { type Progress, readProgress } from '../streams/kafka/progress.js'
-import type { WindowObserver } from '../streams/sentinel/sentinel-stage.js'
+import type { WindowListener } from './analysis/analysis.js'
 import { answerWithin } from './probes.js'
 import type { RoleContext } from './roles/context.js'
 
@@ -29,16 +30,24 @@ const notificationLag = new Histogram({
 
 export const countNotification = (sink: string, lagMs: number): void => notificationLag.observe({ sink }, lagMs / 1000)
 
+const losses = new Counter({
+  name: 'faultline_losses_total',
+  help: 'Times that messages had expired, or their topic had been deleted, before they were read.',
+  labelNames: ['topic'],
+  registers: [ofProcess],
+})
+
+export const countLoss = ({ topic }: Loss): void => losses.inc({ topic })
+
 /** Counts each window that this process's sentinel observes, once. */
-export const windowCounter: WindowObserver = {
-  async observe({ environment, endMs, lateRecords, droppedRecords }) {
+export const windowCounter: WindowListener = {
+  onWindow({ environment, endMs, lateRecords, droppedRecords }) {
     if (endMs <= (countedThroughMs.get(environment) ?? 0)) return
     countedThroughMs.set(environment, endMs)
     windows.inc({ environment })
     late.inc({ environment }, lateRecords)
     dropped.inc({ environment }, droppedRecords)
   },
-  finish: async () => {},
 }
 
 /** Made for each scrape, so that what could not be read is absent, and never stale. */

@@ -4,6 +4,8 @@ import type { RoleContext } from './roles/context.js'
 
 const PROBE_EVERY_MS = 10_000
 const PROBE_TIMEOUT_MS = 10_000
+/** Longer than a consumer's pause between attempts. */
+const FULL_REMEMBERED_MS = 20_000
 /** Under the 10 s after which OpenTelemetry's exporters give up on a request. */
 const ACCEPT_TIMEOUT_MS = 8000
 
@@ -35,6 +37,19 @@ export function probe({ lifetime, log, readiness }: RoleContext, part: string, a
     }
   }
   lifetime.dependOn(keepAsking())
+}
+
+/** A full store still answers reads, so `check` throws for a while after a write has failed for lack of space. */
+export function diskSpace(): { onFull(reason: string): void; check(): void } {
+  let full = { reason: '', untilMs: 0 }
+  return {
+    onFull(reason) {
+      full = { reason, untilMs: Date.now() + FULL_REMEMBERED_MS }
+    },
+    check() {
+      if (Date.now() < full.untilMs) throw new EnvironmentError(full.reason)
+    },
+  }
 }
 
 export function unreadyParts(readiness: RoleContext['readiness']): string[] {

@@ -13,19 +13,21 @@ import { readTopic } from '../streams/kafka/read-range.js'
 import { type Pipeline, pipelineNames, topicSpecs } from '../streams/pipeline/pipeline.js'
 import { diagnosisFormat } from '../streams/pipeline/public-topics.js'
 import type { Log } from '../streams/pipeline/stage.js'
-import type { WindowObserver } from '../streams/sentinel/sentinel-stage.js'
 import { kafkaAt, temporalAt } from './addresses.js'
+import { createAnalysis, type WindowListener } from './analysis/analysis.js'
 import { keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { startLocalKafka } from './local/kafka.js'
 import { startLocalTemporal } from './local/temporal.js'
 import type { RoleContext } from './roles/context.js'
-import { sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
+import { publisher, sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
 import { connectTemporal } from './temporal/client.js'
 
 export interface ClusterReplay extends Required<Analysis> {
   /** Leaves the topics, and the data of local services, for inspection. */
   keep: boolean
 }
+
+type ReplayContext = Omit<RoleContext, 'windowListener'>
 
 const tell = (fields: object, message: string): void => warn(`${message}: ${Object.values(fields).join(', ')}`)
 const TERMINAL_LOG: Log = { info() {}, warn: tell, error: tell }
@@ -56,7 +58,7 @@ async function startMissingServices(
 }
 
 /** Gives the replay topics, groups, a task queue and workflow ids that nothing else uses. */
-async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleContext> {
+async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<ReplayContext> {
   const { config, windowMs, store, keep } = replay
   const local = await startMissingServices(replay, lifetime)
   const prefix = `${config.kafka.prefix}.replay-${randomBytes(6).toString('hex')}`
@@ -65,7 +67,7 @@ async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleC
   const publish = { ...config.publish, version: 2 } as const
   const pipeline: Pipeline = {
     ...pipelineNames({ prefix, topics }),
-    config: { ...config, publish },
+    config: { ...config, publish, kafka: { ...config.kafka, sentinelPartitions: 1 } },
     windowMs,
     mode: 'replay',
   }
@@ -80,11 +82,14 @@ async function isolate(replay: ClusterReplay, lifetime: Lifetime): Promise<RoleC
   )
   await kafka.prepare(pipeline)
   const temporal = { ...temporalAt(config, local.temporal), taskQueue: prefix, workflowIdPrefix: `${prefix}.` }
-  return { lifetime, pipeline, kafka, temporal, store, log: TERMINAL_LOG, readiness: new Map() }
+  const shared = { pipeline, kafka, store, log: TERMINAL_LOG }
+  // In this thread, since no other can open the replay's throwaway store.
+  const analysis = createAnalysis({ ...shared, publish: publisher(shared), snapshot: replay.recording.cluster })
+  return { ...shared, lifetime, temporal, readiness: new Map(), analysis: async () => analysis }
 }
 
 /** Resolves once the sentinel has seen the last window. */
-async function pushThrough({ recording, progress }: ClusterReplay, context: RoleContext): Promise<void> {
+async function pushThrough({ recording, progress }: ClusterReplay, context: ReplayContext): Promise<void> {
   const percent = (timeMs: number): number =>
     Math.min(100, Math.floor((100 * (timeMs - recording.fromMs)) / (recording.toMs - recording.fromMs || 1)))
   const reached = { sentMs: recording.fromMs, analysedMs: recording.fromMs }
@@ -92,15 +97,11 @@ async function pushThrough({ recording, progress }: ClusterReplay, context: Role
     const { sentMs, analysedMs } = Object.assign(reached, change)
     progress.show(`Sent ${percent(sentMs)}% to Kafka, analysed ${percent(analysedMs)}%`)
   }
-  const onlooker: WindowObserver = {
-    observe: async ({ endMs }) => report({ analysedMs: endMs }),
-    finish: async () => {},
-  }
+  const windowListener: WindowListener = { onWindow: ({ endMs }) => report({ analysedMs: endMs }) }
   const finished = new Promise<void>((resolve) => {
-    onlooker.finish = async () => resolve()
+    windowListener.onFinish = resolve
   })
-  for (const start of [workerRole, sentinelRole, summarizerRole])
-    await start({ ...context, onlooker, snapshot: recording.cluster })
+  for (const start of [workerRole, sentinelRole, summarizerRole]) await start({ ...context, windowListener })
   const sender = await otlpSender(context.kafka, context.pipeline)
   await sendInOrder(sender, recording.batches(), (sentMs) => {
     context.lifetime.ending.throwIfAborted()
@@ -110,7 +111,7 @@ async function pushThrough({ recording, progress }: ClusterReplay, context: Role
   await context.lifetime.during(finished)
 }
 
-async function readDiagnoses({ kafka, pipeline }: RoleContext): Promise<Map<string, Diagnosis>> {
+async function readDiagnoses({ kafka, pipeline }: ReplayContext): Promise<Map<string, Diagnosis>> {
   const latest = new Map<string, Diagnosis>()
   for (const message of await readTopic(kafka, pipeline.topics.diagnoses, readerGroup(pipeline))) {
     const diagnosis = diagnosisFormat.read(message)

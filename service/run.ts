@@ -8,19 +8,26 @@ import { InputError, messageOf } from '../schemas/errors.js'
 import { isPostgres } from '../store/location.js'
 import { openLiveStore, storeLocation } from '../store/open.js'
 import { KafkaConnection } from '../streams/kafka/connection.js'
-import { type Pipeline, pipelineNames } from '../streams/pipeline/pipeline.js'
+import {
+  DEAD_LETTER_LIFETIME_MS,
+  DEAD_LETTER_RETENTION_MS,
+  type Pipeline,
+  pipelineNames,
+} from '../streams/pipeline/pipeline.js'
 import { announceLocalRun, findLocalRun, kafkaAt, refuseSecondLocalRun, temporalAt } from './addresses.js'
+import type { Analysis } from './analysis/analysis.js'
+import { startAnalysisThread } from './analysis/thread.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { checkListening, type Listening } from './listening.js'
 import { startLocalKafka } from './local/kafka.js'
 import { startLocalTemporal } from './local/temporal.js'
 import { windowCounter } from './metrics.js'
-import { probe, probeTemporal } from './probes.js'
+import { diskSpace, probe, probeTemporal } from './probes.js'
 import { consoleRole } from './roles/console.js'
 import type { Role, RoleContext } from './roles/context.js'
 import { enricherRole } from './roles/enricher.js'
 import { healthRole } from './roles/health.js'
-import { sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
+import { publisher, sentinelRole, summarizerRole, workerRole } from './roles/roles.js'
 
 export interface RunOptions extends Listening {
   local: boolean
@@ -72,6 +79,22 @@ async function startLocalServices(lifetime: Lifetime, log: Logger): Promise<{ ka
   return { kafka, temporal }
 }
 
+async function prepareTopics(kafka: KafkaConnection, pipeline: Pipeline, log: Logger): Promise<void> {
+  const { summaries, deadLetters } = pipeline.topics
+  await kafka.prepare(pipeline)
+  // Earlier releases made the topic so that its messages could last twice as long as stated.
+  await kafka
+    .updateRetention(deadLetters, DEAD_LETTER_LIFETIME_MS, DEAD_LETTER_RETENTION_MS)
+    .catch((error) => log.warn({ reason: messageOf(error) }, 'dead letters may be kept for up to 12 hours'))
+  const partitions = await kafka.partitionCount(summaries)
+  if (partitions < pipeline.config.kafka.sentinelPartitions) {
+    log.warn(
+      { topic: summaries, partitions },
+      "the topic has fewer than kafka.sentinelPartitions; add them with Kafka's tools",
+    )
+  }
+}
+
 async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Promise<never> {
   const { config } = options
   const windowMs = chooseWindowMs(options)
@@ -82,7 +105,9 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   await checkListening(options)
   const local = options.local ? await startLocalServices(lifetime, log) : findLocalRun()
   const [kafkaSettings, temporal] = [kafkaAt(config, local?.kafka), temporalAt(config, local?.temporal)]
-  const store = await openLiveStore(config)
+  const space = diskSpace()
+  const { onFull } = space
+  const store = await openLiveStore(config, onFull)
   lifetime.defer(store.close)
   if (options.roles && !isPostgres(storeLocation(config))) {
     log.warn({ store: storeLocation(config) }, 'the store is a file, so every role must run on this machine')
@@ -90,12 +115,29 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   const kafka = await KafkaConnection.open(kafkaSettings)
   lifetime.defer(() => kafka.close())
   const pipeline: Pipeline = { ...pipelineNames(config.kafka), config, windowMs, mode: 'live' }
-  await lifetime.during(kafka.prepare(pipeline))
+  await lifetime.during(prepareTopics(kafka, pipeline, log))
 
   const readiness: RoleContext['readiness'] = new Map()
-  const context: RoleContext = { lifetime, pipeline, kafka, temporal, store, log, readiness, onlooker: windowCounter }
-  probe(context, 'kafka', () => kafka.ping())
-  probe(context, 'store', () => store.incidents.get(''))
+  let thread: Promise<Analysis> | undefined
+  const analysis = (): Promise<Analysis> => {
+    thread ??= startAnalysisThread(lifetime, { pipeline, log, publish: publisher(context), onFull })
+    return thread
+  }
+  const context: RoleContext = {
+    lifetime,
+    pipeline,
+    kafka,
+    temporal,
+    store,
+    log,
+    readiness,
+    analysis,
+    windowListener: windowCounter,
+  }
+  probe(context, 'kafka', async () => {
+    for (const topic of await kafka.restoreTopics()) log.warn({ topic }, 'made a deleted topic again')
+  })
+  probe(context, 'store', () => store.incidents.get('').then(space.check))
   if (roles.has('worker') || roles.has('sentinel')) await probeTemporal(context)
   for (const start of [...roles.values(), ...(roles.has('console') ? [] : [healthRole(options, log)])]) {
     lifetime.ending.throwIfAborted()

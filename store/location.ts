@@ -1,6 +1,6 @@
 import { EnvironmentError, InputError } from '../schemas/errors.js'
 
-/** The database cannot be reached for now. The same call may succeed later. */
+/** The database cannot be reached or written for now. The same call may succeed later. */
 export class StoreUnavailable extends EnvironmentError {}
 
 const SCHEME = /^\s*([a-z][\w+.:-]+):\/\//i

@@ -7,7 +7,7 @@ import type { Config } from '../schemas/config/config.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { isPostgres } from './location.js'
-import { openStore, type Store } from './store.js'
+import { openStore, type Store, type StoreOptions } from './store.js'
 
 /** A file's absolute path, or PostgreSQL's URL, which may hold a password. `flag` is the value of --store. */
 export function storeLocation(config: Config, flag?: string): string {
@@ -27,8 +27,8 @@ function prepared(path: string): string {
 }
 
 /** The store of the always-on service, which forgets what is older than the configured retention. */
-export function openLiveStore(config: Config): Promise<Store> {
-  return openStore(prepared(storeLocation(config)), { retention: config.store.retention })
+export function openLiveStore(config: Config, onFull?: StoreOptions['onFull']): Promise<Store> {
+  return openStore(prepared(storeLocation(config)), { retention: config.store.retention, onFull })
 }
 
 /** For commands that read: a mistyped path is an error, and not a new, empty store. */

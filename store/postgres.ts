@@ -16,8 +16,9 @@ import type { Database, Tables } from './tables.js'
 
 const CONNECT_TIMEOUT_MS = 10_000
 const QUERY_TIMEOUT_MS = 60_000
+const DISK_FULL = '53100'
 /** Of SQLSTATE: a lost connection, a server short of resources, one that is stopping, and a standby after a failover. */
-const SERVER_IS_AWAY = /^(08|53|57|25006|25P03)/
+const SERVER_IS_DOWN = /^(08|53|57|25006|25P03)/
 
 /**
  * Transactions take turns, as they do in SQLite, so one that reads and then writes is safe, and so are migrations. The
@@ -37,12 +38,13 @@ function numbersAsNumbers(): pg.CustomTypesConfig {
 /** No column holds fractions. SQLite would take a time such as 1.5 ms all the same, and PostgreSQL would refuse it. */
 const whole = (value: unknown): unknown => (typeof value === 'number' ? Math.round(value) : value)
 
-class TurnTakingDriver extends PostgresDriver {
+class SerializingDriver extends PostgresDriver {
   private readonly explained = new WeakSet<DatabaseConnection>()
 
   constructor(
     pool: PostgresPool,
     private readonly name: string,
+    private readonly onFull: (reason: string) => void,
   ) {
     super({ pool })
   }
@@ -54,7 +56,7 @@ class TurnTakingDriver extends PostgresDriver {
     const execute = connection.executeQuery.bind(connection)
     connection.executeQuery = <Row>(query: CompiledQuery): Promise<QueryResult<Row>> =>
       execute<Row>({ ...query, parameters: query.parameters.map(whole) }).catch((error) => {
-        const refused = error instanceof pg.DatabaseError && !SERVER_IS_AWAY.test(error.code ?? '')
+        const refused = error instanceof pg.DatabaseError && !SERVER_IS_DOWN.test(error.code ?? '')
         throw refused ? error : this.unavailable(error)
       })
     return connection
@@ -73,7 +75,9 @@ class TurnTakingDriver extends PostgresDriver {
   private unavailable(cause: unknown): StoreUnavailable {
     // A name with several addresses fails with an AggregateError, whose own message is empty.
     const reason = messageOf((cause as Partial<AggregateError>).errors?.[0] ?? cause)
-    return new StoreUnavailable(`cannot use the store ${this.name}: ${reason}`)
+    const error = new StoreUnavailable(`cannot use the store ${this.name}: ${reason}`)
+    if ((cause as { code?: string }).code === DISK_FULL) this.onFull(error.message)
+    return error
   }
 }
 
@@ -127,10 +131,10 @@ function firstWritable(pools: pg.Pool[]): PostgresPool {
 }
 
 /** Connects on first use, and again after the server has been away. */
-export function openPostgres(url: string): Database {
+export function openPostgres(url: string, onFull: (reason: string) => void): Database {
   const urls = urlsOfHosts(url)
   const pool = urls.length > 1 ? firstWritable(urls.map(poolFor)) : poolFor(url)
   const dialect = new PostgresDialect({ pool })
-  dialect.createDriver = (): Driver => new TurnTakingDriver(pool, describeLocation(url))
+  dialect.createDriver = (): Driver => new SerializingDriver(pool, describeLocation(url), onFull)
   return new Kysely<Tables>(withNulEscapes(dialect))
 }

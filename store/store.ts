@@ -55,13 +55,17 @@ export interface StoreOptions {
   retention?: Retention
   /** False skips waiting for the disk, for a store that need not outlive a power cut. */
   durable?: boolean
+  /** Hears of each write that fails for lack of space. */
+  onFull?(reason: string): void
 }
 
-async function connect(location: string, durable: boolean): Promise<Database> {
+async function connect(location: string, durable: boolean, onFull: (reason: string) => void): Promise<Database> {
   const postgres = isPostgres(location)
   let database: Database | undefined
   try {
-    database = postgres ? (await import('./postgres.js')).openPostgres(location) : await openSqlite(location, durable)
+    database = postgres
+      ? (await import('./postgres.js')).openPostgres(location, onFull)
+      : await openSqlite(location, durable, onFull)
     await migrate(database, postgres ? 'bytea' : 'blob')
     return database
   } catch (error) {
@@ -72,8 +76,11 @@ async function connect(location: string, durable: boolean): Promise<Database> {
 }
 
 /** `location` is ':memory:', a file, which one machine's processes may share, or a postgres:// URL. */
-export async function openStore(location: string, { retention, durable = true }: StoreOptions = {}): Promise<Store> {
-  const database = await connect(location, durable)
+export async function openStore(
+  location: string,
+  { retention, durable = true, onFull = () => {} }: StoreOptions = {},
+): Promise<Store> {
+  const database = await connect(location, durable, onFull)
   const cache = new WindowCache()
   const signalIds: SignalIdCache = new Map()
   const records = (db: Database): Records => ({

@@ -32,8 +32,8 @@ export function verdictBadge(verdicts: readonly GivenVerdict[] = []): Content {
   return badge('good', `${verdict.judgement} by ${verdict.by ?? 'a person'}`)
 }
 
-export function titleOf({ kind, environment, status, causes: [first] }: Diagnosis): string {
-  if (kind === 'blind') return `No telemetry from ${environment}`
+export function titleOf({ kind, harm, environment, status, causes: [first] }: Diagnosis): string {
+  if (kind === 'blind') return harm ?? `No telemetry from ${environment}`
   if (!first) return 'No cause found'
   if (status === 'inconclusive') return `Inconclusive: perhaps ${blamed(first)}`
   return `${blamed(first)}: ${first.type}`

@@ -22,6 +22,8 @@ export const clusterConfig = {
       prefix: Name.default('faultline'),
       /** Of each topic that Faultline creates for telemetry. One that exists keeps its own count. */
       partitions: z.int().min(1).max(256).default(4),
+      /** Of the summaries topic, and so how many sentinels can share the environments. Each one adds to that topic. */
+      sentinelPartitions: z.int().min(1).max(64).default(1),
       /** Where OTLP arrives. The defaults are those of the Collector's Kafka exporter. */
       topics: z
         .strictObject({

@@ -60,7 +60,7 @@ export async function* checkKafka(config: Config): AsyncGenerator<CheckResult> {
       yield telemetryIn(kafka, signal, topic, existing.includes(topic))
     if ([...Object.values(names.otlp), ...Object.values(names.topics)].some((topic) => !existing.includes(topic)))
       return
-    const { lags, closedThroughMs } = await readProgress(kafka, names)
+    const { lags, closedThroughMs } = await readProgress(kafka, { ...names, config })
     const unread = counted(
       lags.reduce((sum, lag) => sum + (lag.consumer === 'router' ? lag.messages : 0), 0),
       'OTLP message',

@@ -7,6 +7,7 @@ import type { EventRecord } from '../../schemas/telemetry.js'
 import { clusterMarker } from '../../streams/cluster/marker.js'
 import { updateMessages } from '../../streams/cluster/updates.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
+import { isNeededBy, sentinelPartitions } from '../../streams/pipeline/sentinel-shares.js'
 import type { RoleContext } from './context.js'
 
 const MAX_TICK_MS = 10_000
@@ -15,7 +16,7 @@ const RESEND_MS = 6 * 3_600_000
 
 /** Watches the cluster, and sends what changes to Kafka at least twice in each window. */
 export async function kubernetesRole({ lifetime, pipeline, kafka, store, log, readiness }: RoleContext): Promise<void> {
-  const { config, topics, windowMs } = pipeline
+  const { config, windowMs } = pipeline
   const { environment } = config.kubernetes
   const api = await KubernetesApi.open(config.kubernetes)
   const previous = (await Promise.all(EDITED_KINDS.map((kind) => store.cluster.find(environment, { kind })))).flat()
@@ -34,7 +35,9 @@ export async function kubernetesRole({ lifetime, pipeline, kafka, store, log, re
     unsent.push(...changes.map((change) => changeRecord(change, environment)))
     try {
       const update = { environment, atMs, changed, deleted, sync: { fromMs, listed } }
-      for (const message of updateMessages(update, topics.summaries, onOversized)) await kafka.write([message])
+      const partitions = await sentinelPartitions(pipeline, kafka)
+      for (const to of partitions.filter(({ partition }) => isNeededBy(environment, partition, partitions.length)))
+        for (const message of updateMessages(update, to, onOversized)) await kafka.write([message])
       await sender.send([...unsent, clusterMarker(environment, atMs, total)])
       unsent = []
       if (fromMs === atMs) log.info({ server: api.server, objects: total }, 'watching the cluster')

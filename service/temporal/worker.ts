@@ -9,18 +9,20 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker'
-import { type ActivityDependencies, createActivities, createCappedAsk } from '../../activities/activities.js'
+import type { ActivityDependencies } from '../../activities/activities.js'
 import { ModelError } from '../../activities/model/error.js'
 import { teamOf } from '../../activities/model/team.js'
 import { warn } from '../../io/terminal.js'
+import type { Config } from '../../schemas/config/config.js'
 import { messageOf } from '../../schemas/errors.js'
 import { modelQueueOf } from '../../schemas/model.js'
+import { type ActivityRunner, activityRunner } from '../analysis/analysis.js'
 import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
 import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
 import { waitOutStoreOutage } from './store-outage.js'
 
 const HEARTBEAT_MS = 1000
-/** Activities compute on the main thread, so more at once would only delay each other's heartbeats. */
+/** Activities compute on one thread, so more at once would only delay each other. */
 const CONCURRENT_ACTIVITIES = 6
 /** These only wait. */
 const CONCURRENT_MODEL_CALLS = 12
@@ -79,20 +81,32 @@ function installRuntime(onWarning: (message: string) => void): void {
   })
 }
 
-export async function startWorker({
-  settings,
-  onWarning = warn,
-  ...dependencies
-}: ActivityDependencies & { settings: TemporalSettings; onWarning?(message: string): void }): Promise<RunningWorker> {
+interface WorkerSettings {
+  settings: TemporalSettings
+  config: Config
+  onWarning?(message: string): void
+}
+
+/** Runs the activities in this thread. */
+export const startWorker = (options: ActivityDependencies & WorkerSettings): Promise<RunningWorker> =>
+  startWorkerOn(activityRunner(options), options)
+
+export async function startWorkerOn(
+  { activityNames, runActivity }: ActivityRunner,
+  { settings, config, onWarning = warn }: WorkerSettings,
+): Promise<RunningWorker> {
   installRuntime(onWarning)
   const connection = await NativeConnection.connect(connectionOptions(settings)).catch((error: unknown) =>
     Promise.reject(unreachable(settings, error)),
   )
-  const ask = createCappedAsk(dependencies, () => Context.current().cancellationSignal)
+  const activityNamed =
+    (name: string) =>
+    (...args: unknown[]) =>
+      runActivity(name, args, Context.current().cancellationSignal)
   const common: Omit<WorkerOptions, 'taskQueue'> = {
     connection,
     namespace: settings.namespace,
-    activities: createActivities(dependencies, ask),
+    activities: Object.fromEntries(activityNames.map((name) => [name, activityNamed(name)])),
     interceptors: { activity: [heartbeats, waitOutStoreOutage] },
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     shutdownGraceTime: '5 seconds',
@@ -113,7 +127,7 @@ export async function startWorker({
     taskQueue: modelQueueOf(settings.taskQueue),
     maxConcurrentActivityTaskExecutions: CONCURRENT_MODEL_CALLS,
   }
-  const workers = teamOf(dependencies.config) ? [main, await Worker.create({ ...common, ...forModel })] : [main]
+  const workers = teamOf(config) ? [main, await Worker.create({ ...common, ...forModel })] : [main]
   function shutDown(): void {
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
   }

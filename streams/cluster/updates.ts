@@ -3,7 +3,7 @@ import { messageOf } from '../../schemas/errors.js'
 import { FORMAT_HEADER } from '../../schemas/topics.js'
 import { deadLetterTo, MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import type { Assignment, Incoming, Log, Outgoing, Stage } from '../pipeline/stage.js'
+import type { Assignment, Incoming, Log, Outgoing, Stage, TopicPartition } from '../pipeline/stage.js'
 
 // A cluster's updates travel on the summaries topic. Their order among its windows is then the same at every reading.
 
@@ -17,12 +17,12 @@ type SpeltUpdate = Omit<ClusterUpdate, 'changed'> & { changed: string[] }
 /** Cuts an update into messages that Kafka takes. Only the last says that it is complete. */
 export function* updateMessages(
   { changed, deleted, sync, ...header }: SpeltUpdate,
-  topic: string,
+  to: TopicPartition,
   onOversized: (bytes: number) => void,
 ): Generator<Outgoing> {
   const message = (objects: string[], rest: Pick<ClusterUpdate, 'deleted' | 'sync'>): Outgoing => {
     const json = `{"changed":[${objects.join(',')}],${JSON.stringify({ ...header, ...rest }).slice(1)}`
-    return { topic, partition: 0, value: Buffer.from(json), headers: { [FORMAT_HEADER]: CLUSTER_UPDATE_FORMAT } }
+    return { ...to, value: Buffer.from(json), headers: { [FORMAT_HEADER]: CLUSTER_UPDATE_FORMAT } }
   }
   let objects: string[] = []
   let bytes = 0
@@ -49,7 +49,7 @@ export function* updateMessages(
 export function withClusterUpdates(
   stage: Stage,
   onUpdate: (update: ClusterUpdate) => Promise<void>,
-  { pipeline, assignment, log }: { pipeline: Pipeline; assignment: Assignment; log: Log },
+  { pipeline, assignment, log }: { pipeline: Pipeline; assignment: Pick<Assignment, 'write' | 'heartbeat'>; log: Log },
 ): Stage {
   const deadLetter = deadLetterTo(pipeline.topics.deadLetters, log)
   async function read(message: Incoming): Promise<void> {

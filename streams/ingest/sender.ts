@@ -17,11 +17,20 @@ export async function otlpSender(
   { otlp }: PipelineNames,
 ): Promise<Sender> {
   const counts = new Map<string, number>()
-  for (const topic of Object.values(otlp)) counts.set(topic, await kafka.partitionCount(topic))
+  async function countPartitions(): Promise<void> {
+    for (const topic of Object.values(otlp)) counts.set(topic, await kafka.partitionCount(topic))
+  }
+  /** A write may have failed because its topic was made again with fewer partitions. */
+  const write = (messages: Outgoing[]): Promise<void> =>
+    kafka.write(messages).catch((error: unknown) => {
+      countPartitions().catch(() => {})
+      throw error
+    })
+  await countPartitions()
   const turns = { traces: 0, metrics: 0, logs: 0 }
   return {
     send: (records) =>
-      kafka.write(
+      write(
         encodeOtlp(records).map(({ signal, bytes }): Outgoing => {
           const topic = otlp[signal]
           return { topic, partition: turns[signal]++ % (counts.get(topic) ?? 1), value: Buffer.from(bytes) }
@@ -31,7 +40,7 @@ export async function otlpSender(
       // No bytes are a valid OTLP request, so other readers of these topics take no harm.
       const mark = { value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(Math.floor(clockMs)) } }
       const partitions = [...counts].flatMap(([topic, count]) => partitionsOf(topic, count))
-      return kafka.write(partitions.map((partition) => ({ ...partition, ...mark })))
+      return write(partitions.map((partition) => ({ ...partition, ...mark })))
     },
   }
 }

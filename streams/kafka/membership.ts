@@ -2,6 +2,31 @@ import type { Consumer, EachBatchPayload, IMemberAssignment, KafkaMessage } from
 import { type Assignment, type Incoming, type Position, partitionName, type Stage } from '../pipeline/stage.js'
 import type { KafkaConnection } from './connection.js'
 
+/** Messages that were removed from Kafka before a group had read them. */
+export interface Loss {
+  topic: string
+  /** Absent if the topic was deleted, since the number is then unknown. */
+  expiredMessages?: number
+}
+
+export const describeLoss = ({ topic, expiredMessages }: Loss): string =>
+  expiredMessages === undefined
+    ? `The topic ${topic} was deleted, with any messages that had not been read.`
+    : `Kafka's retention removed unread messages of ${topic}: ${expiredMessages}.`
+
+/** A topic has changed, and the consumer must join its group again to see it as it is. */
+export class TopicChanged extends Error {}
+
+export interface MembershipOptions {
+  kafka: KafkaConnection
+  group: string
+  topics: string[]
+  createStage(assignment: Assignment): Promise<Stage>
+  onLoss(loss: Loss): Promise<void>
+  /** The partitions on which the group is known to have committed. It is kept from one membership to the next. */
+  withCommits: Set<string>
+}
+
 function incoming(topic: string, partition: number, message: KafkaMessage): Incoming {
   const timestampMs = Number(message.timestamp)
   return {
@@ -18,29 +43,37 @@ function incoming(topic: string, partition: number, message: KafkaMessage): Inco
 export class Membership {
   /** The group has moved on, so this stage must read and commit no more. */
   ended = false
+  /** Rejects once the group is rebalancing. kafkajs hands it out only with a batch. */
+  heartbeat = async (): Promise<void> => {}
   private stage?: Stage
   private readonly nextOffsets = new Map<string, number>()
   private readonly skippedTo = new Map<string, number>()
+  /** Of the topics that the group reads, and those that the stage has asked about. */
+  private readonly partitionCounts = new Map<string, number>()
   private committed = ''
-  private heartbeat = async (): Promise<void> => {}
 
   constructor(
-    private readonly kafka: KafkaConnection,
+    private readonly options: MembershipOptions,
     private readonly consumer: Consumer,
     private readonly partitions: IMemberAssignment,
   ) {}
 
-  async start(group: string, createStage: (assignment: Assignment) => Promise<Stage>): Promise<void> {
-    const { kafka, consumer } = this
+  async start(): Promise<void> {
+    const { consumer } = this
+    const { kafka, topics, createStage } = this.options
     const positions: Position[] = []
-    for (const [topic, partitions] of Object.entries(this.partitions)) {
-      positions.push(...(await kafka.positions(group, topic)).filter(({ partition }) => partitions.includes(partition)))
+    for (const topic of topics) {
+      this.partitionCounts.set(topic, await kafka.partitionCount(topic))
+      positions.push(...(await this.resume(topic)))
     }
-    for (const position of positions) this.nextOffsets.set(partitionName(position), position.offset)
     consumer.resume(consumer.paused())
     this.stage = await createStage({
       positions,
-      partitionCount: (topic) => kafka.partitionCount(topic),
+      partitionCount: async (topic) => {
+        const count = this.partitionCounts.get(topic) ?? (await kafka.partitionCount(topic))
+        this.partitionCounts.set(topic, count)
+        return count
+      },
       offsetsAt: (topic, timeMs) => kafka.offsetsAt(topic, timeMs),
       skipTo: (ahead) => this.skipTo(ahead),
       write: (messages) => kafka.write(messages),
@@ -58,7 +91,7 @@ export class Membership {
     })
   }
 
-  async read({ batch, heartbeat }: EachBatchPayload): Promise<void> {
+  async read({ batch }: EachBatchPayload): Promise<void> {
     const { topic, partition } = batch
     const { fetchedOffset } = batch as unknown as { fetchedOffset: string }
     if (Number(fetchedOffset) < (this.skippedTo.get(partitionName(batch)) ?? 0)) return
@@ -66,7 +99,6 @@ export class Membership {
     if (Number(fetchedOffset) > (this.nextOffsets.get(partitionName(batch)) ?? -1)) {
       throw new Error(`${partitionName(batch)} skipped ahead to offset ${fetchedOffset}`)
     }
-    this.heartbeat = heartbeat
     const messages = batch.messages.map((message) => incoming(topic, partition, message))
     await this.stage?.onBatch({ topic, partition, messages, behind: Number(batch.offsetLag()) > 0 })
   }
@@ -80,6 +112,45 @@ export class Membership {
   async tick(): Promise<void> {
     await this.stage?.onTick?.()
     await this.commit(this.stage?.positions() ?? [])
+  }
+
+  /** Throws if a topic has gained partitions, or no longer holds the offsets that come next. */
+  async checkTopics(): Promise<void> {
+    for (const [topic, count] of this.partitionCounts) {
+      const extents = await this.options.kafka.extents(topic)
+      if (extents.length !== count)
+        throw new TopicChanged(`${topic} had ${count} partitions, and has ${extents.length}`)
+      for (const extent of extents) {
+        const next = this.nextOffsets.get(partitionName(extent)) ?? extent.low
+        if (next < extent.low) throw new TopicChanged(`unread messages of ${topic} have expired`)
+        if (next > extent.high) throw new TopicChanged(`${topic} was deleted and made again`)
+      }
+    }
+  }
+
+  /** Moves to where each of the topic's assigned partitions resumes, and reports what was lost since the commit. */
+  private async resume(topic: string): Promise<Position[]> {
+    const { kafka, group, onLoss, withCommits } = this.options
+    const points = await kafka.resumePoints(group, topic)
+    // Deleting a topic deletes its commits. One that is made later, from an old position, lies past the end.
+    const wasDeleted = points.some(({ committedOffset, ...position }) =>
+      committedOffset === undefined ? withCommits.has(partitionName(position)) : committedOffset > position.offset,
+    )
+    if (wasDeleted) await onLoss({ topic })
+    const positions: Position[] = []
+    let expiredMessages = 0
+    for (const { committedOffset, ...position } of points) {
+      if (committedOffset === undefined) withCommits.delete(partitionName(position))
+      else withCommits.add(partitionName(position))
+      if (!this.partitions[topic]?.includes(position.partition)) continue
+      positions.push(position)
+      this.nextOffsets.set(partitionName(position), position.offset)
+      if (committedOffset === undefined || committedOffset === position.offset) continue
+      expiredMessages += Math.max(0, position.offset - committedOffset)
+      this.consumer.seek({ ...position, offset: String(position.offset) })
+    }
+    if (expiredMessages > 0) await onLoss({ topic, expiredMessages })
+    return positions
   }
 
   /** A fetch from the old offset may already be under way, and `read` drops what it brings. */
@@ -98,5 +169,6 @@ export class Membership {
     if (this.ended || positions.length === 0 || text === this.committed) return
     await this.consumer.commitOffsets(positions.map((position) => ({ ...position, offset: String(position.offset) })))
     this.committed = text
+    for (const position of positions) this.options.withCommits.add(partitionName(position))
   }
 }

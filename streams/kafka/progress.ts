@@ -1,6 +1,6 @@
 import { sumOf } from '../../analysis/collections.js'
 import { SentinelCheckpoint, SummarizerCheckpoint } from '../../schemas/topics.js'
-import type { PipelineNames } from '../pipeline/pipeline.js'
+import type { Pipeline, PipelineNames } from '../pipeline/pipeline.js'
 import { type Position, readCheckpoint } from '../pipeline/stage.js'
 import type { KafkaConnection } from './connection.js'
 
@@ -14,27 +14,54 @@ export interface Progress {
   deadLetters: number
 }
 
+function readings({ otlp, topics }: PipelineNames): { consumer: Consumer; topic: string }[] {
+  return [
+    ...Object.values(otlp).map((topic) => ({ consumer: 'router' as const, topic })),
+    { consumer: 'summarizer', topic: topics.records },
+    { consumer: 'sentinel', topic: topics.summaries },
+  ]
+}
+
+function checkpointOf(consumer: Consumer, at: Position): { closedThroughMs: number; readThrough?: number } | undefined {
+  if (consumer === 'router') return undefined
+  return consumer === 'summarizer' ? readCheckpoint(SummarizerCheckpoint, at) : readCheckpoint(SentinelCheckpoint, at)
+}
+
+/** Summarizers and sentinels commit the start of their open windows, and note beside it how far they have read. */
+const readThrough = (consumer: Consumer, at: Position): number =>
+  Math.max(at.offset, checkpointOf(consumer, at)?.readThrough ?? 0)
+
 /** From Kafka's offsets alone, so any process can tell, even of a role that has died. */
-export async function readProgress(kafka: KafkaConnection, { otlp, topics, groups }: PipelineNames): Promise<Progress> {
-  const lags: Progress['lags'] = []
+export async function readProgress(
+  kafka: KafkaConnection,
+  pipeline: PipelineNames & Pick<Pipeline, 'config'>,
+): Promise<Progress> {
   const writtenTo = async (topic: string): Promise<number> => sumOf(await kafka.extents(topic), ({ high }) => high)
-  async function measure(consumer: Consumer, topic: string, readThrough = (at: Position): number => at.offset) {
-    const positions = await kafka.positions(groups[consumer], topic)
-    lags.push({ consumer, topic, messages: Math.max(0, (await writtenTo(topic)) - sumOf(positions, readThrough)) })
-    return positions
+  const lags: Progress['lags'] = []
+  const closedThroughMs = { summarizer: 0, sentinel: 0 }
+  for (const { consumer, topic } of readings(pipeline)) {
+    const positions = await kafka.positions(pipeline.groups[consumer], topic)
+    const read = sumOf(positions, (at) => readThrough(consumer, at))
+    lags.push({ consumer, topic, messages: Math.max(0, (await writtenTo(topic)) - read) })
+    if (consumer === 'router') continue
+    const inUse = positions.filter(
+      ({ partition }) => consumer === 'summarizer' || partition < pipeline.config.kafka.sentinelPartitions,
+    )
+    closedThroughMs[consumer] = Math.min(...inUse.map((at) => checkpointOf(consumer, at)?.closedThroughMs ?? 0))
   }
-  for (const topic of Object.values(otlp)) await measure('router', topic)
-  // A summarizer commits the start of its open windows, and notes beside it how far it has read.
-  const shares = await measure('summarizer', topics.records, (at) =>
-    Math.max(at.offset, readCheckpoint(SummarizerCheckpoint, at)?.readThrough ?? 0),
-  )
-  const [merged] = await measure('sentinel', topics.summaries)
-  return {
-    lags,
-    closedThroughMs: {
-      summarizer: Math.min(...shares.map((at) => readCheckpoint(SummarizerCheckpoint, at)?.closedThroughMs ?? 0)),
-      sentinel: (merged && readCheckpoint(SentinelCheckpoint, merged)?.closedThroughMs) ?? 0,
-    },
-    deadLetters: await writtenTo(topics.deadLetters),
+  return { lags, closedThroughMs, deadLetters: await writtenTo(pipeline.topics.deadLetters) }
+}
+
+/** The first consumer of the pipeline that has yet to read a message from before this time. */
+export async function findStalledConsumer(
+  kafka: KafkaConnection,
+  pipeline: PipelineNames,
+  beforeMs: number,
+): Promise<Consumer | undefined> {
+  for (const { consumer, topic } of readings(pipeline)) {
+    const recent = await kafka.offsetsAt(topic, beforeMs)
+    const positions = await kafka.positions(pipeline.groups[consumer], topic)
+    if (positions.some((at) => readThrough(consumer, at) < (recent.get(at.partition) ?? 0))) return consumer
   }
+  return undefined
 }

@@ -2,6 +2,10 @@ import type { Config } from '../../schemas/config/config.js'
 import type { OtlpSignal } from '../ingest/otlp/decode.js'
 
 const HOUR_MS = 3_600_000
+/** Short, because a message that cannot be read cannot be redacted. */
+export const DEAD_LETTER_LIFETIME_MS = 6 * HOUR_MS
+/** Leaves time for a segment to close, and for the broker's periodic check to remove it. */
+export const DEAD_LETTER_RETENTION_MS = 5.25 * HOUR_MS
 
 export interface PipelineNames {
   otlp: Record<OtlpSignal, string>
@@ -42,13 +46,12 @@ export function otlpTopicSpecs({ otlp }: PipelineNames, partitions: number): Top
 
 export function topicSpecs(pipeline: Pipeline): TopicSpec[] {
   const { topics } = pipeline
-  const { partitions } = pipeline.config.kafka
+  const { partitions, sentinelPartitions } = pipeline.config.kafka
   return [
     ...otlpTopicSpecs(pipeline, partitions),
     { topic: topics.records, partitions, retentionMs: 24 * HOUR_MS },
-    { topic: topics.summaries, partitions: 1, retentionMs: 7 * 24 * HOUR_MS },
+    { topic: topics.summaries, partitions: sentinelPartitions, retentionMs: 7 * 24 * HOUR_MS },
     { topic: topics.diagnoses, partitions: 1, retentionMs: 30 * 24 * HOUR_MS },
-    // Short, because a message that cannot be read cannot be redacted.
-    { topic: topics.deadLetters, partitions: 1, retentionMs: 6 * HOUR_MS },
+    { topic: topics.deadLetters, partitions: 1, retentionMs: DEAD_LETTER_RETENTION_MS },
   ]
 }

@@ -9,22 +9,82 @@ export function blindIncidentId(environment: string, sinceMs: number): string {
   return createHash('sha256').update(`blind\n${environment}\n${sinceMs}`).digest('hex').slice(0, 10)
 }
 
-export function blindDiagnosis(environment: string, sinceMs: number, nowMs: number, sequence: number): Diagnosis {
-  const summary = `Faultline is blind to the environment "${environment}": it has had no telemetry since ${clock(isoTime(sinceMs))}, so a fault there would go unnoticed.`
+/** Why an environment's windows have stopped: its telemetry has, or a part of Faultline's own pipeline. */
+export type BlindCause = 'telemetry' | 'kafka' | 'router' | 'summarizer' | 'sentinel'
+
+const checkRole = (role: string): string =>
+  `Check that a Faultline process with the role "${role}" is running, and read its log. The telemetry is kept in Kafka meanwhile.`
+
+const CAUSES: Record<BlindCause, { why: string; nextStep: string }> = {
+  telemetry: { why: 'it has had no telemetry', nextStep: 'Check the services themselves, then their Collectors.' },
+  kafka: {
+    why: 'it cannot use Kafka, and has seen nothing',
+    nextStep: 'Check the brokers, and run "faultline doctor".',
+  },
+  router: {
+    why: 'telemetry reaches Kafka, but its router is not reading it and it has seen nothing',
+    nextStep: checkRole('summarizer'),
+  },
+  summarizer: {
+    why: 'its summarizer has stopped or is behind, and it has seen nothing',
+    nextStep: checkRole('summarizer'),
+  },
+  sentinel: { why: 'its sentinel is stuck or behind, and it has seen nothing', nextStep: checkRole('sentinel') },
+}
+
+function blindness(
+  incidentId: string,
+  environment: string,
+  sinceMs: number,
+  nowMs: number,
+  summary: string,
+): Diagnosis {
   return {
     schemaVersion: 1,
     kind: 'blind',
-    incidentId: blindIncidentId(environment, sinceMs),
+    incidentId,
     environment,
-    sequence,
+    sequence: 1,
     asOf: isoTime(nowMs),
     detectedAt: isoTime(nowMs),
     ...emptyVerdict(sinceMs, summary),
     severity: 'major',
-    missing: ['All metrics, logs and spans.'],
-    nextSteps: ["Check the services themselves, then their Collectors, Kafka and Faultline's summarizers."],
     revisions: [],
     precedents: [],
+  }
+}
+
+export function blindDiagnosis(
+  environment: string,
+  sinceMs: number,
+  nowMs: number,
+  sequence: number,
+  cause: BlindCause = 'telemetry',
+): Diagnosis {
+  const { why, nextStep } = CAUSES[cause]
+  const summary = `Faultline is blind to the environment "${environment}": ${why} since ${clock(isoTime(sinceMs))}, so a fault there would go unnoticed.`
+  return {
+    ...blindness(blindIncidentId(environment, sinceMs), environment, sinceMs, nowMs, summary),
+    ...(cause !== 'telemetry' && { harm: `Faultline is not watching ${environment}` }),
+    sequence,
+    missing: ['All metrics, logs and spans.'],
+    nextSteps: [nextStep],
+  }
+}
+
+/** Losses that are noticed within one such period make one incident. */
+const LOSS_PERIOD_MS = 600_000
+
+/** An incident for messages that Kafka no longer has. It is resolved from the start, since they cannot come back. */
+export function lossDiagnosis(environment: string, nowMs: number, loss: string): Diagnosis {
+  const incidentId = blindIncidentId(`loss\n${environment}`, Math.floor(nowMs / LOSS_PERIOD_MS))
+  const summary = `Faultline lost data, so it may have missed or misjudged a fault in the environment "${environment}". ${loss}`
+  return {
+    ...blindness(incidentId, environment, nowMs, nowMs, summary),
+    resolvedAt: isoTime(nowMs),
+    harm: `Faultline lost data of ${environment}`,
+    missing: [loss],
+    nextSteps: ["Find out what deleted the topic, or why Faultline fell further behind than the topic's retention."],
   }
 }
 

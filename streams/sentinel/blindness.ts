@@ -4,18 +4,56 @@ import type { Sighting } from '../../schemas/sighting.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
-import { blindDiagnosis, blindIncidentId, resolvedBlindness } from './blind-diagnosis.js'
+import {
+  type BlindCause,
+  blindDiagnosis,
+  blindIncidentId,
+  lossDiagnosis,
+  resolvedBlindness,
+} from './blind-diagnosis.js'
 import { isMuted } from './mutes.js'
 
 /** The latest may be open, and the one before it may have ended a moment ago. */
 const UNSETTLED_INCIDENTS = 2
+const MAX_LISTED_LOSSES = 10
 
 export interface BlindnessOptions {
   store: Store
   config: Config
   windowMs: number
   publish(diagnosis: Diagnosis): Promise<void>
+  /** Asked only while an environment's windows are overdue. */
+  findCause(): Promise<BlindCause>
   now(): number
+}
+
+type Announcing = Pick<BlindnessOptions, 'store' | 'config' | 'publish' | 'now'>
+
+async function publishStored({ store, publish }: Announcing, incidentIds: string[]): Promise<void> {
+  for (const incidentId of incidentIds) {
+    for (const sequence of await store.diagnoses.unpublished(incidentId)) {
+      const diagnosis = await store.diagnoses.get(incidentId, sequence)
+      if (diagnosis) await publish(diagnosis)
+      await store.diagnoses.markPublished(incidentId, sequence)
+    }
+  }
+}
+
+/** Announces lost messages in each environment that is not muted, since they may have been any one's. */
+export async function recordLoss(options: Announcing, loss: string): Promise<void> {
+  const { store, config, now } = options
+  const known = (await store.environments()).map(({ environment }) => environment)
+  const incidentIds: string[] = []
+  for (const environment of known.length > 0 ? known : [DEFAULT_ENVIRONMENT]) {
+    if (isMuted(config, environment, '', now())) continue
+    const first = lossDiagnosis(environment, now(), loss)
+    const last = await store.diagnoses.get(first.incidentId)
+    if (!last) await store.diagnoses.put(first)
+    else if (!last.missing.includes(loss) && last.missing.length < MAX_LISTED_LOSSES)
+      await store.diagnoses.put({ ...last, sequence: last.sequence + 1, missing: [...last.missing, loss] })
+    incidentIds.push(first.incidentId)
+  }
+  await publishStored(options, incidentIds)
 }
 
 /**
@@ -31,19 +69,21 @@ export class Blindness {
 
   /** Stores everything before it publishes anything. What it fails to publish, the next check does. */
   async check(): Promise<void> {
-    const { store, publish } = this.options
+    const { store, findCause } = this.options
+    const extents = await store.environments()
+    const isAnyLive = extents.some(({ latestEndMs }) => !this.isStale(latestEndMs))
+    let finding: Promise<BlindCause> | undefined
+    const cause = (): Promise<BlindCause> => {
+      // A sender's old timestamps can look like a stalled router, which would stop every environment.
+      finding ??= findCause().then((found) => (found === 'router' && isAnyLive ? 'telemetry' : found))
+      return finding
+    }
     const incidentIds: string[] = []
-    for (const extent of await store.environments()) {
+    for (const extent of extents) {
       const sighting = await this.look(extent)
-      if (sighting) incidentIds.push(...(await this.judge(extent.environment, sighting)))
+      if (sighting) incidentIds.push(...(await this.judge(extent.environment, sighting, cause)))
     }
-    for (const incidentId of incidentIds) {
-      for (const sequence of await store.diagnoses.unpublished(incidentId)) {
-        const diagnosis = await store.diagnoses.get(incidentId, sequence)
-        if (diagnosis) await publish(diagnosis)
-        await store.diagnoses.markPublished(incidentId, sequence)
-      }
-    }
+    await publishStored(this.options, incidentIds)
   }
 
   /** Whether the window after this one should have closed `blindAfter` ago. */
@@ -68,28 +108,33 @@ export class Blindness {
   }
 
   /** Gives the incidents that may have changed. */
-  private async judge(environment: string, sighting: Sighting): Promise<string[]> {
+  private async judge(environment: string, sighting: Sighting, cause: () => Promise<BlindCause>): Promise<string[]> {
     const { store, config, now } = this.options
     const { throughMs, seenAtMs } = sighting
-    const silenceId = blindIncidentId(environment, throughMs)
+    const blindId = blindIncidentId(environment, throughMs)
     const hasJoined =
       environment === DEFAULT_ENVIRONMENT && this.isStale(throughMs) && (await this.hasJoinedAnother(throughMs))
     const muted = hasJoined || isMuted(this.options.config, environment, '', now())
-    // A backlog that is moving is no silence, and a sentinel that has just started may have one coming.
+    // Blindness is not reported while a backlog is being read, nor just after a start, when one may be coming.
     const isOverdue = this.isStale(throughMs) && now() - Math.max(seenAtMs, this.startedAtMs) > config.live.blindAfter
     const incidentIds = [...sighting.incidentIds]
-    if (isOverdue && !muted && !incidentIds.includes(silenceId)) {
-      incidentIds.push(silenceId)
+    if (isOverdue && !muted && !incidentIds.includes(blindId)) {
+      incidentIds.push(blindId)
       await store.sightings.put(environment, { ...sighting, incidentIds })
     }
     const unsettled = incidentIds.slice(-UNSETTLED_INCIDENTS)
     for (const incidentId of unsettled) {
       const last = await store.diagnoses.get(incidentId)
-      const isSilent = incidentId === silenceId
+      const isBlind = incidentId === blindId
       const isOpen = last && !last.resolvedAt
-      if (isSilent && !muted) {
-        if (!isOpen) await store.diagnoses.put(blindDiagnosis(environment, throughMs, now(), (last?.sequence ?? 0) + 1))
-      } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isSilent ? 'muted' : 'returned'))
+      if (isBlind && !muted) {
+        const found = await cause()
+        const next = blindDiagnosis(environment, throughMs, now(), (last?.sequence ?? 0) + 1, found)
+        if (!isOpen) await store.diagnoses.put(next)
+        // Only one sentinel may be cut off from Kafka, and it must not overwrite what the others find.
+        else if (found !== 'kafka' && next.summary !== last.summary)
+          await store.diagnoses.put({ ...next, detectedAt: last.detectedAt })
+      } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isBlind ? 'muted' : 'returned'))
     }
     return unsettled
   }

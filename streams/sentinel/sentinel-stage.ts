@@ -4,71 +4,88 @@ import { END_OF_INPUT_MS, SentinelCheckpoint } from '../../schemas/topics.js'
 import type { Store } from '../../store/store.js'
 import { deadLetterTo, readAvro } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { type Assignment, type Log, readCheckpoint, type Stage } from '../pipeline/stage.js'
+import { partitionOfEnvironment, SENTINEL_PARTITIONS_HEADER } from '../pipeline/sentinel-shares.js'
+import { type Assignment, type Log, type Position, readCheckpoint, type Stage } from '../pipeline/stage.js'
 import { endOfWarmUpMs } from '../pipeline/warm-up.js'
 import { WindowMerger } from './window-merger.js'
 
 export interface WindowObserver {
-  /** After a crash it is given the latest windows again. Faults that end by `warmingUntilMs` are no news. */
+  /** After a crash it is given the latest windows again. Faults that end by `warmingUntilMs` are not announced. */
   observe(summary: WindowSummary, warmingUntilMs: number): Promise<void>
   /** A replay's input has ended, and every window has been observed. */
   finish(): Promise<void>
 }
 
+export type SentinelAssignment = Pick<Assignment, 'positions' | 'partitionCount' | 'offsetsAt' | 'write' | 'heartbeat'>
+
+export interface SentinelStageOptions {
+  pipeline: Pipeline
+  assignment: SentinelAssignment
+  log: Log
+  observer: WindowObserver
+  /** Where the observer keeps the windows. */
+  store: Store
+}
+
 /** A joiner in the state that it had when the windows through `throughMs` had been stored. */
-async function restoredJoiner(throughMs: number, { heartbeat }: Assignment, store?: Store): Promise<EnvironmentJoiner> {
+async function restoredJoiner(throughMs: number, { assignment, store }: SentinelStageOptions) {
   const joiner = new EnvironmentJoiner()
-  if (!store) return joiner
   for (const { environment } of await store.environments()) {
     for await (const window of store.windows.each(environment, throughMs - ENVIRONMENT_MEMORY_MS, 0, throughMs)) {
       joiner.remember(window)
-      await heartbeat()
+      await assignment.heartbeat()
     }
   }
   return joiner
 }
 
-/** Reads the summaries topic, and hands whole windows to the observer in order. `store` is where that keeps them. */
-export async function sentinelStage(
-  pipeline: Pipeline,
-  assignment: Assignment,
-  log: Log,
-  observer: WindowObserver,
-  store?: Store,
-): Promise<Stage> {
+async function partitionStage(start: Position, options: SentinelStageOptions): Promise<Stage> {
+  const { pipeline, assignment, log, observer } = options
   const { topics, windowMs } = pipeline
-  const start = assignment.positions.find(({ partition }) => partition === 0)
-  // Another sentinel has the partition, and this one stands by.
-  if (!start) return { positions: () => [], onBatch: async () => {} }
-
   const { closedThroughMs, warmingUntilMs } = readCheckpoint(SentinelCheckpoint, start) ?? {
     closedThroughMs: 0,
     warmingUntilMs: await endOfWarmUpMs(pipeline, assignment),
   }
   const merger = new WindowMerger(await assignment.partitionCount(topics.records), closedThroughMs)
-  const joiner = await restoredJoiner(closedThroughMs, assignment, store)
+  const joiner = await restoredJoiner(closedThroughMs, options)
   const deadLetter = deadLetterTo(topics.deadLetters, log)
-  let nextOffset = start.offset
+  let readThrough = start.offset
+
+  async function observeOwn(windows: WindowSummary[], partitions: number): Promise<void> {
+    for (const window of joiner.join(windows)) {
+      if (partitionOfEnvironment(window.environment, partitions) !== start.partition) continue
+      await observer.observe(window, warmingUntilMs)
+      await assignment.heartbeat()
+    }
+  }
+
   return {
     positions() {
-      const metadata = JSON.stringify({ version: 1, closedThroughMs: merger.closedThroughMs, warmingUntilMs })
-      return [{ ...start, offset: Math.min(nextOffset, merger.neededOffset), metadata }]
+      const checkpoint = { version: 1, closedThroughMs: merger.closedThroughMs, warmingUntilMs, readThrough }
+      return [{ ...start, offset: Math.min(readThrough, merger.neededOffset), metadata: JSON.stringify(checkpoint) }]
     },
-    async onBatch({ partition, messages }) {
-      if (partition !== start.partition) return
+    async onBatch({ messages }) {
       for (const message of messages) {
         const read = readAvro(message, 'partial', 'progress')
         if (read.kind === 'unreadable') await assignment.write([deadLetter(message, read.reason)])
         if (read.kind === 'partial') merger.addPartial(read.value, message.offset)
-        for (const window of read.kind === 'progress'
-          ? joiner.join(merger.addProgress(read.value, message.offset))
-          : []) {
-          await observer.observe(window, warmingUntilMs)
-          await assignment.heartbeat()
+        if (read.kind === 'progress') {
+          const partitions = Number(message.headers[SENTINEL_PARTITIONS_HEADER] ?? 1)
+          await observeOwn(merger.addProgress(read.value, message.offset), partitions)
         }
-        nextOffset = message.offset + 1
+        readThrough = message.offset + 1
       }
       if (merger.closedThroughMs > END_OF_INPUT_MS - windowMs) await observer.finish()
     },
+  }
+}
+
+/** Reads its partitions of the summaries topic, and hands their environments' whole windows to the observer in order. */
+export async function sentinelStage(options: SentinelStageOptions): Promise<Stage> {
+  const stages = new Map<number, Stage>()
+  for (const start of options.assignment.positions) stages.set(start.partition, await partitionStage(start, options))
+  return {
+    positions: () => [...stages.values()].flatMap((stage) => stage.positions()),
+    onBatch: async (batch) => stages.get(batch.partition)?.onBatch(batch),
   }
 }

@@ -13,8 +13,11 @@ const PRUNE_EVERY_MS = 600_000
 export interface SentinelOptions {
   store: Store
   config: Config
-  /** Called at least once after each change that is worth a diagnosis; a repeat must be harmless. */
-  investigate(incident: Incident): Promise<void>
+  /**
+   * Called at least once after each change that is worth a diagnosis; a repeat must be harmless. Unset: such incidents
+   * stay marked as due in the store, for the caller to take.
+   */
+  investigate?(incident: Incident): Promise<void>
   /** Called while a history is read back, which takes minutes in a large system. */
   heartbeat?(): Promise<void>
 }
@@ -67,6 +70,7 @@ export class Sentinel {
   /** Asks for the investigations that are due, including any that a crash left unasked. */
   async resume(): Promise<void> {
     const { store, investigate } = this.options
+    if (!investigate) return
     for (const incident of await store.incidents.due()) {
       await investigate(incident)
       await store.incidents.clearDue(incident)

@@ -11,11 +11,13 @@ import {
 } from '../../schemas/topics.js'
 import { avroMessage, type DeadLetter, MAX_MESSAGE_BYTES, readAvro } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
+import { SENTINEL_PARTITIONS_HEADER, shareFor } from '../pipeline/sentinel-shares.js'
 import {
   type Incoming,
   type Outgoing,
   type Position,
   partitionName,
+  partitionsOf,
   readCheckpoint,
   type TopicPartition,
 } from '../pipeline/stage.js'
@@ -39,7 +41,7 @@ export class PartitionSummarizer {
   /** Access logs give spans too, which the router writes after all the lines of their batch. */
   private readonly spanRepeats = new Repeats()
   private readonly spans = new SpanTable()
-  private readonly target: TopicPartition
+  private readonly targets: TopicPartition[]
   /** Messages before this offset were read before the restart. */
   private readonly recoveringUntil: number
   private nextOffset: number
@@ -52,12 +54,13 @@ export class PartitionSummarizer {
     sources: TopicPartition[],
     { config, mode, topics, windowMs }: Pipeline,
     private readonly deadLetter: DeadLetter,
+    sentinelPartitions = 1,
   ) {
     const checkpoint = readCheckpoint(SummarizerCheckpoint, start)
     this.summarizer = new Summarizer({ windowMs, limits: config.limits }, checkpoint?.closedThroughMs ?? 0)
     const latenessMs = mode === 'live' ? config.kafka.lateness : 0
     this.watermark = new Watermark({ sources, windowMs, latenessMs, idleTimeoutMs: config.kafka.idleTimeout })
-    this.target = { topic: topics.summaries, partition: 0 }
+    this.targets = partitionsOf(topics.summaries, sentinelPartitions)
     this.recoveringUntil = checkpoint?.readThrough ?? 0
     this.nextOffset = start.offset
   }
@@ -147,17 +150,20 @@ export class PartitionSummarizer {
     if (this.closedThroughMs === closedBeforeMs) return []
     this.retained = this.retained.filter(({ newestMs }) => newestMs >= this.summarizer.retainedFromMs)
     const progress = { partition: this.start.partition, closedThroughMs: this.closedThroughMs }
-    return [
-      ...summaries.flatMap((summary) => this.partials(summary)),
-      avroMessage(this.target, topicCodecs.progress, progress),
-    ]
+    return this.targets.flatMap((target, _, { length: partitions }) => {
+      const shares = summaries.flatMap((summary) =>
+        this.partials(target, shareFor(summary, target.partition, partitions)),
+      )
+      const { headers, ...message } = avroMessage(target, topicCodecs.progress, progress)
+      return [...shares, { ...message, headers: { ...headers, [SENTINEL_PARTITIONS_HEADER]: String(partitions) } }]
+    })
   }
 
-  private partials(whole: WindowSummary): Outgoing[] {
+  private partials(target: TopicPartition, whole: WindowSummary): Outgoing[] {
     const { partition } = this.start
     for (let maxRows = Math.min(MAX_PART_ROWS, Math.max(1, rowCount(whole))); ; maxRows = Math.ceil(maxRows / 2)) {
       const messages = splitSummary(whole, maxRows).map((summary, part, { length: parts }) =>
-        avroMessage(this.target, topicCodecs.partial, { partition, part, parts, summary }),
+        avroMessage(target, topicCodecs.partial, { partition, part, parts, summary }),
       )
       if (maxRows === 1 || messages.every(({ value }) => value.length <= MAX_MESSAGE_BYTES)) return messages
     }

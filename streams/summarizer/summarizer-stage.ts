@@ -1,5 +1,6 @@
 import { deadLetterTo } from '../pipeline/messages.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
+import { sentinelPartitions } from '../pipeline/sentinel-shares.js'
 import {
   type Assignment,
   inSlices,
@@ -17,10 +18,11 @@ export async function summarizerStage(pipeline: Pipeline, assignment: Assignment
     sources.push(...partitionsOf(topic, await assignment.partitionCount(topic)))
   }
   const deadLetter = deadLetterTo(pipeline.topics.deadLetters, log)
+  const targets = await sentinelPartitions(pipeline, assignment)
   const summarizers = new Map(
     assignment.positions.map((start) => [
       start.partition,
-      new PartitionSummarizer(start, sources, pipeline, deadLetter),
+      new PartitionSummarizer(start, sources, pipeline, deadLetter, targets.length),
     ]),
   )
   return {

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
-import { expect, onTestFinished, vi } from 'vitest'
+import { expect, onTestFailed, onTestFinished, vi } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
@@ -50,8 +50,8 @@ export async function installation(kafkaSettings: object = {}) {
   const env = { ...process.env, FAULTLINE_HOME: home, FAULTLINE_CONFIG: '' }
 
   /** Starts `faultline run`, and waits until it is ready. */
-  async function run(...args: string[]) {
-    const child = spawn(process.execPath, [MAIN, 'run', '--port', '0', ...args], { env })
+  async function runWith(variables: Record<string, string>, ...args: string[]) {
+    const child = spawn(process.execPath, [MAIN, 'run', '--port', '0', ...args], { env: { ...env, ...variables } })
     const exited = once(child, 'exit')
     const stop = async (signal: NodeJS.Signals) => {
       child.kill(signal)
@@ -62,13 +62,15 @@ export async function installation(kafkaSettings: object = {}) {
     child.stderr.on('data', (text) => {
       stderr += text
     })
-    const logged = (message: string) => parseLines(stderr).find(({ msg }) => msg === message)
+    onTestFailed(() => console.error(stderr))
+    const log = () => parseLines(stderr)
+    const logged = (message: string) => log().find(({ msg }) => msg === message)
     await eventually(() => expect(logged('running') ?? child.exitCode, stderr).not.toBeNull())
     expect(child.exitCode, stderr).toBeNull()
     const { url } = logged('listening')
     await eventually(async () => expect((await fetch(`${url}/readyz`)).status, stderr).toBe(200))
     const incidents = async () => (await (await fetch(`${url}/api/incidents`)).json()) as Diagnosis[]
-    return { url, stop, logged, incidents }
+    return { url, pid: child.pid, stop, log, logged, incidents }
   }
 
   return {
@@ -76,7 +78,8 @@ export async function installation(kafkaSettings: object = {}) {
     prefix,
     kafka,
     names: pipelineNames(config.kafka),
-    run,
+    runWith,
+    run: (...args: string[]) => runWith({}, ...args),
     read: (topic: string) => readTopic(kafka, topic, randomUUID()),
     faultline: (...args: string[]) =>
       promisify(execFile)(process.execPath, [MAIN, ...args], { env, maxBuffer: 2 ** 26 }),

@@ -104,7 +104,9 @@ test('a large update is cut into messages that Kafka takes, of which the last co
   }))
   const oversized: number[] = []
   const messages = [
-    ...updateMessages({ ...update(1, []), changed, deleted }, 'topic', (bytes) => oversized.push(bytes)),
+    ...updateMessages({ ...update(1, []), changed, deleted }, { topic: 'topic', partition: 0 }, (bytes) =>
+      oversized.push(bytes),
+    ),
   ]
   const parts = messages.map(({ value }) => ClusterUpdate.parse(JSON.parse(value.toString())))
   expect(Math.max(...messages.map(({ value }) => value.length))).toBeLessThan(MAX_MESSAGE_BYTES)

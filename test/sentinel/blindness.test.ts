@@ -4,6 +4,7 @@ import { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { openStore } from '../../store/store.js'
+import type { BlindCause } from '../../streams/sentinel/blind-diagnosis.js'
 import { Blindness } from '../../streams/sentinel/blindness.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { logAt, START_MS, WINDOW_MS } from '../pipeline/telemetry.js'
@@ -17,12 +18,14 @@ async function watching() {
   let nowMs = START_MS
   const published: Diagnosis[] = []
   const publish = vi.fn(async (diagnosis: Diagnosis) => void published.push(diagnosis))
+  const findCause = vi.fn(async (): Promise<BlindCause> => 'telemetry')
   const start = (settings = {}) =>
     new Blindness({
       store,
       config: Config.parse({ kafka: { lateness: '15s' }, ...settings }),
       windowMs: WINDOW_MS,
       publish,
+      findCause,
       now: () => nowMs,
     })
   let blindness = start()
@@ -30,6 +33,7 @@ async function watching() {
     store,
     publish,
     published,
+    findCause,
     async windowAt(second: number, change: Partial<TelemetryRecord> = {}) {
       const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits: Config.parse({}).limits })
       summarizer.add({ ...logAt(START_MS + second * 1000), ...change } as TelemetryRecord)
@@ -132,4 +136,22 @@ it('forgets an incident after the retention', async () => {
   expect(await checkAt(230)).toHaveLength(1)
   await windowAt(91 * 86_400)
   expect(await checkAt(91 * 86_400 + 30)).toEqual([])
+})
+
+it('names the part of its own pipeline that has stopped, and corrects that when the cause changes', async () => {
+  const { checkAt, findCause } = await afterOneLiveWindow()
+  findCause.mockResolvedValue('kafka')
+  const [opened] = await checkAt(300)
+  expect(opened).toMatchObject({
+    harm: 'Faultline is not watching default',
+    summary: expect.stringContaining('cannot use Kafka'),
+  })
+  findCause.mockResolvedValue('summarizer')
+  const [corrected] = await checkAt(310)
+  expect(corrected).toMatchObject({
+    sequence: 2,
+    detectedAt: opened.detectedAt,
+    summary: expect.stringContaining('its summarizer'),
+  })
+  expect(await checkAt(320)).toEqual([corrected])
 })

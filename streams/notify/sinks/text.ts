@@ -25,8 +25,8 @@ export function inert(text: string): string {
     .replaceAll('](', '] (')
 }
 
-export function title({ kind, status, causes: [cause], environment }: Diagnosis): string {
-  if (kind === 'blind') return `No telemetry (${environment})`
+export function title({ kind, harm, status, causes: [cause], environment }: Diagnosis): string {
+  if (kind === 'blind') return harm ?? `No telemetry (${environment})`
   const what = status === 'diagnosed' && cause ? `${blamed(cause)}: ${cause.type}` : 'Incident with no clear cause'
   return `${what} (${environment})`
 }

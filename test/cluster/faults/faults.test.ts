@@ -1,11 +1,12 @@
 // `npm test` makes one short run. `npm run test:faults` makes twenty, each with faults drawn by its seed; FAULT_SEEDS=7 repeats one.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, describe, expect, it } from 'vitest'
+import { partitionOfEnvironment } from '../../../streams/pipeline/sentinel-shares.js'
 import { skipOrFail } from '../../skipping.js'
 import { FAULTS, ROLES, seeded } from './faults.js'
 import { until } from './fleet.js'
 import { startServers } from './servers.js'
-import { sampleSlices, startTrial } from './trial.js'
+import { ENVIRONMENTS, sampleSlices, startTrial } from './trial.js'
 
 const SHORT_RUN = [
   'kill the summarizer',
@@ -15,6 +16,7 @@ const SHORT_RUN = [
   'add a summarizer',
   'repeat messages',
 ]
+const SENTINELS = 3
 const FAULTS_IN_A_RUN = 5
 /** Each blow comes after this many slices, which close at least one window. */
 const SLICES_IN_FLIGHT = 4
@@ -38,23 +40,26 @@ describe.skipIf(!servers)('under faults', () => {
   let undisturbed: unknown
 
   it('an undisturbed run in one process finds incidents', async () => {
-    const trial = await startTrial(servers)
+    const trial = await startTrial(servers, 1)
     trial.fleet.start(ROLES.join())
     await trial.send(slices)
     const outcome = await trial.outcome(ROLES.join())
     expect(outcome.diagnoses.filter(({ causes }) => causes.length > 0)).not.toEqual([])
     expect(outcome.deadLetters).toBe(0)
+    expect(outcome.joined).toBeGreaterThan(0)
+    expect(new Set(ENVIRONMENTS.map((name) => partitionOfEnvironment(name, SENTINELS))).size).toBe(SENTINELS)
     undisturbed = outcome
   })
 
   it.for(seeds.map((seed) => ({ seed, names: drawFaults(seed) })))(
-    'seed $seed changes no window, incident or cause',
+    'seed $seed, with three sentinels, changes no window, incident or cause',
     async ({ seed, names }) => {
       console.info(`seed ${seed}: ${names.join(', ')}`)
       const random = seeded(seed)
-      const trial = await startTrial(servers)
+      const trial = await startTrial(servers, SENTINELS)
       const { fleet } = trial
       for (const role of ROLES) fleet.start(role)
+      while (fleet.count('sentinel') < SENTINELS) fleet.start('sentinel')
 
       const spare = slices.length - names.length * SLICES_IN_FLIGHT
       const plan = names.map((name) => ({ name, quiet: random(spare + 1), order: random(1000) }))

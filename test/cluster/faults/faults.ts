@@ -81,13 +81,13 @@ const addSummarizer: Fault = {
   },
 }
 
-const removeSummarizer: Fault = {
+const remove = (role: string): Fault => ({
   async prepare({ fleet }) {
-    if (fleet.count('summarizer') < 2) fleet.start('summarizer')
+    if (fleet.count(role) < 2) fleet.start(role)
     await fleet.ready()
-    return async () => expect(await fleet.end('summarizer', 'SIGTERM')).toBe(0)
+    return async () => expect(await fleet.end(role, 'SIGTERM')).toBe(0)
   },
-}
+})
 
 export const FAULTS: Record<string, Fault> = {
   ...Object.fromEntries(ROLES.map((role) => [`kill the ${role}`, kill(role)])),
@@ -95,7 +95,8 @@ export const FAULTS: Record<string, Fault> = {
   'restart Temporal': crash('temporal', MAX_OUTAGE_MS),
   'restart the database': crash('database', MAX_OUTAGE_MS),
   'add a summarizer': addSummarizer,
-  'remove a summarizer': removeSummarizer,
+  'remove a summarizer': remove('summarizer'),
+  'remove a sentinel': remove('sentinel'),
   'repeat messages': repeatMessages,
   'rewind the router': rewind('router'),
   'rewind the summarizer': rewind('summarizer'),

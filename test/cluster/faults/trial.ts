@@ -3,8 +3,9 @@ import { expect, onTestFailed, onTestFinished } from 'vitest'
 import { openRecording } from '../../../importers/recording.js'
 import { Config } from '../../../schemas/config/config.js'
 import type { Diagnosis } from '../../../schemas/diagnosis.js'
+import { resourceOf } from '../../../schemas/resource.js'
 import { summaryCodec } from '../../../schemas/summary.js'
-import type { TelemetryRecord } from '../../../schemas/telemetry.js'
+import { DEFAULT_ENVIRONMENT, type TelemetryRecord } from '../../../schemas/telemetry.js'
 import { topicCodecs } from '../../../schemas/topics.js'
 import { otlpSender } from '../../../streams/ingest/sender.js'
 import { KafkaConnection } from '../../../streams/kafka/connection.js'
@@ -23,6 +24,24 @@ export interface Slice {
   throughMs: number
 }
 
+/** Each is watched through another of three partitions. */
+export const ENVIRONMENTS = ['demo', 'eu', 'preview']
+
+/** Copies the sample's logs into two more environments, and leaves its metrics to be joined to theirs by their pods. */
+function inEnvironments(record: TelemetryRecord): TelemetryRecord[] {
+  const { resource } = record
+  const moved = (change: object) => ({ ...record, resource: resourceOf({ ...resource, ...change }) })
+  if (record.signal === 'metric') return [moved({ environment: DEFAULT_ENVIRONMENT })]
+  const others = record.signal === 'log' ? ENVIRONMENTS.slice(1) : []
+  const copyIn = (environment: string) =>
+    moved({
+      environment,
+      service: `${environment}-${resource.service}`,
+      instance: `${environment}-${resource.instance}`,
+    })
+  return [record, ...others.map(copyIn)]
+}
+
 export async function sampleSlices(): Promise<Slice[]> {
   const recording = await openRecording(['examples/sample/telemetry'], { config: Config.parse({}) })
   const slices: Slice[] = []
@@ -30,7 +49,7 @@ export async function sampleSlices(): Promise<Slice[]> {
     for (const record of batch) {
       const throughMs = (Math.floor(record.timeUs / 1000 / SLICE_MS) + 1) * SLICE_MS
       if (slices.at(-1)?.throughMs !== throughMs) slices.push({ records: [], throughMs })
-      slices.at(-1).records.push(record)
+      slices.at(-1).records.push(...inEnvironments(record))
     }
   }
   await recording.close()
@@ -38,12 +57,12 @@ export async function sampleSlices(): Promise<Slice[]> {
 }
 
 /** A new installation on the servers, set up by environment variables alone. */
-export async function startTrial(servers: Servers) {
+export async function startTrial(servers: Servers, sentinelPartitions: number) {
   const prefix = `trial-${randomUUID()}`
   // Only the sender's clock marks close windows. An idle timeout would let an outage make records late, as documented.
   const timing = { lateness: '0s', idleTimeout: '1h', sessionTimeout: '4s' }
   const topics = { traces: `${prefix}.t`, metrics: `${prefix}.m`, logs: `${prefix}.l` }
-  const settings = { brokers: [servers.kafka.address], prefix, topics, ...timing }
+  const settings = { brokers: [servers.kafka.address], prefix, topics, sentinelPartitions, ...timing }
   const location = await servers.database.place()
   const fleet = new Fleet({
     PATH: process.env.PATH,
@@ -76,9 +95,9 @@ export async function startTrial(servers: Servers) {
   }
 
   async function windowsStored() {
-    const [extent] = await store.environments()
-    expect(extent?.latestEndMs).toBe(Math.floor(sentThroughMs / WINDOW_MS) * WINDOW_MS)
-    return extent.environment
+    for (const environment of ENVIRONMENTS) {
+      expect(await store.windows.latestEndMs(environment)).toBe(Math.floor(sentThroughMs / WINDOW_MS) * WINDOW_MS)
+    }
   }
 
   async function investigationsDone() {
@@ -92,7 +111,7 @@ export async function startTrial(servers: Servers) {
 
   /** Once all that was sent has been dealt with: everything that no fault may change. */
   async function outcome(consoleRoles: string) {
-    const environment = await until(windowsStored)
+    await until(windowsStored)
     await until(investigationsDone)
     await fleet.ready()
     const shown: Diagnosis[] = await fleet.get(consoleRoles, '/api/incidents')
@@ -101,10 +120,15 @@ export async function startTrial(servers: Servers) {
       const sequences = published.filter((each) => each.incidentId === incidentId).map((each) => each.sequence)
       expect([...new Set(sequences)]).toEqual(Array.from({ length: sequence }, (_, index) => index + 1))
     }
-    const windows = await store.windows.between(environment, 0, sentThroughMs)
+    const windows = []
+    for (const { environment } of await store.environments()) {
+      windows.push(...(await store.windows.between(environment, 0, sentThroughMs)))
+    }
     return {
+      joined: windows.filter(({ placements }) => placements.some(({ joined }) => joined)).length,
       windows: windows.map(
-        (each) => `${each.endMs} ${createHash('sha1').update(summaryCodec.encode(each)).digest('hex')}`,
+        (each) =>
+          `${each.environment} ${each.endMs} ${createHash('sha1').update(summaryCodec.encode(each)).digest('hex')}`,
       ),
       incidents: await store.incidents.all(),
       diagnoses: shown.map(({ incidentId, status, startedAt, causes, revisions, degraded }) => ({
