@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
+import { readPackage } from '../io/package.js'
 import { terminalProgress } from '../io/progress.js'
 import { plain } from '../io/terminal.js'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
@@ -13,6 +13,7 @@ import { register as feedback } from './commands/feedback.js'
 import { register as incidents } from './commands/incidents.js'
 import { register as inspect } from './commands/inspect.js'
 import { register as knowledge } from './commands/knowledge.js'
+import { register as mcp } from './commands/mcp.js'
 import { register as replay } from './commands/replay.js'
 import { register as run } from './commands/run.js'
 import { register as score } from './commands/score.js'
@@ -20,7 +21,7 @@ import { register as send } from './commands/send.js'
 import { register as sop } from './commands/sop.js'
 import { register as train } from './commands/train.js'
 
-const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
+const { version, description } = readPackage()
 const program = new Command('faultline').description(description).version(version).exitOverride()
 
 // In the order of the help. Each imports what is slow to load only when it runs.
@@ -33,6 +34,7 @@ const commands = [
   doctor,
   send,
   incidents,
+  mcp,
   feedback,
   knowledge,
   sop,

@@ -45,8 +45,10 @@ function isFromAnotherSite({ headers }: FastifyRequest, { url }: Access): boolea
   return host === undefined || (host !== headers.host && host !== parsed(url)?.host)
 }
 
+const isFetch = (method: string): boolean => ['GET', 'HEAD'].includes(method)
+
 function permissionFor({ method, routeOptions: { url = '' } }: FastifyRequest): Permission {
-  if (['GET', 'HEAD'].includes(method)) return 'read'
+  if (isFetch(method) || url === '/mcp') return 'read'
   return SENDING_ROUTES.test(url) ? 'send' : 'act'
 }
 
@@ -57,7 +59,7 @@ export function accessGuard(access: Access) {
     if (PROBES.includes(request.routeOptions.url ?? '')) return undefined
     const needed = permissionFor(request)
     const refuse = (status: number, message: string): FastifyReply => sendRefusal(reply.code(status), message)
-    if (needed !== 'read' && isFromAnotherSite(request, access)) {
+    if (!isFetch(request.method) && isFromAnotherSite(request, access)) {
       return refuse(403, 'a page of another site may not post here')
     }
     if (tokens.length === 0 && !isOwnName(request, access)) {

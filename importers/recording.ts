@@ -2,7 +2,8 @@ import { sumOf, unique } from '../analysis/collections.js'
 import { redactor } from '../analysis/redaction/redact.js'
 import { KnownEnvironments } from '../analysis/summaries/environments.js'
 import type { Config } from '../schemas/config/config.js'
-import { InputError } from '../schemas/errors.js'
+import { EnvironmentError, InputError } from '../schemas/errors.js'
+import type { TimeRange } from '../schemas/exact-time.js'
 import { resourceOf } from '../schemas/resource.js'
 import { DEFAULT_ENVIRONMENT, type Resource, type TelemetryRecord } from '../schemas/telemetry.js'
 import { Cadence } from './cadence.js'
@@ -30,14 +31,22 @@ export interface Recording {
   /** Known in advance only for files. */
   environments?: string[]
   cluster?: RecordedCluster
+  /** Set if servers were read: those that failed, and what was left out. */
+  degraded?: string[]
   close(): Promise<void>
 }
 
-export interface RecordingOptions {
+/** What goes with the files, or stands in for them. */
+export interface LiveInput {
+  /** One that was fetched from a cluster. */
+  snapshot?: Snapshot
+  /** The range to fetch from the servers under `sources`. */
+  fetch?: TimeRange
+}
+
+export interface RecordingOptions extends LiveInput {
   config: Config
   onProgress?(text: string): void
-  /** One that was fetched from a cluster, to go with the files. */
-  snapshot?: Snapshot
 }
 
 type Edge = { resource: Resource; callee: string }
@@ -109,6 +118,9 @@ export async function openRecording(paths: string[], options: RecordingOptions):
   try {
     const destination = { add, declare, snapshot }
     const intakes = await readFiles(paths, config, destination)
+    const fetched =
+      options.fetch && (await (await import('./sources/fetch.js')).fetchRange(options.fetch, config, destination))
+    intakes.push(...(fetched?.intakes ?? []))
     if (snapshot.isPresent) addSnapshot(intakes, destination)
     const strays = strayDays(intakes)
     strays.delete(Math.floor(((snapshot.atMs - 1) * 1000) / DAY_US))
@@ -124,6 +136,8 @@ export async function openRecording(paths: string[], options: RecordingOptions):
       })),
     )
     const { range, records, skipped, warnings } = mergeReports(files)
+    if (!range && fetched)
+      throw new (fetched.failures.length ? EnvironmentError : InputError)(fetched.degraded.join('; '))
     if (!range) throw nothingIn(paths, files)
     const { fromMs, toMs } = range
     const activeMinutes = [...minutes].filter((minute) => !strays.has(Math.floor((minute * MINUTE_US) / DAY_US))).length
@@ -139,6 +153,7 @@ export async function openRecording(paths: string[], options: RecordingOptions):
       files,
       environments,
       cluster: snapshot.isPresent ? snapshot.recorded(environments) : undefined,
+      degraded: fetched?.degraded,
       close: async () => spool.close(),
     }
   } catch (error) {

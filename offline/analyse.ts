@@ -1,4 +1,4 @@
-import type { Snapshot } from '../importers/kubernetes/snapshot.js'
+import type { LiveInput } from '../importers/recording.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { withRecordingStore } from '../store/open.js'
 import { loadKnownGood } from './known-good.js'
@@ -11,7 +11,7 @@ export function analyse(
   paths: string[],
   flags: RecordingFlags,
   engine: (analysis: Required<Analysis>) => Promise<Diagnosis[]>,
-  snapshot?: Snapshot,
+  live?: LiveInput,
 ): Promise<Diagnosis[]> {
   const config = configFor(flags)
   return withRecordingStore(flags.store, (store) =>
@@ -25,7 +25,7 @@ export function analyse(
         if (recording.cluster) await store.cluster.putState(recording.cluster.environment, recording.cluster.state)
         return engine(analysis)
       },
-      snapshot,
+      live,
     ),
   )
 }

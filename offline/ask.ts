@@ -39,7 +39,7 @@ export async function ask(
   asked: string,
   config: Config,
   askModel: Ask = withRetries(createAsk(config)),
-): Promise<(recording: TimeRange) => Query[]> {
+): Promise<(recording?: TimeRange) => Query[]> {
   const setting = { ...config.input, nowMs: Date.now() }
   const question = await readable(asked, setting, config, askModel)
   return (recording) => {

@@ -50,6 +50,7 @@ export async function* explainQueries(
       if (!overlaps || (only !== undefined && environment !== only)) continue
       const own = unclosed.filter((window) => window.environment === environment)
       const caseFile = await gather(store, config, { environment, fromMs, toMs }, own)
+      caseFile.degraded.push(...(recording.degraded ?? []))
       answers.push({ environment, caseFile, verdict: await deliberate(activities, caseFile) })
     }
     const [worst, ...others] = answers.sort(worstFirst)

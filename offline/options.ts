@@ -4,8 +4,10 @@ import { loadConfig } from '../io/config.js'
 import { WindowLength } from '../schemas/config/analysis.js'
 import type { Config } from '../schemas/config/config.js'
 import { DateOrder, TimeZone } from '../schemas/config/input.js'
+import type { SourceName, Sources } from '../schemas/config/sources.js'
 
-export interface RecordingFlags {
+export interface RecordingFlags extends Partial<Record<SourceName, string>> {
+  namespace?: string[]
   baseline?: string
   /** In milliseconds. */
   window?: number
@@ -28,6 +30,18 @@ export function parseWith<Value>(schema: z.ZodType<Value>): (text: string) => Va
   }
 }
 
+/** What states no namespace, such as a node's metrics, is always read. */
+function sourcesFor({ prometheus, loki, jaeger, tempo }: Sources, flags: RecordingFlags): Sources {
+  const within = flags.namespace && [...flags.namespace, '']
+  const labels = within && { namespace: within, k8s_namespace_name: within }
+  return {
+    prometheus: { ...prometheus, url: flags.prometheus ?? prometheus.url, labels: { ...prometheus.labels, ...labels } },
+    loki: { ...loki, url: flags.loki ?? loki.url, labels: { ...loki.labels, ...labels } },
+    jaeger: { ...jaeger, url: flags.jaeger ?? jaeger.url },
+    tempo: { ...tempo, url: flags.tempo ?? tempo.url },
+  }
+}
+
 /** The configuration, with the flags laid over it. */
 export function configFor(flags: RecordingFlags): Config {
   const config = loadConfig(flags.config)
@@ -35,12 +49,16 @@ export function configFor(flags: RecordingFlags): Config {
   const files = [...config.input.files, ...(flags.ignore ?? []).map((match) => ({ match, ignore: true }))]
   return {
     ...config,
+    sources: sourcesFor(config.sources, flags),
     input: { ...config.input, files, timezone: flags.tz ?? timezone, dateOrder: flags.dateOrder ?? dateOrder },
   }
 }
 
 /** How files are read and analysed, whichever files they are. */
-export function takeAnalysisOptions(command: Command): Command {
+export function takeAnalysisOptions(
+  command: Command,
+  storeUse = 'keep the diagnoses in this store, and draw on its experience',
+): Command {
   return command
     .option(
       '--window <duration>',
@@ -53,7 +71,7 @@ export function takeAnalysisOptions(command: Command): Command {
       parseWith(TimeZone),
     )
     .option('--date-order <order>', 'day-first or month-first, for dates such as 03/04/2025', parseWith(DateOrder))
-    .option('--store <file>', 'keep the diagnoses in this store, and draw on its experience')
+    .option('--store <file>', storeUse)
     .option('--config <file>', 'the configuration file')
 }
 

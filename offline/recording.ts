@@ -1,5 +1,4 @@
-import type { Snapshot } from '../importers/kubernetes/snapshot.js'
-import { openRecording, type Recording } from '../importers/recording.js'
+import { type LiveInput, openRecording, type Recording } from '../importers/recording.js'
 import { type Progress, terminalProgress } from '../io/progress.js'
 import { counted, warn } from '../io/terminal.js'
 import type { Config } from '../schemas/config/config.js'
@@ -7,11 +6,11 @@ import type { Config } from '../schemas/config/config.js'
 const MAX_WARNINGS = 30
 
 /** Prints the skipped rows and the files' warnings on stderr. */
-export function warnOfReading({ skipped: { count, examples }, warnings }: Recording): void {
+export function warnOfReading({ skipped: { count, examples }, warnings, degraded = [] }: Recording): void {
   const more = count > examples.length ? [`and ${(count - examples.length).toLocaleString('en')} more`] : []
   const places = examples.map(({ place, reason }) => `${place}: ${reason}`)
   if (count) warn(`skipped ${counted(count, 'row')}:`, ...places, ...more)
-  for (const warning of warnings.slice(0, MAX_WARNINGS)) warn(warning)
+  for (const warning of [...degraded, ...warnings.slice(0, MAX_WARNINGS)]) warn(warning)
   if (warnings.length > MAX_WARNINGS)
     warn(`and ${counted(warnings.length - MAX_WARNINGS, 'more warning')} about files; "faultline inspect" lists them`)
 }
@@ -21,10 +20,10 @@ export async function withRecording<Result>(
   paths: string[],
   config: Config,
   work: (recording: Recording, progress: Progress) => Promise<Result>,
-  snapshot?: Snapshot,
+  live?: LiveInput,
 ): Promise<Result> {
   const progress = terminalProgress()
-  const recording = await openRecording(paths, { config, onProgress: progress.show, snapshot })
+  const recording = await openRecording(paths, { config, onProgress: progress.show, ...live })
   try {
     warnOfReading(recording)
     return await work(recording, progress)

@@ -24,7 +24,12 @@ export function quote(text: string): string {
 export function deviationFacts(view: View, deviation: Deviation): Fact[] {
   const builder = new EvidenceBuilder(view.telemetry.history)
   builder.cite(deviation, view.holderOf(view.ownerOf(deviation)), { chart: true })
-  return builder.evidence.map(({ id: _, ...fact }) => fact)
+  const { signal, hasEnded, stretch } = deviation
+  const until = hasEnded ? `, until ${clock(stretch.at(-1)?.endMs ?? 0)}` : ''
+  return builder.evidence.map(({ id: _, ...fact }) => {
+    const isUnnamed = signal.modality === 'metric' && !fact.text.includes(signal.name)
+    return { ...fact, text: `${fact.text}${isUnnamed ? ` (${signal.name})` : ''}${until}` }
+  })
 }
 
 /** The whole entity, whichever of its pods is in trouble. */

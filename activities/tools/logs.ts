@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { groupBy, sumOf } from '../../analysis/collections.js'
 import { roleOf as logRoleOf } from '../../analysis/signals/logs.js'
 import { hasRole } from '../../analysis/signals/roles.js'
+import { blamed } from '../../schemas/diagnosis.js'
 import type { Reading, Signal } from '../../schemas/series.js'
 import type { Holder } from '../evidence/evidence-builder.js'
 import { clock, deviationFacts, quote, sighting, wholeOf } from './facts.js'
@@ -43,7 +44,11 @@ function storedFact(view: View, signal: Signal, words: readonly string[]): Fact[
   const { sample = name, traceId } = example
   if (!hasWords(sample, words) && !hasWords(name, words)) return []
   const when = `${times(linesIn(seen))} ${span(first.atMs ?? first.startMs, last.atMs ?? last.startMs)}`
-  if (deviation) return deviationFacts(view, deviation).map((fact) => ({ ...fact, sample }))
+  if (deviation) {
+    return deviationFacts(view, deviation).map((fact) =>
+      hasWords(fact.sample ?? '', words) ? fact : { ...fact, sample },
+    )
+  }
   const usual = before.length > 0 ? Math.round((linesIn(before) * during.length) / before.length) : undefined
   const text = `this ${levelOf(role)} was logged ${when}${usual === undefined ? '' : ` (usually ${usual})`}: ${quote(sample)}`
   return [
@@ -60,32 +65,42 @@ function holderOfLine(view: View, { resource: { service, namespace, node } }: So
   return service ? { component: service, service, ...(namespace && { namespace }) } : { component: node }
 }
 
-/** The lines of the sources, by template. A template is new only if all of the time before the range could be read. */
+const identityOf = (owner: Holder, template: string): string => `${blamed(owner)}\n${template}`
+
+/** `usual` is the number of such lines in as long a time before, where that is known. */
+function sourceFact(view: View, same: readonly SourceLine[], isWhole: boolean, usual?: number): Fact {
+  const [first] = same as [SourceLine]
+  const role = logRoleOf(first)
+  const isNew = usual === 0 && role !== 'log-line'
+  const [firstMs = 0, lastMs = 0] = [first, same.at(-1) ?? first].map(({ timeUs }) => Math.floor(timeUs / 1000))
+  const when = `${isWhole ? '' : 'at least '}${times(same.length)} ${span(firstMs, lastMs)}`
+  return sighting(holderOfLine(view, first), firstMs, {
+    ...{ modality: 'log', role, signal: first.template, sample: first.text },
+    ...{ baseline: usual ?? same.length, observed: same.length },
+    text: `this ${levelOf(role)} was logged ${when}${usual === undefined ? '' : ` (usually ${usual})`}: ${quote(first.text)}`,
+    ...(isNew && { strength: NEW_STRENGTH, shape: same.length > 1 ? 'multiple spikes' : 'single spike' }),
+    ...(first.traceId && { traceId: first.traceId }),
+  })
+}
+
+/** The sources' lines by template. The time before the range is read only for templates that the store lacks. */
 async function sourceFacts(context: ToolContext, view: View, query: LogQuery): Promise<Fact[]> {
   const earlier = { ...query, fromMs: 2 * query.fromMs - query.toMs, toMs: query.fromMs }
-  const answers = await context.fromSources((source) => {
-    const during = source.lines?.(query)
-    return during?.then(async (lines) => ({ lines, before: (lines.length && (await source.lines?.(earlier))) || [] }))
-  })
-  const keyOf = ({ resource, template }: SourceLine): string => `${resource.service}\n${template}`
-  return answers.flatMap(({ lines, before }) => {
-    const usual = groupBy(before, keyOf)
-    return [...groupBy(lines, keyOf)].map(([key, same]) => {
-      const [first] = same as [SourceLine]
-      const role = logRoleOf(first)
-      const baseline = usual.get(key)?.length ?? 0
-      const isNew = baseline === 0 && before.length < query.limit && role !== 'log-line'
-      const [firstMs, lastMs] = [first, same.at(-1) ?? first].map(({ timeUs }) => Math.floor(timeUs / 1000))
-      const count = `${lines.length < query.limit ? '' : 'at least '}${times(same.length)}`
-      const earlier = isNew ? ', and not in as long a time before' : ''
-      return sighting(holderOfLine(view, first), firstMs ?? 0, {
-        ...{ modality: 'log', role, signal: first.template, sample: first.text, baseline, observed: same.length },
-        text: `this ${levelOf(role)} was logged ${count} ${span(firstMs ?? 0, lastMs ?? 0)}${earlier}: ${quote(first.text)}`,
-        ...(isNew && { strength: NEW_STRENGTH, shape: same.length > 1 ? 'multiple spikes' : 'single spike' }),
-        ...(first.traceId && { traceId: first.traceId }),
+  const stored = new Set(view.telemetry.history.series.map(({ signal }) => `${signal.entity}\n${signal.name}`))
+  const byTemplate = (lines: readonly SourceLine[]): Map<string, SourceLine[]> =>
+    groupBy(lines, (line) => identityOf(holderOfLine(view, line), line.template))
+  const answers = await context.fromSources((source) =>
+    source.lines?.(query).then(async (lines) => {
+      const groups = [...byTemplate(lines)]
+      const before = groups.some(([key]) => !stored.has(key)) ? await source.lines?.(earlier) : undefined
+      const usual = before && before.length < query.limit ? byTemplate(before) : undefined
+      return groups.map(([key, same]) => {
+        const count = usual && !stored.has(key) ? (usual.get(key)?.length ?? 0) : undefined
+        return sourceFact(view, same, lines.length < query.limit, count)
       })
-    })
-  })
+    }),
+  )
+  return answers.flat()
 }
 
 /** One fact for each template that matches: the unusual first, and then errors before warnings and other lines. */
@@ -97,26 +112,21 @@ export async function findLines(context: ToolContext, service: string | undefine
     .filter(({ signal }) => hasRole(signal, 'error-log', 'warning-log', 'log-line'))
     .filter(({ signal }) => service === undefined || signal.entity === known?.id)
     .flatMap(({ signal }) => storedFact(view, signal, words))
-  const entity = known ?? (service ? ({ name: service, namespace: '', kind: 'workload' } as const) : undefined)
-  const fetched = await sourceFacts(context, view, { ...context.scope, entity, words, limit: MAX_SOURCE_LINES })
+  const query = { ...(await context.queryAbout(service, text)), limit: MAX_SOURCE_LINES }
+  const fetched = await sourceFacts(context, view, query)
   if (service && fetched.length === 0) view.resolve(service)
-
-  const identityOf = ({ service, component, signal }: Fact): string => `${service ?? component}\n${signal}`
-  const shown = new Set(stored.map(identityOf))
-  // The store knows a template's history better, so a line that it did not keep is only an example of it.
-  const templates = new Set(view.telemetry.history.series.map(({ signal }) => `${signal.entity}\n${signal.name}`))
-  const added = fetched
-    .filter((fact) => !shown.has(identityOf(fact)))
-    .map((fact) => (templates.has(identityOf(fact)) ? { ...fact, strength: 0 } : fact))
+  const alike = groupBy([...stored, ...fetched], (fact) => identityOf(fact, fact.signal))
   const isRoutine = ({ role }: Fact): number => Number(role === 'log-line')
-  return [...stored, ...added].sort(
-    (a, b) =>
-      Math.sign(b.strength) - Math.sign(a.strength) ||
-      isRoutine(a) - isRoutine(b) ||
-      b.strength - a.strength ||
-      ORDER.indexOf(a.role) - ORDER.indexOf(b.role) ||
-      b.observed - a.observed,
-  )
+  return [...alike.values()]
+    .flatMap((same) => same.slice(0, 1))
+    .sort(
+      (a, b) =>
+        Math.sign(b.strength) - Math.sign(a.strength) ||
+        isRoutine(a) - isRoutine(b) ||
+        b.strength - a.strength ||
+        ORDER.indexOf(a.role) - ORDER.indexOf(b.role) ||
+        b.observed - a.observed,
+    )
 }
 
 export const searchLogs = defineTool({

@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { groupBy, unique } from '../../analysis/collections.js'
-import type { Entity } from '../../analysis/entities/directory.js'
 import { isJudged, ROLES, type Role } from '../../analysis/signals/roles.js'
 import { median } from '../../analysis/statistics.js'
 import { InputError } from '../../schemas/errors.js'
@@ -96,12 +95,15 @@ function answerFrom(view: View, signals: readonly Signal[], wanted: Wanted): Req
   }
 }
 
-/** The entity's metrics as each live source has them. */
-export async function liveViews(context: ToolContext, entity: Pick<Entity, 'name' | 'namespace' | 'kind'>) {
+/** The service's metrics as each live source has them. */
+async function liveAnswers(context: ToolContext, service: string, wanted: Wanted): Promise<Required<Answer>[]> {
   const { scope, config } = context
-  const query = { ...scope, fromMs: scope.fromMs - LIVE_HISTORY_MS, entity }
-  const answers = await context.fromSources((source) => source.metrics?.(query))
-  return answers.filter(({ length }) => length).map((windows) => View.of(config, scope, windows))
+  const query = { ...(await context.queryAbout(service, wanted.signal)), fromMs: scope.fromMs - LIVE_HISTORY_MS }
+  return (await context.fromSources((source) => source.metrics?.(query))).flatMap((windows) => {
+    const view = View.of(config, scope, windows)
+    const entity = view.find(query.entity?.name ?? service)
+    return entity ? answerFrom(view, signalsIn(view, wanted, entity.id), wanted) : []
+  })
 }
 
 export const getSeries = defineTool({
@@ -114,26 +116,14 @@ export const getSeries = defineTool({
     const { service, signal, role } = wanted
     if (!service && !signal && !role) throw new InputError('give a service, a signal or a role')
     const view = await context.view()
-    const known = service === undefined ? undefined : view.find(service)
-    const entity = known ?? (service ? ({ name: service, namespace: '', kind: 'workload' } as const) : undefined)
-    const live = entity ? await liveViews(context, entity) : []
+    const id = service && (view.find(service)?.id ?? service)
+    const stored = signalsIn(view, wanted, id)
+    const hasMetrics = stored.some(({ modality }) => modality === 'metric')
+    const live = service && !hasMetrics ? await liveAnswers(context, service, wanted) : []
     if (service && live.length === 0) view.resolve(service)
-
-    const stored = signalsIn(view, wanted, known?.id ?? service)
-    const names = new Set(stored.map(({ name }) => name))
-    const answers = [
-      answerFrom(view, stored, wanted),
-      ...live.map((other) => {
-        const signals = signalsIn(other, wanted, other.find(entity?.name ?? '')?.id ?? '')
-        return answerFrom(
-          other,
-          signals.filter(({ name }) => !names.has(name)),
-          wanted,
-        )
-      }),
-    ]
+    const answers = [answerFrom(view, stored, wanted), ...live]
     const facts = answers.flatMap((answer) => answer.facts)
-    const roles = (): string[] => unique(signalsIn(view, {}, known?.id).map((each) => each.role)).sort()
+    const roles = (): string[] => unique(signalsIn(view, {}, id).map((each) => each.role)).sort()
     return {
       notes: facts.length
         ? answers.flatMap(({ notes }) => notes)

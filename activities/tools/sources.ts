@@ -6,11 +6,13 @@ import type { LogRecord, SpanRecord } from '../../schemas/telemetry.js'
 export interface SourceQuery extends TimeRange {
   environment: string
   entity?: Pick<Entity, 'name' | 'namespace' | 'kind'>
+  /** In lower case. A line, or a metric's name, must hold them all. */
+  words: readonly string[]
+  /** Says what was left out of the answer. */
+  degrade(message: string): void
 }
 
 export interface LogQuery extends SourceQuery {
-  /** In lower case. A line must hold them all. */
-  words: string[]
   limit: number
 }
 
@@ -21,7 +23,6 @@ export type SourceLine = LogRecord & { template: string }
  * throws an EnvironmentError if it is down.
  */
 export interface Source {
-  name: string
   /** Set if it serves only this environment. */
   environment?: string
   /** At most `limit` of the lines, the latest of them, oldest first. */

@@ -4,7 +4,7 @@ import type { Config } from '../../schemas/config/config.js'
 import type { Evidence } from '../../schemas/diagnosis.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
-import type { Source } from './sources.js'
+import type { Source, SourceQuery } from './sources.js'
 import type { View } from './view.js'
 
 /** No result holds more facts than this, so a tool need not word more. */
@@ -22,6 +22,8 @@ export interface ToolDependencies {
 export interface ToolContext extends Pick<ToolDependencies, 'store' | 'config'> {
   scope: Scope
   view(): Promise<View>
+  /** A query to the sources about the scope. They may know a service that the store does not. */
+  queryAbout(service?: string, text?: string): Promise<SourceQuery>
   /** The answer of each source of this environment that has one. A source that fails is named in `degraded`. */
   fromSources<Answer>(ask: (source: Source) => Promise<Answer> | undefined): Promise<Answer[]>
 }

@@ -12,7 +12,7 @@ import { searchLogs } from './logs.js'
 import { resultOf } from './result.js'
 import { getSeries } from './series.js'
 import { runSop } from './sop.js'
-import type { Tool, ToolContext, ToolDependencies } from './tool.js'
+import { type Tool, type ToolContext, type ToolDependencies, wordsOf } from './tool.js'
 import { getTrace } from './trace.js'
 import { Views } from './views.js'
 
@@ -77,6 +77,11 @@ export function createToolbox(dependencies: ToolDependencies): Toolbox {
     const serving = sources.filter((source) => (source.environment ?? scope.environment) === scope.environment)
     return {
       ...{ store, config, scope, view: () => views.of(scope, isMoved) },
+      async queryAbout(service, text) {
+        const unknown = service ? ({ name: service, namespace: '', kind: 'workload' } as const) : undefined
+        const entity = (service && (await views.of(scope, isMoved)).find(service)) || unknown
+        return { ...scope, entity, words: wordsOf(text), degrade: (message) => degraded.add(message) }
+      },
       async fromSources(ask) {
         const answers = serving.map(async (source) => {
           try {

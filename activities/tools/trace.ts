@@ -152,7 +152,7 @@ async function exampleFor(service: string, context: ToolContext): Promise<string
   const view = await context.view()
   const entity = view.find(service)
   const [stored] = entity ? examplesOf(view, entity.id) : []
-  const query = { ...context.scope, entity: entity ?? ({ name: service, namespace: '', kind: 'workload' } as const) }
+  const query = await context.queryAbout(service)
   const found = stored ?? (await context.fromSources((source) => source.exampleTrace?.(query))).find(Boolean)
   if (!found) throw new InputError(`no trace through ${view.resolve(service).id} is known in this range`)
   return found
@@ -187,7 +187,8 @@ export const getTrace = defineTool({
     const id = traceId ?? (service && (await exampleFor(service, context)))
     if (!id) throw new InputError('give a traceId or a service')
     const view = await context.view()
-    const answers = await context.fromSources((source) => source.trace?.(id, context.scope))
+    const query = await context.queryAbout()
+    const answers = await context.fromSources((source) => source.trace?.(id, query))
     const spans = best(answers, ({ length }) => length) ?? []
     return spans.length > 0 ? explain(view, spans) : mentionsOf(view, id)
   },

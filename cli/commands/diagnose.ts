@@ -7,6 +7,7 @@ import { configFor, parseWith, type RecordingFlags, takeRecording } from '../../
 import type { Query } from '../../offline/queries.js'
 import type { Config } from '../../schemas/config/config.js'
 import { NamespaceName } from '../../schemas/config/kubernetes.js'
+import { type SourceName, SourceUrl } from '../../schemas/config/sources.js'
 import { InputError } from '../../schemas/errors.js'
 import { present } from '../present.js'
 
@@ -18,9 +19,18 @@ interface Flags extends RecordingFlags {
   environment?: string
   showPrompts?: boolean
   kubernetes?: boolean
-  namespace?: string[]
   context?: string
 }
+
+const SOURCES: Record<SourceName, string> = {
+  prometheus: 'read metrics from this Prometheus, Thanos, Mimir or VictoriaMetrics',
+  loki: 'read logs from this Loki',
+  jaeger: "read traces from this Jaeger's query service",
+  tempo: 'read traces from this Tempo',
+}
+const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[]
+/** What is asked of servers when no range is given. */
+const RECENT_MS = 15 * 60_000
 
 /** What --show-prompts puts in place of the models. */
 type DryRun = { config: Config; ask: Ask }
@@ -31,7 +41,7 @@ async function dryRun(flags: Flags): Promise<DryRun> {
   return { config, ask: showPrompts(config, flags.json) }
 }
 
-async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: Recording) => Query[]> {
+async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording?: Recording) => Query[]> {
   const { from, to, ask, queries } = flags
   const config = dry?.config ?? configFor(flags)
   const { input } = config
@@ -45,7 +55,9 @@ async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: Record
   )
   if (from === undefined && to === undefined) {
     const { SNAPSHOT_REACH_MS } = await import('../../importers/kubernetes/snapshot.js')
-    return ({ cluster }) => {
+    return (recording) => {
+      if (!recording) return [{ fromMs: Date.now() - RECENT_MS, toMs: Date.now() }]
+      const { cluster } = recording
       if (!cluster) throw noRange
       return [{ fromMs: cluster.state.atMs - SNAPSHOT_REACH_MS, toMs: cluster.state.atMs }]
     }
@@ -55,11 +67,25 @@ async function queriesOf(flags: Flags, dry?: DryRun): Promise<(recording: Record
   return () => [range]
 }
 
+/** Servers are read if a flag names one, or if the configuration does and there is nothing else to read. */
+function readsServers(paths: string[], flags: Flags): boolean {
+  if (SOURCE_NAMES.some((name) => flags[name])) return true
+  return paths.length === 0 && !flags.kubernetes && SOURCE_NAMES.some((name) => configFor(flags).sources[name].url)
+}
+
+function spanOf(queries: readonly Query[]): Query {
+  const fromMs = Math.min(...queries.map((query) => query.fromMs))
+  return { fromMs, toMs: Math.max(...queries.map((query) => query.toMs)) }
+}
+
 async function liveSnapshot(paths: string[], flags: Flags): Promise<Snapshot | undefined> {
   const { kubernetes, namespace, context } = flags
   if (!kubernetes) {
-    if (namespace || context) throw new InputError('--namespace and --context need --kubernetes')
-    if (!paths.length) throw new InputError("missing required argument 'path'; give files or folders, or --kubernetes")
+    const isLive = readsServers(paths, flags)
+    if (context || (namespace && !isLive)) throw new InputError('--namespace and --context need --kubernetes')
+    if (!paths.length && !isLive) {
+      throw new InputError("missing required argument 'path'; give files or folders, --prometheus URL or --kubernetes")
+    }
     return undefined
   }
   const config = configFor(flags)
@@ -75,7 +101,7 @@ export function register(program: Command): void {
   const ask = new Option('--ask <question>', 'the range in words: "what broke between 14:00 and 14:30 yesterday?"')
   const command = program
     .command('diagnose')
-    .description('explain a time range of a recording, or a Kubernetes cluster')
+    .description('explain a time range of a recording, of Prometheus, Loki and Jaeger, or a Kubernetes cluster')
     .option('--from <time>', 'the start of the range: ISO 8601 or seconds since the epoch')
     .option('--to <time>', 'the end of the range; no later data is used')
     .addOption(ask.conflicts(['from', 'to', 'queries']))
@@ -96,10 +122,12 @@ export function register(program: Command): void {
     .option('--context <name>', "the kubeconfig's context (default: the current one)")
     .option('--environment <name>', 'which one to explain (default: the one in the worst state)')
     .addOption(new Option('--show-prompts', 'print what would be sent to a model, and send nothing').conflicts('html'))
+  for (const name of SOURCE_NAMES) command.option(`--${name} <url>`, SOURCES[name], parseWith(SourceUrl))
   takeRecording(command, '[path...]').action(async (paths: string[], flags: Flags) => {
     const snapshot = await liveSnapshot(paths, flags)
     const dry = flags.showPrompts ? await dryRun(flags) : undefined
     const queriesFor = await queriesOf(flags, dry)
+    const ofServers = readsServers(paths, flags) ? queriesFor() : undefined
     const { analyse } = await import('../../offline/analyse.js')
     const { diagnoseQueries } = await import('../../offline/diagnose.js')
     const diagnoses = await analyse(
@@ -107,10 +135,10 @@ export function register(program: Command): void {
       flags,
       async (analysis) => {
         const explaining = { ...analysis, ...dry, keptPath: flags.store }
-        const found = await diagnoseQueries(explaining, queriesFor(analysis.recording), flags.environment)
+        const found = await diagnoseQueries(explaining, ofServers ?? queriesFor(analysis.recording), flags.environment)
         return dry ? [] : found
       },
-      snapshot,
+      { snapshot, fetch: ofServers && spanOf(ofServers) },
     )
     if (dry) warn('nothing was sent. Where a prompt quotes an expert, the reply is a stand-in')
     else await present(diagnoses, flags)

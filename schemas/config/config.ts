@@ -7,6 +7,7 @@ import { inputConfig } from './input.js'
 import { kubernetesConfig } from './kubernetes.js'
 import { liveConfig } from './live.js'
 import { modelConfig } from './model.js'
+import { sourcesConfig } from './sources.js'
 import { storeConfig } from './store.js'
 
 /** Strict at every level: a misspelt key is an error, never a silent default. */
@@ -16,6 +17,7 @@ export const Config = z.strictObject({
   ...clusterConfig,
   ...liveConfig,
   ...kubernetesConfig,
+  ...sourcesConfig,
   ...storeConfig,
   ...consoleConfig,
   ...alertsConfig,

@@ -6,6 +6,8 @@ import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
 import { permissionsOf } from '../../console/tokens.js'
+import { liveSources } from '../../importers/sources/live.js'
+import { mcpRoute } from '../../mcp/route.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { eventRoutes } from '../../streams/ingest/http/events.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
@@ -40,6 +42,7 @@ export function consoleRole(listening: Listening, log: Logger): Role {
         healthRoutes(metricsOf({ kafka, pipeline, store, readiness })),
         pageRoutes(context),
         apiRoutes(context),
+        mcpRoute({ store, config, sources: liveSources(config) }),
         eventRoutes(accept, store),
         alertsPlugin({ pipeline, kafka, store }),
       ],

@@ -10,7 +10,7 @@ import { readWriteRequest, type TimeSeries } from './write-request.js'
 
 const MAX_LABEL_CHARACTERS = 16_384
 
-function recordsOf(
+export function recordsOf(
   { labels, samples }: TimeSeries,
   name: string,
   kindOfSamples: MetricRecord['kind'],

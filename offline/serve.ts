@@ -1,0 +1,27 @@
+import { SNAPSHOT_REACH_MS } from '../importers/kubernetes/snapshot.js'
+import { recordingSource } from '../importers/sources/files.js'
+import type { Served } from '../mcp/scope.js'
+import { Config } from '../schemas/config/config.js'
+import { analyse } from './analyse.js'
+import { diagnoseQueries } from './diagnose.js'
+import type { RecordingFlags } from './options.js'
+import { replayOffline } from './replay.js'
+
+/** Replays files by rule, and keeps their telemetry and incidents open while `serve` runs. */
+export async function serveFiles(
+  paths: string[],
+  flags: RecordingFlags,
+  serve: (served: Served) => Promise<void>,
+): Promise<void> {
+  await analyse(paths, flags, async (opened) => {
+    const analysis = { ...opened, config: { ...opened.config, model: Config.parse({}).model } }
+    const { store, config, recording, progress } = analysis
+    const found = await replayOffline(analysis)
+    const atMs = recording.cluster?.state.atMs
+    // A snapshot alone is too short for the sentinel.
+    if (atMs && found.length === 0) await diagnoseQueries(analysis, [{ fromMs: atMs - SNAPSHOT_REACH_MS, toMs: atMs }])
+    progress.clear()
+    await serve({ store, config, sources: [recordingSource(recording)], extent: recording })
+    return []
+  })
+}
