@@ -75,6 +75,8 @@ const IngressBackend = section({
   service: z.object({ name: text, port: section({ number: z.number().optional(), name: text }) }).optional(),
 })
 
+const balancer = section({ loadBalancer: section({ ingress: list(z.object({ ip: text, hostname: text })) }) })
+
 const Involved = z.object({ kind: text, name: text, namespace: text, uid: text, fieldPath: text })
 
 export const ClusterObject = z.discriminatedUnion('kind', [
@@ -107,9 +109,12 @@ export const ClusterObject = z.discriminatedUnion('kind', [
     spec: section({
       type: z.string().default('ClusterIP'),
       clusterIP: text,
+      externalName: text,
+      internalTrafficPolicy: text,
       selector: Labels,
       ports: list(z.object({ name: text, port: z.number(), targetPort: Port.optional(), protocol, appProtocol: text })),
     }),
+    status: balancer,
   }),
   object('Endpoints', { subsets: list(z.object({ addresses: list(z.object({ ip: text })) })) }),
   object('EndpointSlice', {
@@ -126,13 +131,17 @@ export const ClusterObject = z.discriminatedUnion('kind', [
   }),
   object('Ingress', {
     spec: section({
+      ingressClassName: text,
       defaultBackend: IngressBackend,
       rules: list(
         z.object({ host: text, http: section({ paths: list(z.object({ path: text, backend: IngressBackend })) }) }),
       ),
     }),
+    status: balancer,
   }),
+  object('IngressClass', {}),
   object('HTTPRoute', {
+    status: section({ parents: list(z.object({ conditions })) }),
     spec: section({
       rules: list(
         z.object({

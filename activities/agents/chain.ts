@@ -9,9 +9,13 @@ export function causalChain(cause: Cause, caseFile: CaseFile): ChainLink[] {
   const graph = new CallGraph(caseFile.calls)
   const origin = blamed(cause)
   const reached = graph.dependentsOf(origin)
-  const impact = cited(caseFile, caseFile.impact).find(
-    (item) => blamed(item) === origin || reached.has(blamed(item)) || !graph.has(origin),
-  )
+  const harms = cited(caseFile, caseFile.impact)
+  // What was measured says more than a cluster's list of affected workloads.
+  const impact =
+    harms.find(
+      (item) =>
+        item.role !== 'cluster-fault' && (blamed(item) === origin || reached.has(blamed(item)) || !graph.has(origin)),
+    ) ?? harms.find((item) => blamed(item) === origin)
   // Callers show the kind of trouble that users met, or else the kind that the cause itself shows.
   const passedOn =
     cited(caseFile, [impact?.id ?? '', ...cause.evidence])

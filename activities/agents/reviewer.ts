@@ -44,7 +44,7 @@ function summarize(causes: readonly Cause[], caseFile: CaseFile): string {
   }
   const separate = others.filter((cause) => cause.confidence >= SURE)
   const also = separate.length > 0 ? ` Separately, ${separate.map(name).join(' and ')}.` : ''
-  return `${first.type.replace(/^(cpu|.)/, (start) => start.toUpperCase())} in ${blamed(first)}: ${fact}.${also}`
+  return `${first.type.replace(/^(cpu|.)/, (start) => start.toUpperCase())} in ${blamed(first)}: ${fact}${/\.$|”$/.test(fact ?? '') ? '' : '.'}${also}`
 }
 
 /** The Reviewer: checks the three experts' findings against the evidence, and writes the verdict. */

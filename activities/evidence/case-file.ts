@@ -157,7 +157,7 @@ export function buildCaseFile(scope: Scope, telemetry: Telemetry): CaseFile {
   const harm = [...kinds.values()].flatMap((same) => same.slice(0, 1)).slice(0, MAX_IMPACT)
   const impact = harm.flatMap(({ entity, deviation }) => {
     const holder = holderOf(chosen.find(({ id }) => id === entity) ?? { id: entity, findings: [] }, topology)
-    return builder.cite(deviation, holder, { chart: true }).slice(0, 1)
+    return builder.citeHarm(deviation, holder)
   })
   const [worst] = harm
   const teams = unique(

@@ -61,6 +61,21 @@ export class EvidenceBuilder {
     return ids
   }
 
+  /** Gives the id of what it does to others. A fault of the cluster that reaches no other workload has none. */
+  citeHarm(deviation: Deviation, holder: Holder): string[] {
+    const [id] = this.cite(deviation, holder, { chart: true })
+    const { fault } = deviation.latest
+    const cause = this.evidence.find((item) => item.id === id)
+    if (!fault || !cause) return id ? [id] : []
+    if (!fault.affected.length) return []
+    const some = fault.affected.slice(0, MAX_FACTS).map(({ name, text }) => `${name} (${text})`)
+    const more = fault.affected.length - some.length
+    const text = `it affects ${some.join(', ')}${more ? ` and ${more} more` : ''}`
+    const harm = { ...cause, id: `e${this.evidence.length + 1}`, text, signal: `${fault.reason}: affected workloads` }
+    this.evidence.push(harm)
+    return [harm.id]
+  }
+
   private pointsOf({ signal, stretch }: Deviation): Evidence['points'] {
     const readings = this.history.readings(signal)
     const onset = readings.findIndex((reading) => reading.startMs === stretch[0]?.startMs)

@@ -1,17 +1,24 @@
 import { matchesWildcard } from '../../analysis/wildcard.js'
-import type { Family } from '../../schemas/diagnosis.js'
+import { blamed, type Family } from '../../schemas/diagnosis.js'
 import type { Sop } from '../../schemas/sop.js'
 import type { FlowSuspect, Work } from '../../schemas/sop-flow.js'
 import { runCheck, type Telemetry } from '../tools/check.js'
 import { fillIn } from './advice.js'
-import { ancestorsOf, type Library } from './library.js'
+import { ancestorsOf, type Library, shipped } from './library.js'
 
 /** A team's own SOP outranks any shipped one. */
 const OWN_SPECIFICITY = 10
 
-export function fits({ family, components, when }: Sop, likely: Family, telemetry: Telemetry): boolean {
+/** The shipped SOPs for a family are about a process that runs, and would mislead about a pod that cannot be scheduled. */
+function isSuperseded(sop: Sop, { suspect, evidence }: Telemetry): boolean {
+  const lead = evidence.find((item) => blamed(item) === suspect)
+  return lead?.role === 'cluster-fault' && shipped().sops.includes(sop)
+}
+
+export function fits(sop: Sop, likely: Family, telemetry: Telemetry): boolean {
+  const { family, components, when } = sop
   return (
-    (family === undefined || family === likely) &&
+    (family === undefined || (family === likely && !isSuperseded(sop, telemetry))) &&
     (!components?.length || components.some((pattern) => matchesWildcard(pattern, telemetry.suspect))) &&
     (!when?.length || when.some((check) => runCheck(check, telemetry).outcome === 'found'))
   )

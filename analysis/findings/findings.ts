@@ -1,3 +1,4 @@
+import { SURE } from '../../schemas/diagnosis.js'
 import { entry, groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Scan } from '../deviations/scan.js'
@@ -30,7 +31,8 @@ const CLEAR_STRENGTH = 0.15
 
 function ruleFor(deviation: Deviation, context: Context): Rule {
   const { signal, direction, sample = '', latest } = deviation
-  if (latest.fault) return { ...latest.fault, rank: 100 }
+  // The audit's guess, such as an autoscaler at its limit, names the failure only if nothing measured does.
+  if (latest.fault) return { ...latest.fault, rank: latest.fault.confidence >= SURE ? 100 : 0.5 }
   const applies = ({ roles, says, when, direction: way = 'up' }: Rule): boolean =>
     way === direction &&
     roles?.includes(signal.role as Role) === true &&

@@ -8,6 +8,7 @@ import { checkControllerManager, checkScheduler, checkStaticPod } from './contro
 import { checkCrashes, checkEviction, checkInitContainers } from './crashes.js'
 import { type Finding, ofWorkload, type PodCheck } from './finding.js'
 import { checkImages } from './images.js'
+import { checkLoadBalancers } from './load-balancers.js'
 import { checkNetworkPolicies } from './network-policies.js'
 import { blameCommonNode, checkNodes, checkPodsNode, isDown } from './nodes.js'
 import { createdMs, hasEnded, isActive, msOf, type Pod, statusesOf, unreadySinceMs } from './objects.js'
@@ -43,6 +44,7 @@ const CLUSTER_CHECKS: ((cluster: Cluster) => Finding[])[] = [
   checkServices,
   checkAddresses,
   checkRoutes,
+  checkLoadBalancers,
   checkNetworkPolicies,
   checkReplicas,
   checkRollouts,

@@ -18,6 +18,8 @@ const TELLING: ComplaintKind[] = [
   'credentials',
   'read-only',
   'rbac',
+  'mesh',
+  'files',
   'disk',
   'heap',
   'certificate',

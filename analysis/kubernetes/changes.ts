@@ -4,6 +4,7 @@ import { resourceOf } from '../../schemas/resource.js'
 import type { EventRecord } from '../../schemas/telemetry.js'
 import { unique } from '../collections.js'
 import type { Cluster } from './cluster.js'
+import { configMapReferences } from './config-maps.js'
 import { spellList } from './finding.js'
 import { type Controller, conditionOf, containersOf, createdMs, msOf, revisionOf } from './objects.js'
 import { spellLabels } from './selectors.js'
@@ -104,15 +105,7 @@ export function pastRollouts(cluster: Cluster): Change[] {
 function usersOf({ metadata: { name, namespace } }: ObjectOf<'ConfigMap'>, cluster: Cluster): Workload[] {
   return cluster
     .workloadsIn(namespace)
-    .filter(
-      ({ spec }) =>
-        spec.volumes.some(({ configMap }) => configMap?.name === name) ||
-        containersOf(spec).some(
-          ({ env, envFrom }) =>
-            envFrom.some(({ configMapRef }) => configMapRef?.name === name) ||
-            env.some(({ valueFrom }) => valueFrom?.configMapKeyRef?.name === name),
-        ),
-    )
+    .filter(({ spec }) => configMapReferences(spec).some((reference) => reference.name === name))
 }
 
 const serviceSettings = ({ spec }: ObjectOf<'Service'>): Labels => ({

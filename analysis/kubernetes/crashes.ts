@@ -1,5 +1,6 @@
 import type { ContainerStatus } from '../../schemas/cluster-pod.js'
 import type { Cluster } from './cluster.js'
+import { editedConfig } from './config-maps.js'
 import { fact, kubectl, ofNode, type PodCheck, type PodFinding, quote, spellDuration, undoStep } from './finding.js'
 import { declaredPortConflict, explainFailure } from './log-causes.js'
 import { complaintsOf, logFact } from './logs.js'
@@ -63,7 +64,8 @@ function crash(status: ContainerStatus, isInit: boolean, pod: Pod, workload: Wor
       nextSteps: [...explained.nextSteps, readLog],
     }
   }
-  const nextSteps = [readLog, ...undoStep(workload)]
+  const edited = editedConfig(workload, cluster)
+  const nextSteps = [readLog, ...edited.nextSteps, ...undoStep(workload)]
   if (ended && !status.ready && [0, 126, 127].includes(ended.exitCode) && command) {
     return {
       reason: 'bad-command',
@@ -73,7 +75,7 @@ function crash(status: ContainerStatus, isInit: boolean, pod: Pod, workload: Wor
     }
   }
   const errors = complaintsOf(workload, cluster).slice(0, 1).map(logFact)
-  const facts = [exited, ...errors, ...(isInit ? runs : [])]
+  const facts = [exited, ...errors, ...edited.facts, ...(isInit ? runs : [])]
   return {
     reason: isInit ? 'init-container' : 'crash-loop',
     confidence: Math.min(0.8, certainty),

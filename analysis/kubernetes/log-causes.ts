@@ -1,6 +1,7 @@
 import { best, sumOf } from '../collections.js'
 import { addressesOf, calleesOf, variablesOf } from './addresses.js'
 import type { Cluster } from './cluster.js'
+import { editedConfig } from './config-maps.js'
 import { checkDnsSettings } from './dns.js'
 import { type Fact, fact, kubectl, ofWorkload, type PodFinding, spellList } from './finding.js'
 import { type Complaint, type ComplaintKind, complaintsOf, logFact } from './logs.js'
@@ -168,6 +169,31 @@ const EXPLANATIONS: Partial<Record<ComplaintKind, Explain>> = {
     ({ namespace, spec }) =>
       `Bind a Role with that verb. See what it has: kubectl -n ${namespace} auth can-i --list --as=system:serviceaccount:${namespace}:${spec.serviceAccountName}`,
   ),
+  mesh: own(
+    'mesh-denied',
+    () => 'Allow the call in the AuthorizationPolicy of its callee: kubectl get authorizationpolicies -A',
+  ),
+  platform: own(
+    'wrong-platform',
+    () => "Build the image for the nodes' architecture: kubectl get nodes -L kubernetes.io/arch",
+    ({ object, spec }) => [
+      fact(object, 'image', `uses the image ${spellList(spec.containers.map(({ image }) => image))}`),
+    ],
+  ),
+  files: own(
+    'files-exhausted',
+    ({ object }) =>
+      `Look for connections or files that it never closes: ${kubectl('exec', object, '-- ls -l /proc/1/fd')}`,
+  ),
+  config: (complaint, cluster) => ({
+    reason: 'invalid-config',
+    confidence: 0.88,
+    facts: [logFact(complaint), ...editedConfig(complaint.workload, cluster).facts],
+    nextSteps: [
+      ...editedConfig(complaint.workload, cluster).nextSteps,
+      `Correct the setting or argument that the line names: ${kubectl('edit', complaint.workload.object)}`,
+    ],
+  }),
   port: own(
     'port-conflict',
     ({ object }) => `Give each container a port of its own: ${kubectl('edit', object)}`,

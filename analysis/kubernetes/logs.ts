@@ -15,6 +15,9 @@ const WORDINGS = {
     /Access denied for user|password authentication failed|\bNOAUTH\b|\bWRONGPASS\b|ACCESS_REFUSED|Login failed for user|SaslAuthenticationException|Mongo\w*(Error|Exception):? .{0,40}[Aa]uthenticat/,
   'read-only': /--(super-)?read-only option|READONLY You can't write|in a read-only transaction/,
   rbac: /User \\?"system:serviceaccount:[^"]+" cannot \w+/,
+  mesh: /RBAC: access denied|rbac_access_denied/,
+  platform: /exec format error/,
+  files: /too many open files|\bEMFILE\b/i,
   port: /address (already )?in use|EADDRINUSE|port \d+ (was|is) already in use/i,
   disk: /no space left on device|ENOSPC|disk quota exceeded/i,
   heap: /OutOfMemoryError|heap out of memory|\bMemoryError\b|OutOfMemoryException/,
@@ -29,6 +32,8 @@ const WORDINGS = {
     /connection refused|ECONNREFUSED|Communications link failure|UnableToConnect|No (servers|instances) available for|no healthy upstream|no route to host|Can't connect to/i,
   'connect-timeout': /dial tcp \S+ i\/o timeout|connect(ion)? timed out|ConnectTimeout|ETIMEDOUT/i,
   timeout: /DeadlineExceeded|DEADLINE_EXCEEDED|Read timed out|upstream (request timeout|timed out)/,
+  config:
+    /\[emerg\]|yaml: (line \d+|unmarshal)|(Scanner|Parser)(Exception|Error)|FATAL CONFIG FILE ERROR|(fail(ed|ure)?|unable|error|cannot|could not)( to| while)? (load|pars|read|validat)\w* (the )?config|invalid configuration|unknown (flag|option)|flag provided but not defined|unrecognized (option|arguments)/i,
   error:
     /\b(ERROR|FATAL|SEVERE)\b|"(level|severity)": ?"(error|fatal)"|level=(error|fatal)|^panic: |\w(Exception|Error): /,
 }

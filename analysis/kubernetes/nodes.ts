@@ -32,6 +32,15 @@ const BAD_WHEN_TRUE: [type: string, reason: Reason, step: (node: string) => stri
     'node-pid-pressure',
     (node) => `Find what leaks processes on ${node}: ps -eo nlwp,pid,cmd --sort=-nlwp`,
   ],
+  // The conditions of node-problem-detector.
+  [
+    'ReadonlyFilesystem',
+    'node-disk-pressure',
+    (node) => `Check the disks of ${node}: dmesg | grep -i 'remount\\|I/O error'`,
+  ],
+  ['KernelDeadlock', 'node-runtime', runtimeStep],
+  ['ContainerRuntimeUnhealthy', 'node-runtime', runtimeStep],
+  ['KubeletUnhealthy', 'node-runtime', runtimeStep],
 ]
 
 export const isDown = (node: Node): boolean => (conditionOf(node, 'Ready')?.status ?? 'True') !== 'True'

@@ -1,9 +1,11 @@
 import { unique } from '../collections.js'
-import { addressesTo } from './addresses.js'
+import { addressesTo, callersOf } from './addresses.js'
 import type { Cluster } from './cluster.js'
+import { isClusterDns } from './dns.js'
 import { eventFact, type Finding, fact, kubectl, ofWorkload, quote } from './finding.js'
 import { complaintsAbout, logFact } from './logs.js'
 import { conditionOf, MINUTE, msOf, updatedMs } from './objects.js'
+import { spellLabels } from './selectors.js'
 import type { Workload } from './workloads.js'
 
 const JUST_SCALED_MS = 15 * MINUTE
@@ -34,12 +36,14 @@ function checkZero(workload: Workload, cluster: Cluster): Finding[] {
   const [complaint] = complaintsAbout(services, cluster, event && msOf(event.firstTimestamp))
   const addresses = services.flatMap((service) => addressesTo(service, cluster))
   const [address] = addresses
-  if (!isRecent && !complaint && !address) return []
+  // Every pod calls the cluster's DNS.
+  const isNeeded = address !== undefined || isClusterDns(workload)
+  if (!isRecent && !complaint && !isNeeded) return []
   return [
     {
       subject: ofWorkload(workload),
       reason: 'scaled-to-zero',
-      confidence: complaint ? 0.95 : isRecent && address ? 0.9 : 0.72,
+      confidence: complaint ? 0.95 : isRecent && isNeeded ? 0.9 : 0.72,
       facts: [
         fact(object, 'spec.replicas', 'has replicas 0'),
         ...(event ? [eventFact(object, event)] : []),
@@ -53,7 +57,33 @@ function checkZero(workload: Workload, cluster: Cluster): Finding[] {
       ],
       sinceMs: msOf(event?.lastTimestamp) || updatedMs(object),
       victims: unique([workload, ...addresses.map(({ caller }) => caller), ...(complaint ? [complaint.workload] : [])]),
-      isOutage: Boolean(complaint ?? address),
+      isOutage: isNeeded || complaint !== undefined,
+    },
+  ]
+}
+
+/** A DaemonSet that no node matches has no pods and no warning. That is often meant, so it counts only if it is called. */
+function checkEmptyDaemonSet(workload: Workload, cluster: Cluster): Finding[] {
+  const { object, desired, spec, pods } = workload
+  if (object.kind !== 'DaemonSet' || desired > 0 || pods.length) return []
+  const services = cluster.servicesOf(workload).filter((each) => !cluster.backendOf(each)?.ready)
+  const [callers, complaints] = [callersOf(services, cluster), complaintsAbout(services, cluster)]
+  if (!callers.length && !complaints.length) return []
+  const selector = spellLabels(spec.nodeSelector)
+  const field = selector ? 'nodeSelector' : 'affinity.nodeAffinity'
+  return [
+    {
+      subject: ofWorkload(workload),
+      reason: selector ? 'node-selector' : 'node-affinity',
+      confidence: complaints.length ? 0.9 : 0.72,
+      facts: [
+        fact(object, field, `has no pods, as no node that it tolerates matches its ${field} ${selector}`.trim()),
+        ...complaints.slice(0, 1).map(logFact),
+      ],
+      nextSteps: [`Correct ${field}, or label the nodes: ${kubectl('edit', object)}`],
+      sinceMs: updatedMs(object),
+      victims: unique([workload, ...callers]),
+      isOutage: true,
     },
   ]
 }
@@ -92,7 +122,11 @@ function checkAutoscalers(cluster: Cluster): Finding[] {
   })
 }
 
-/** Workloads that were scaled to nothing, and autoscalers that cannot do their job. */
+/** Workloads that want no pods, and autoscalers that cannot do their job. */
 export function checkReplicas(cluster: Cluster): Finding[] {
-  return [...cluster.workloads.flatMap((workload) => checkZero(workload, cluster)), ...checkAutoscalers(cluster)]
+  const empty = cluster.workloads.flatMap((each) => [
+    ...checkZero(each, cluster),
+    ...checkEmptyDaemonSet(each, cluster),
+  ])
+  return [...empty, ...checkAutoscalers(cluster)]
 }

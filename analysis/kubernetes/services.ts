@@ -2,6 +2,7 @@ import type { PodSpec } from '../../schemas/cluster-pod.js'
 import { best, unique } from '../collections.js'
 import { addressesTo, callersOf } from './addresses.js'
 import type { Cluster } from './cluster.js'
+import { checkExternalName, checkLocalTraffic, checkStrangers, type ServiceVerdict } from './endpoints.js'
 import { type Fact, type Finding, fact, kubectl, ofWorkload } from './finding.js'
 import { complaintsAbout, logFact } from './logs.js'
 import { isNearly, stemOf } from './names.js'
@@ -55,8 +56,6 @@ function meshMismatch(
     : undefined
 }
 
-type Verdict = Pick<Finding, 'reason' | 'confidence' | 'facts' | 'nextSteps'> & { workload?: Workload }
-
 /** The workload that a Service is evidently meant for, and whether that is beyond doubt. */
 function intendedBy(service: Service, cluster: Cluster): { workload: Workload; isSure: boolean } | undefined {
   const { metadata, spec } = service
@@ -74,7 +73,7 @@ function intendedBy(service: Service, cluster: Cluster): { workload: Workload; i
   return { workload, isSure: likeness(workload) >= 1 && spec.type !== 'ClusterIP' }
 }
 
-function checkSelector(service: Service, isCalled: boolean, cluster: Cluster): Verdict | undefined {
+function checkSelector(service: Service, isCalled: boolean, cluster: Cluster): ServiceVerdict | undefined {
   const backends = cluster.backendsOf(service)
   const selector = spellLabels(service.spec.selector)
   const { name, namespace } = service.metadata
@@ -120,7 +119,7 @@ function checkSelector(service: Service, isCalled: boolean, cluster: Cluster): V
   }
 }
 
-function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): Verdict | undefined {
+function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): ServiceVerdict | undefined {
   const workload = cluster.backendOf(service)
   if (!workload?.ready) return undefined
   const { spec } = workload.pods.find(isReady) ?? workload
@@ -167,9 +166,8 @@ function checkPorts(service: Service, isCalled: boolean, cluster: Cluster): Verd
 }
 
 /** A Service without a selector, whose endpoints somebody has to list. */
-function checkManualEndpoints(service: Service, isCalled: boolean, cluster: Cluster): Verdict | undefined {
+function checkManualEndpoints(service: Service, isCalled: boolean, cluster: Cluster): ServiceVerdict | undefined {
   const { name, namespace } = service.metadata
-
   const isKnown = cluster.knows('EndpointSlice', namespace) || cluster.knows('Endpoints', namespace)
   const workload = cluster.workloadNamed(name, namespace)
   if (hasEndpoints(service, cluster) || !isKnown || !(isCalled || workload)) return undefined
@@ -183,14 +181,27 @@ function checkManualEndpoints(service: Service, isCalled: boolean, cluster: Clus
   }
 }
 
+function verdictOn(
+  service: Service,
+  callers: Workload[],
+  isCalled: boolean,
+  cluster: Cluster,
+): ServiceVerdict | undefined {
+  if (service.spec.type === 'ExternalName') return checkExternalName(service, isCalled, cluster)
+  if (!Object.keys(service.spec.selector).length) return checkManualEndpoints(service, isCalled, cluster)
+  return (
+    checkSelector(service, isCalled, cluster) ??
+    checkStrangers(service, cluster) ??
+    checkPorts(service, isCalled, cluster) ??
+    checkLocalTraffic(service, callers, cluster)
+  )
+}
+
 function checkService(service: Service, cluster: Cluster): Finding[] {
-  if (service.spec.type === 'ExternalName') return []
   const callers = callersOf([service], cluster)
   const complaints = complaintsAbout([service], cluster)
   const isCalled = callers.length + complaints.length > 0
-  const verdict = Object.keys(service.spec.selector).length
-    ? (checkSelector(service, isCalled, cluster) ?? checkPorts(service, isCalled, cluster))
-    : checkManualEndpoints(service, isCalled, cluster)
+  const verdict = verdictOn(service, callers, isCalled, cluster)
   if (!verdict) return []
   const { workload, ...finding } = verdict
   return [

@@ -1,7 +1,8 @@
 import type { Cluster } from './cluster.js'
+import { configMapReferences } from './config-maps.js'
 import { eventFact, type Fact, fact, kubectl, type PodCheck, type PodFinding, quote, undoStep } from './finding.js'
 import { memoryKill } from './memory.js'
-import { containerNamed, containersOf, createdMs, MINUTE, type Pod, statusesOf } from './objects.js'
+import { containerNamed, createdMs, MINUTE, type Pod, statusesOf } from './objects.js'
 import { countCharge, quotaFinding, shortageIn } from './quotas.js'
 import type { Workload } from './workloads.js'
 
@@ -88,15 +89,8 @@ function missingReference(
 
 /** For a snapshot without events: a ConfigMap that a waiting pod needs, and that is not there. */
 function absentConfigMap(pod: Pod, cluster: Cluster): Failure | undefined {
-  const references = [
-    ...pod.spec.volumes.map(({ configMap }) => configMap),
-    ...containersOf(pod.spec).flatMap(({ env, envFrom }) => [
-      ...env.map(({ valueFrom }) => valueFrom?.configMapKeyRef),
-      ...envFrom.map(({ configMapRef }) => configMapRef),
-    ]),
-  ]
-  const absent = references.find(
-    (each) => each && !each.optional && cluster.lacks('ConfigMap', pod.metadata.namespace, each.name),
+  const absent = configMapReferences(pod.spec).find(
+    ({ name, optional }) => !optional && cluster.lacks('ConfigMap', pod.metadata.namespace, name),
   )
   if (!absent || pod.status.phase !== 'Pending' || cluster.knows('Event', pod.metadata.namespace)) return undefined
   return {

@@ -42,6 +42,7 @@ export const RESOURCES: ApiResource[] = [
     DestinationRule: 'destinationrules',
   }),
   ...resources('v1', false, { Node: 'nodes', Namespace: 'namespaces', PersistentVolume: 'persistentvolumes' }),
+  ...resources('networking.k8s.io/v1', false, { IngressClass: 'ingressclasses' }),
   ...resources('storage.k8s.io/v1', false, { StorageClass: 'storageclasses' }),
 ]
 

@@ -71,13 +71,13 @@ async function readPodLog({ head, lines }: Text, source: LogSource, intake: Inta
     }
   }
   intake.settings.service ??= source.source
+  intake.isSnapshot = true
   if (!source.previous && looksLikeLog(head)) await readLogText(tapped(), intake)
   else for await (const _ of tapped());
   tail.end()
   // The snapshot has used the lines that have no time.
   Object.assign(intake.skipped, { count: 0, examples: [] })
   intake.format = `log of ${source.source}'s pods`
-  intake.isSnapshot = true
 }
 
 /** Reads the file if it is part of a cluster's snapshot, and says whether it was. */

@@ -73,7 +73,8 @@ export class LogEntries {
       spanId,
     })
     const request = entry.request ?? requestInText(text)
-    if (!request) return
+    // The last lines of a snapshot's pods are too few for a baseline, and would pass for traces.
+    if (!request || intake.isSnapshot) return
     if (Number.isNaN(request.durationUs))
       intake.notes.add('it logs requests without durations, which give a failure rate and no latency')
     for (const span of requestSpans(request, resource, timeUs, this.requests++)) intake.add(span)

@@ -100,6 +100,21 @@ test.each<[string, Raw[], Record<string, string>?]>([
       }),
     ],
   ],
+  ['a LoadBalancer that nothing provisions', cart({ service: { spec: { type: 'LoadBalancer' } } })],
+  [
+    'a LoadBalancer that got its address after a failure',
+    [
+      ...cart({
+        service: { spec: { type: 'LoadBalancer' }, status: { loadBalancer: { ingress: [{ ip: '203.0.113.7' }] } } },
+      }),
+      event('Service/cart', 'SyncLoadBalancerFailed', 'timeout'),
+    ],
+  ],
+  [
+    "local traffic to a pod on the caller's node",
+    [...web(), ...cart({ service: { spec: { internalTrafficPolicy: 'Local' } } })],
+  ],
+  ['a DaemonSet for nodes that the cluster does not have', [object('DaemonSet', 'gpu-plugin')]],
   ['routes that are right', [...gateway('cart'), ingress('cart', 80)]],
   ["a database's log of refused clients", mysql, { db: "Access denied for user 'root'@'localhost'" }],
 ])('%s gives no fault', (_, objects, logs) => {

@@ -1,20 +1,6 @@
-import { describe, expect, test } from 'vitest'
-import { ClusterReport } from '../../schemas/cluster-report.js'
-import {
-  ago,
-  app,
-  crashing,
-  env,
-  event,
-  merged,
-  node,
-  object,
-  pending,
-  type Raw,
-  reportOn,
-  stateOf,
-  waiting,
-} from './objects.js'
+import { describe, test } from 'vitest'
+import { type Case, expectFault } from './expect-fault.js'
+import { ago, app, crashing, event, merged, node, object, pending, waiting } from './objects.js'
 import {
   CART_POD,
   cart,
@@ -22,14 +8,10 @@ import {
   claiming,
   condition,
   creating,
-  gateway,
-  ingress,
   job,
-  mysql,
   nearDb,
   OVER_QUOTA,
   pinned,
-  policy,
   probed,
   quota,
   refused,
@@ -42,8 +24,10 @@ import {
   web,
 } from './scenes.js'
 
-/** The one fault, something that its facts must quote, the cluster, and its logs. */
-type Case = [fault: string, quoted: string, objects: Raw[], logs?: Record<string, string>]
+const reconfigured = [
+  ...cart(crashing(), { spec: { volumes: [{ name: 'settings', configMap: { name: 'settings' } }] } }),
+  object('ConfigMap', 'settings', { metadata: { managedFields: [{ time: ago(120) }] } }),
+]
 
 const CASES: Record<string, Case[]> = {
   admission: [
@@ -263,6 +247,21 @@ const CASES: Record<string, Case[]> = {
   ],
   'probes and crashes': [
     [
+      'cart wrong-platform',
+      'registry.example/cart:1',
+      cart(crashing(255)),
+      { cart: 'exec /app/cart: exec format error' },
+    ],
+    [
+      'cart invalid-config',
+      'ConfigMap shop/settings was changed 2 min ago',
+      reconfigured,
+      { cart: 'nginx: [emerg] unknown directive "lisen"' },
+    ],
+    ['cart crash-loop', 'ConfigMap shop/settings was changed 2 min ago', reconfigured],
+    ['cart invalid-config', '--prot', cart(crashing(2)), { cart: 'Error: unknown flag: --prot' }],
+    ['cart files-exhausted', 'accept4', cart(), { cart: 'http: Accept error: accept4: too many open files' }],
+    [
       'cart readiness-probe',
       'port 9090, but the container declares port 8080',
       probed('readiness', { tcpSocket: { port: 9090 } }, unready),
@@ -325,108 +324,12 @@ const CASES: Record<string, Case[]> = {
     ],
     ['backup job-failed', 'BackoffLimitExceeded', [job('Complete', 7200), job('Failed', 600)]],
   ],
-  'reaching others': [
-    [
-      'cart service-selector',
-      'selects app=kart',
-      [...web(), ...cart({ service: { spec: { selector: { app: 'kart' } } } })],
-    ],
-    [
-      'cart service-selector',
-      'the pods of web',
-      [...web(), ...cart({ service: { spec: { selector: { app: 'web' } } } })],
-    ],
-    ['cart service-port', 'targetPort 8081', cart({ service: { spec: { ports: [{ port: 80, targetPort: 8081 }] } } })],
-    [
-      'cart service-port',
-      'protocol UDP',
-      cart({ service: { spec: { ports: [{ port: 80, targetPort: 8080, protocol: 'UDP' }] } } }),
-    ],
-    [
-      'cart service-port',
-      'has only port 80',
-      [...web('cart:8080'), ...cart({ service: { metadata: { managedFields: [{ time: ago(100) }] } } })],
-    ],
-    ['cart service-missing', 'has no Service', [...web(), ...cart({ service: false })]],
-    ['web wrong-address', 'CART_ADDR=carts:80', [...web('carts:80'), ...cart()]],
-    [
-      'web wrong-address',
-      'DB_HOST=db, but the Service db has only port 3306',
-      [...web('', { ...crashing(), container: env({ DB_HOST: 'db', DB_PORT: '3307' }) }), ...mysql],
-      { web: 'Communications link failure' },
-    ],
-    [
-      'web dns-failure',
-      'dnsPolicy Default',
-      [...web('cart:80', { spec: { dnsPolicy: 'Default' } }), ...cart()],
-      { web: 'getaddrinfo ENOTFOUND cart' },
-    ],
-    [
-      'coredns dns-failure',
-      'i/o timeout',
-      three({}),
-      Object.fromEntries(['cart', 'search', 'mail'].map((name) => [name, 'lookup db on 10.96.0.10:53: i/o timeout'])),
-    ],
-    [
-      'cart network-policy',
-      'web to reach cart on port 8080',
-      [
-        ...web(),
-        ...cart(),
-        policy({ podSelector: { matchLabels: { app: 'cart' } }, ingress: [{ ports: [{ port: 9090 }] }] }),
-      ],
-    ],
-    [
-      'web network-policy',
-      'port 53',
-      [
-        ...web(),
-        ...cart(),
-        policy({
-          podSelector: { matchLabels: { app: 'web' } },
-          policyTypes: ['Egress'],
-          egress: [{ ports: [{ port: 8080 }] }],
-        }),
-      ],
-    ],
-    ['cart wrong-address', 'Service carts, which does not exist', [...cart(), ingress('carts', 80)]],
-    ['cart wrong-address', 'port 81 of cart', [...cart(), ingress('cart', 81)]],
-    ['cart wrong-address', 'routes /api/cart to search', gateway('search')],
-    [
-      'cart fault-injection',
-      'with 503',
-      [
-        ...cart(),
-        object('VirtualService', 'cart', {
-          spec: { http: [{ fault: { abort: { httpStatus: 503 } }, route: [{ destination: { host: 'cart' } }] }] },
-        }),
-      ],
-    ],
-    ['cart scaled-to-zero', 'still sets CART_ADDR', [...web(), ...cart({ replicas: 0 })]],
-    [
-      'cart credentials-rejected',
-      'Access denied',
-      [...cart(crashing()), ...mysql],
-      { cart: "Access denied for user 'cart'@'10.0.0.9'" },
-    ],
-    [
-      'db connections-exhausted',
-      'Too many connections',
-      [...three(crashing()), ...mysql],
-      Object.fromEntries(['cart', 'search', 'mail'].map((name) => [name, 'SQLException: Too many connections'])),
-    ],
-    [
-      'db oom-killed',
-      'OOMKilled',
-      [
-        ...web('cart:80', crashing()),
-        ...cart(crashing(), { container: env({ DB_URL: 'mysql://db:80/shop' }) }),
-        ...app('db', crashing(137, 'OOMKilled')),
-      ],
-      { cart: 'connect ECONNREFUSED <ip>:80' },
-    ],
-  ],
   'nodes and the control plane': [
+    [
+      'worker-1 node-disk-pressure',
+      'ReadonlyFilesystem=True',
+      [node('worker-1', condition('ReadonlyFilesystem', 'True')), ...cart()],
+    ],
     [
       'worker-1 node-not-ready',
       'stopped posting',
@@ -475,13 +378,5 @@ const CASES: Record<string, Case[]> = {
 }
 
 describe.each(Object.entries(CASES))('%s', (_, cases) => {
-  test.each(cases)('%s: %s', (expected, quoted, objects, logs = {}) => {
-    const state = stateOf(objects, logs)
-    const report = ClusterReport.parse(reportOn(state))
-    expect(report.faults.map(({ component, reason }) => `${component} ${reason}`)).toEqual([expected])
-    const [fault] = report.faults
-    expect(fault?.confidence).toBeGreaterThanOrEqual(0.6)
-    expect(fault?.facts.map(({ text }) => text).join('\n')).toContain(quoted)
-    expect(fault?.nextSteps.length).toBeGreaterThan(0)
-  })
+  test.each(cases)('%s: %s', expectFault)
 })

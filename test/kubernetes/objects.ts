@@ -18,7 +18,7 @@ export function merged<Value>(base: Value, patch: unknown): Value {
   }
 }
 
-const CLUSTER_WIDE = ['Node', 'Namespace', 'PersistentVolume', 'StorageClass']
+const CLUSTER_WIDE = ['Node', 'Namespace', 'PersistentVolume', 'StorageClass', 'IngressClass']
 
 export function object(kind: string, name: string, rest: object = {}): Raw {
   const metadata = { name, ...(CLUSTER_WIDE.includes(kind) ? {} : { namespace: 'shop' }), creationTimestamp: ago(DAY) }

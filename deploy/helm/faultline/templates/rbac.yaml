@@ -16,6 +16,7 @@ metadata:
   labels: {{- include "faultline.labels" . | nindent 4 }}
 rules:
   - { apiGroups: [""], resources: [nodes, namespaces, persistentvolumes], verbs: [list, watch] }
+  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, watch] }
   - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch] }
   {{- if not $namespaces }}{{ include "faultline.namespacedRules" . | nindent 2 }}{{ end }}
 ---
