@@ -36,7 +36,11 @@ export function narrowingTo({ focus, within }: Scope): Narrowing | undefined {
   if (focus) return (whole) => ofIncident(whole, focus)
   if (!within) return undefined
   return ({ scan, topology }) => {
-    const inside = new Set(within.flatMap((id) => [id, ...topology.nodesOf(id)]))
-    return scan.deviations.filter(({ signal }) => inside.has(signal.entity))
+    const tenants = topology.tenants()
+    const needed = within.flatMap((id) => [id, ...topology.calls.dependenciesOf(id), ...(tenants.get(id) ?? [])])
+    const inside = new Set(needed.flatMap((id) => [id, ...topology.nodesOf(id)]))
+    const reaches = ({ latest }: Deviation): boolean =>
+      latest.fault?.affected.some(({ name }) => inside.has(name)) ?? false
+    return scan.deviations.filter((deviation) => inside.has(deviation.signal.entity) || reaches(deviation))
   }
 }

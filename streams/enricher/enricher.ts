@@ -12,12 +12,14 @@ import { isMuted } from '../sentinel/mutes.js'
 import { closingMs, evidenceOf } from './evidence.js'
 import { AlertInvestigations } from './investigations.js'
 import {
+  ALERT_LAG_MS,
   bestExplanation,
   type Candidate,
   type Explanation,
+  isConnected,
   isHeartbeat,
-  JOIN_SLACK_MS,
   ownExplanation,
+  wasOpen,
 } from './join.js'
 import { type Subject, Subjects } from './subject.js'
 
@@ -134,15 +136,20 @@ export class Enricher {
       round.evidence.push(evidence)
       progress.sentAsEvidence = true
     }
-    let explanation = bestExplanation(received, subject, await this.candidates(received, subject, round))
+    const nearby = await this.candidates(received, subject, round)
+    const open = nearby.filter(({ incident }) => wasOpen(received, incident))
+    let explanation = bestExplanation(subject, open)
     if (!explanation && !progress.enriched && nowMs < this.releaseAtMs(received)) return progress
+    // An investigation of its own would only repeat that of a connected incident.
+    const connected = progress.investigationId ? undefined : open.find(({ incident }) => isConnected(subject, incident))
+    explanation ??= connected && ownExplanation(subject, connected.incident.id, connected.diagnosis)
     if (!explanation) {
-      const excuse = progress.investigationId ? undefined : await this.excuse(received, subject)
-      if (!excuse) progress.investigationId ??= await this.investigations.start(received, subject)
+      const skipped = progress.investigationId ? undefined : await this.skipReason(received, subject, nearby)
+      if (!skipped) progress.investigationId ??= await this.investigations.start(received, subject)
       const { investigationId: id } = progress
       explanation = id
         ? ownExplanation(subject, id, await this.finding(id, received, round))
-        : unexplained(`No incident explains this alert, and ${excuse ?? 'too many investigations are open'}.`)
+        : unexplained(`No incident explains this alert, and ${skipped ?? 'too many investigations are open'}.`)
     }
     return { ...progress, enriched: this.update(progress.enriched, received, subject, explanation) }
   }
@@ -158,22 +165,30 @@ export class Enricher {
   }
 
   /** Why the alert starts no investigation. */
-  private async excuse(received: ReceivedAlert, { environment, name }: Subject): Promise<string | undefined> {
+  private async skipReason(
+    received: ReceivedAlert,
+    subject: Subject,
+    nearby: Candidate[],
+  ): Promise<string | undefined> {
     const { store, config, now } = this.options
+    const { environment, name } = subject
     if (!config.alerts.investigate) return 'alerts.investigate is off'
     if (isHeartbeat(received)) return 'its severity is none'
+    const copied = nearby.find(({ incident }) => name === undefined || isConnected(subject, incident))?.incident
+    if (copied && name === undefined) return `it names no service or node that would tie it to incident ${copied.id}`
+    if (copied) return `incident ${copied.id}, which concerns ${name} too, was not open when it began`
     if (isMuted(config, environment, name ?? '', now())) return `${name ?? environment} is muted`
     return name && (await store.silences.isSilenced(environment, name, now())) ? `${name} is silenced` : undefined
   }
 
+  /** The sentinel's incidents that an investigation of this alert would come upon. */
   private async candidates({ startsAtMs }: ReceivedAlert, subject: Subject, round: Round): Promise<Candidate[]> {
     const { environment } = subject
     if (!round.closedThroughMs.has(environment)) return []
-    const range = [startsAtMs - JOIN_SLACK_MS, startsAtMs + JOIN_SLACK_MS] as const
+    const range = [startsAtMs - ALERT_LAG_MS, startsAtMs + ALERT_LAG_MS] as const
     const candidates: Candidate[] = []
     for (const incident of await this.options.store.alertIncidents.detectedAround(environment, ...range)) {
-      const diagnosis = await this.diagnosis(incident.id, round)
-      if (diagnosis) candidates.push({ incident, diagnosis })
+      candidates.push({ incident, diagnosis: await this.diagnosis(incident.id, round) })
     }
     return candidates
   }

@@ -2,7 +2,7 @@ import type { ReceivedAlert } from '../../schemas/alert.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { EventRecord } from '../../schemas/telemetry.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { JOIN_SLACK_MS } from './join.js'
+import { ALERT_LAG_MS } from './join.js'
 import type { Subject } from './subject.js'
 
 /** The longest that live telemetry takes to be in a closed window. */
@@ -21,7 +21,7 @@ export function evidenceOf(
   { nowMs, closedThroughMs }: { nowMs: number; closedThroughMs: number },
 ): EventRecord | undefined {
   const isLive = nowMs - closedThroughMs <= closingMs(pipeline)
-  const isNews = endsAtMs === null && nowMs - startsAtMs <= JOIN_SLACK_MS
+  const isNews = endsAtMs === null && nowMs - startsAtMs <= ALERT_LAG_MS
   if (!isLive || !isNews || !isKnown) return undefined
   return {
     signal: 'event',

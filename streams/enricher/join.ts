@@ -6,8 +6,10 @@ import type { Incident } from '../../schemas/incident.js'
 import type { Subject } from './subject.js'
 import type { Topology } from './topology.js'
 
-/** An alert may begin this long before an incident, or after it: rules average over minutes, then wait some more. */
-export const JOIN_SLACK_MS = 5 * 60_000
+/** An alert may begin this long after its trouble: rules average over minutes, then wait some more. */
+export const ALERT_LAG_MS = 5 * 60_000
+/** Neither an alert's start nor an incident's is more exact than this. */
+const SLACK_MS = 60_000
 /** Under this, even the first is only the loudest noise, and would send somebody the wrong way. */
 const MIN_CONFIDENCE = 0.25
 
@@ -16,10 +18,20 @@ export type Explanation = Pick<EnrichedAlert, 'status' | 'role' | 'cause' | 'con
 /** By convention, that is the severity of an alert that always fires. */
 export const isHeartbeat = ({ alert }: ReceivedAlert): boolean => alert.labels.severity === 'none'
 
-/** How long before or after the incident the alert began; Infinity if it was over before the incident. */
-function gapMs({ startsAtMs, endsAtMs }: ReceivedAlert, { startedAtMs, lastSeenAtMs }: Incident): number {
-  if (endsAtMs !== null && endsAtMs < startedAtMs) return Number.POSITIVE_INFINITY
-  return Math.max(0, startedAtMs - startsAtMs, startsAtMs - lastSeenAtMs)
+export interface Candidate {
+  incident: Incident
+  /** Absent until its first revision. */
+  diagnosis?: Diagnosis
+}
+
+export function wasOpen({ startsAtMs, endsAtMs }: ReceivedAlert, { startedAtMs, resolvedAtMs }: Incident): boolean {
+  const endedFirst = endsAtMs !== null && endsAtMs < startedAtMs
+  return !endedFirst && startsAtMs >= startedAtMs - SLACK_MS && startsAtMs <= (resolvedAtMs ?? startsAtMs)
+}
+
+/** Whether the incident involves the subject, or is put down to something that the subject needs. */
+export function isConnected({ name, needs }: Subject, { suspects, entities = [] }: Incident): boolean {
+  return name !== undefined && (entities.includes(name) || suspects.some((suspect) => needs.has(suspect)))
 }
 
 /** An alert is evidence too, but cannot be its own explanation. */
@@ -59,49 +71,27 @@ function explanationBy(cause: Cause, role: Explanation['role'], diagnosis: Diagn
 }
 
 /** How the diagnosis accounts for an alert about this subject, if it does. */
-function explain({ name, topology }: Subject, diagnosis: Diagnosis): Explanation | undefined {
-  if (name === undefined) return undefined
+function explain({ name, topology }: Subject, diagnosis?: Diagnosis, harmed: string[] = []): Explanation | undefined {
+  if (name === undefined || !diagnosis) return undefined
   const causes = credibleCauses(diagnosis)
   const itself = causes.find((cause) => blamed(cause) === name || cause.component === name)
-  const found = itself ?? causes.find((cause) => victimsOf(cause, diagnosis, topology).has(name))
+  const found =
+    itself ??
+    causes.find((cause) => victimsOf(cause, diagnosis, topology).has(name)) ??
+    (harmed.includes(name) ? causes[0] : undefined)
   return found && explanationBy(found, itself ? 'cause' : 'symptom', diagnosis)
 }
 
-export interface Candidate {
-  incident: Incident
-  diagnosis: Diagnosis
+/** Of the open incidents that account for the alert: the one that it is the cause of, then the surest. */
+export function bestExplanation(subject: Subject, open: Candidate[]): Explanation | undefined {
+  return open
+    .flatMap(({ incident, diagnosis }) => explain(subject, diagnosis, incident.entities) ?? [])
+    .sort(
+      (a, b) => Number(b.role === 'cause') - Number(a.role === 'cause') || (b.confidence ?? 0) - (a.confidence ?? 0),
+    )[0]
 }
 
-/** Only its time ties an alert that names no component to an incident, so there must be just one. */
-function byTimeAlone(alert: ReceivedAlert, candidates: Candidate[]): Explanation | undefined {
-  const [only, other] = candidates.filter(({ incident }) => gapMs(alert, incident) <= JOIN_SLACK_MS)
-  if (!only || other || isHeartbeat(alert)) return undefined
-  const [cause] = credibleCauses(only.diagnosis)
-  return cause && explanationBy(cause, 'unknown', only.diagnosis)
-}
-
-/** Of the incidents that account for the alert: the nearest in time, then the one it is the cause of, then the surest. */
-export function bestExplanation(
-  alert: ReceivedAlert,
-  subject: Subject,
-  candidates: Candidate[],
-): Explanation | undefined {
-  if (subject.name === undefined) return byTimeAlone(alert, candidates)
-  const fitting = candidates.flatMap(({ incident, diagnosis }) => {
-    const gap = gapMs(alert, incident)
-    const explanation = gap <= JOIN_SLACK_MS ? explain(subject, diagnosis) : undefined
-    // By the minute, since no alert's start is more exact than that.
-    return explanation ? [{ explanation, minutes: Math.floor(gap / 60_000) }] : []
-  })
-  return fitting.sort(
-    (a, b) =>
-      a.minutes - b.minutes ||
-      Number(b.explanation.role === 'cause') - Number(a.explanation.role === 'cause') ||
-      (b.explanation.confidence ?? 0) - (a.explanation.confidence ?? 0),
-  )[0]?.explanation
-}
-
-/** What an alert's own investigation has to say of it. It looks at the whole environment, so it may find another fault. */
+/** What an incident that is still looking into the alert's subject has to say of the alert. */
 export function ownExplanation(subject: Subject, incidentId: string, diagnosis: Diagnosis | undefined): Explanation {
   const open = { role: 'unknown', incidentId } as const
   if (!diagnosis) return { ...open, status: 'investigating', summary: 'No incident explains this alert yet.' }

@@ -1,11 +1,12 @@
+import { storedState } from '../../activities/series.js'
+import { Directory } from '../../analysis/entities/directory.js'
 import type { ReceivedAlert } from '../../schemas/alert.js'
 import { serviceOfPod } from '../../schemas/resource.js'
-import type { WindowSummary } from '../../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
 import { ownerByLabels } from '../ingest/meaning/prometheus.js'
-import { Topology } from './topology.js'
+import { type Layout, Topology } from './topology.js'
 
 /** The most telling first. With a pod in the labels, the later ones often name the scraper. */
 const SERVICE_LABELS = [
@@ -29,6 +30,8 @@ export interface Subject {
   isNode: boolean
   /** Whether the telemetry shows a component of that name. */
   isKnown: boolean
+  /** Itself, and the components whose failure would reach it. */
+  needs: Set<string>
 }
 
 type Labels = Record<string, string>
@@ -48,7 +51,7 @@ function identify(labels: Labels, topology: Topology): Pick<Subject, 'name' | 'i
   const valuesOf = (keys: string[]): string[] => keys.flatMap((key) => spellings(labels[key]))
   const pods = labels.pod ? [labels.pod, serviceOfPod(labels.pod)] : []
   const names = ofNode ? [] : [...pods, owner?.service ?? '', ...valuesOf(SERVICE_LABELS)]
-  const service = names.map((name) => topology.serviceCalled(name)).find(Boolean)
+  const service = names.map((name) => topology.serviceCalled(name, labels.namespace)).find(Boolean)
   if (service) return { name: service, isNode: false, isKnown: true }
   const node = [owner?.node ?? '', ...valuesOf(NODE_LABELS)].find((name) => topology.hasNode(name))
   if (node) return { name: node, isNode: true, isKnown: true }
@@ -79,7 +82,8 @@ export class Subjects {
     const [likeliest = DEFAULT_ENVIRONMENT, ...others] = environmentsFor(stated, known)
     const within = async (environment: string): Promise<Subject> => {
       const topology = await this.topology(environment, startsAtMs)
-      return { environment, topology, ...identify(labels, topology) }
+      const found = identify(labels, topology)
+      return { environment, topology, ...found, needs: found.name ? topology.needsOf(found.name) : new Set() }
     }
     const subjects = [await within(likeliest)] as [Subject, ...Subject[]]
     for (const environment of others) subjects.push(await within(environment))
@@ -94,13 +98,13 @@ export class Subjects {
       const { windows } = this.store
       const [fromMs, toMs] = [(step - 1) * TOPOLOGY_STEP_MS, (step + 1) * TOPOLOGY_STEP_MS]
       const hasAny = this.environments.some((known) => known.environment === environment)
-      const seen: Pick<WindowSummary, 'calls' | 'placements'>[] = []
-      for await (const { calls, placements } of hasAny
+      const seen: Layout[] = []
+      for await (const { calls, placements, cluster } of hasAny
         ? windows.each(environment, fromMs, TOPOLOGY_WINDOWS, toMs)
         : []) {
-        seen.push({ calls, placements })
+        seen.push({ calls, placements, cluster })
       }
-      topology = new Topology(seen)
+      topology = new Topology(seen, new Directory((await storedState(this.store, environment))?.directory))
       this.topologies.set(key, topology)
     }
     return topology

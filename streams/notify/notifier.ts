@@ -5,7 +5,7 @@ import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Silence } from '../../schemas/silence.js'
 import type { Store } from '../../store/store.js'
 import { isStartedByAlert } from '../enricher/investigations.js'
-import { JOIN_SLACK_MS } from '../enricher/join.js'
+import { ALERT_LAG_MS } from '../enricher/join.js'
 import { eventOf, statedCause } from './news.js'
 import { isRouted, isSilenced } from './scope.js'
 import type { Route } from './sinks/routes.js'
@@ -30,7 +30,7 @@ async function knowsAlready({ alerts, deliveries }: Store, sink: string, diagnos
   for (const { from, to } of await alerts.handovers(diagnosis.incidentId)) {
     const told = to === diagnosis.incidentId && (await deliveries.history(sink, from)).at(-1)?.diagnosis
     if (!told || (statedCause(diagnosis) && statedCause(diagnosis) !== statedCause(told))) continue
-    if (!told.resolvedAt || Date.parse(diagnosis.asOf) <= Date.parse(told.resolvedAt) + JOIN_SLACK_MS) return true
+    if (!told.resolvedAt || Date.parse(diagnosis.asOf) <= Date.parse(told.resolvedAt) + ALERT_LAG_MS) return true
   }
   return false
 }

@@ -7,10 +7,13 @@ import type { Incident } from '../../schemas/incident.js'
 import type { Store } from '../../store/store.js'
 import { rank, statedCause } from './news.js'
 
+/** The subjects of the alerts that opened it. Only the sentinel's incidents have symptoms. */
+const alerted = (incident?: Incident): string[] => (incident?.symptoms ? [] : (incident?.entities ?? []))
+
 /** Whom the incident is put down to: its cause, or until that is clear, all that it involves. */
 function ownersOf(diagnosis: Diagnosis, incident: Incident | undefined): string[] {
   const cause = statedCause(diagnosis)
-  return cause ? [cause] : unique([...involvedNames(diagnosis), ...(incident?.suspects ?? [])])
+  return cause ? [cause] : unique([...involvedNames(diagnosis), ...(incident?.suspects ?? []), ...alerted(incident)])
 }
 
 /** A silence on a mere guess must not hide the incident, so every owner has to be silenced. */

@@ -36,13 +36,12 @@ test.each([
   ['about a service off the path', firing({ service: 'mailer' })],
   ['from another environment', firing({ service: 'ledger', env: 'staging' })],
   ['from long before', firing({ service: 'ledger' }, -900)],
-  ['from long after', firing({ service: 'ledger' }, 900)],
-  ['that was over before', { ...firing({ service: 'ledger' }, -90), status: 'resolved' as const, endsAt: at(-30) }],
-  ['that names no component, from long after', firing({}, 900)],
+  ['from long after its end', firing({ service: 'ledger' }, 900)],
+  ['that names no component, from long after its end', firing({}, 900)],
 ])('an incident does not explain an alert %s', async (_, unrelated) => {
   const { telemetry, diagnose, alert, pass, published, clock } = await world()
   await telemetry()
-  await diagnose()
+  await diagnose(fullDiagnosis(), { resolvedAtMs: atMs(140) })
   clock.ms = atMs(1000)
   await alert(unrelated)
   await pass(15)
@@ -50,18 +49,45 @@ test.each([
   expect(published[0].cause).toBeUndefined()
 })
 
-test('an alert that names no component joins the only incident of its time, unless it is a heartbeat', async () => {
-  const { telemetry, diagnose, alert, published } = await world({ alerts: { wait: '0s', investigate: false } })
+test.each([
+  ['names no component', firing({}), 'names no service or node'],
+  ['began after its end', firing({ service: 'orders' }, 150), 'was not open when it began'],
+  ['began minutes before it', firing({ service: 'ledger' }, -200), 'was not open when it began'],
+  [
+    'was over before it',
+    { ...firing({ service: 'ledger' }, -50), status: 'resolved' as const, endsAt: at(-30) },
+    'was not open',
+  ],
+])('an alert that %s neither joins an incident nor copies it', async (_, unrelated, why) => {
+  const { telemetry, diagnose, alert, published, store, clock } = await world({ alerts: { wait: '0s' } })
   await telemetry()
+  await diagnose(fullDiagnosis(), { resolvedAtMs: atMs(140) })
+  clock.ms = atMs(160)
+  await alert(unrelated)
+  expect(published).toMatchObject([{ status: 'unexplained', summary: expect.stringContaining(why) }])
+  expect(await store.incidents.all()).toHaveLength(1)
+})
+
+test('an alert joins a connected incident that is still open, however old, and waits for its first diagnosis', async () => {
+  const { telemetry, diagnose, alert, published, store, clock } = await world({ alerts: { wait: '0s' } })
+  await telemetry()
+  await store.incidents.put(INCIDENT, { due: false })
+  clock.ms = atMs(4000)
+  await alert(firing({ service: 'gateway' }, 3990))
   await diagnose()
-  await alert(firing({}))
-  await alert(firing({ severity: 'none' }))
-  await diagnose({ ...fullDiagnosis('mailer'), incidentId: 'another' })
-  expect(published.map(({ status, role, cause }) => [status, role, cause?.service])).toEqual([
-    ['diagnosed', 'unknown', 'ledger'],
-    ['unexplained', 'unknown', undefined],
-    ['unexplained', 'unknown', undefined],
+  expect(published.map(({ status, incidentId }) => [status, incidentId])).toEqual([
+    ['investigating', INCIDENT.id],
+    ['diagnosed', INCIDENT.id],
   ])
+  expect(await store.incidents.all()).toHaveLength(1)
+})
+
+test('an alert about a service that the incident harms joins it, with no call between them', async () => {
+  const { telemetry, diagnose, alert, published } = await world()
+  await telemetry()
+  await diagnose(fullDiagnosis(), { entities: ['ledger', 'mailer'] })
+  await alert(firing({ service: 'mailer' }))
+  expect(published).toMatchObject([{ role: 'symptom', cause: { service: 'ledger' } }])
 })
 
 test.each([
@@ -160,12 +186,12 @@ test('an alert is evidence once, dated now, and only while telemetry is live', a
   expect(evidence).toEqual([])
   await telemetry()
   await alert({ ...firing({ pod: 'ledger-7' }), annotations: { summary: '60% fail' } }, firing({ service: 'stranger' }))
-  await pass(60)
-  await alert(firing({ service: 'orders' }, 140))
+  await pass(90)
+  await alert(firing({ service: 'orders' }, 170))
   expect(evidence).toMatchObject([
     {
       kind: 'alert',
-      timeUs: (clock.ms - 60_000) * 1000,
+      timeUs: (clock.ms - 90_000) * 1000,
       resource: { environment: 'production', service: 'ledger' },
       text: 'HighErrorRate: 60% fail',
     },

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest'
 import { createActivities } from '../../activities/activities.js'
+import { blamed } from '../../schemas/diagnosis.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
 import { advance } from '../../workflows/investigate.js'
-import { at, atMs, firing, WINDOW_MS, world } from './world.js'
+import { at, atMs, firing, INCIDENT, WINDOW_MS, windows, world } from './world.js'
 
 /** A world in which investigations really run. */
 async function investigating() {
@@ -51,6 +52,39 @@ test('it gets revisions as windows close, is left alone by the sentinel, and end
   expect(await store.diagnoses.get(opened.id)).toMatchObject({ asOf: at(90), resolvedAt: at(3630) })
 })
 
+test('connected alerts share an investigation, and others have their own', async () => {
+  const { alert, telemetry, store } = await investigating()
+  await telemetry()
+  for (const service of ['orders', 'mailer', 'gateway', 'ledger']) await alert(firing({ service }))
+  expect((await store.alertIncidents.open()).map(({ entities }) => entities).sort()).toEqual([
+    ['mailer'],
+    ['orders', 'gateway', 'ledger'],
+  ])
+})
+
+test.each([
+  ['gateway', 'diagnosed', ['ledger']],
+  ['mailer', 'inconclusive', []],
+])('beside a fault in ledger, the investigation of an alert on %s is %s', async (service, status, causes) => {
+  const { alert, settle, store, published } = await investigating()
+  for (const window of windows(-600, 80, 'production', 0)) await store.windows.put(window)
+  await alert(firing({ service }))
+  await settle()
+  expect(published.at(-1)?.status).toBe(status)
+  const diagnosis = await store.diagnoses.get(published[0].incidentId ?? '')
+  expect(diagnosis?.causes.map(blamed)).toEqual(causes)
+})
+
+test('it is not revised once the sentinel has an incident on its service', async () => {
+  const { alert, telemetry, pass, store } = await investigating()
+  await telemetry(-120, 40)
+  await alert(firing({ service: 'orders' }))
+  await store.incidents.put({ ...INCIDENT, startedAtMs: atMs(200), entities: ['ledger', 'orders'] }, { due: false })
+  await telemetry(40, 300)
+  await pass(220)
+  expect(await store.alertIncidents.open()).toMatchObject([{ checkpointsMs: [atMs(40)] }])
+})
+
 test('an alert is not taken for its own cause', async () => {
   const { alert, telemetry, settle, store, published } = await investigating()
   await telemetry()
@@ -84,7 +118,7 @@ test("it is not inconclusive until the windows of the alert's own time have had 
   await telemetry()
   await alert(firing({ service: 'ledger' }, 89))
   await settle()
-  await pass(40)
+  await pass(65)
   expect(published).toMatchObject([{ status: 'investigating' }])
   await pass(5)
   expect(published).toMatchObject([{ status: 'investigating' }, { status: 'inconclusive' }])

@@ -33,14 +33,28 @@ export const firing = (labels: Record<string, string>, second = 30): Alert => ({
   endsAt: '0001-01-01T00:00:00Z',
 })
 
-/** gateway calls orders, which calls ledger; mailer stands apart. Each runs as NAME-7 on a node of its own. */
-export function windows(fromSecond: number, toSecond: number, environment: string) {
+/** gateway calls orders, which calls ledger; mailer stands apart. Each runs as NAME-7 on a node of its own. Only ledger gets busy. */
+export function windows(
+  fromSecond: number,
+  toSecond: number,
+  environment: string,
+  busyFromSecond = Number.POSITIVE_INFINITY,
+) {
   const summarizer = new Summarizer({ windowMs: WINDOW_MS, limits: Config.parse({}).limits }, 0)
   for (let second = fromSecond; second < toSecond; second += 10) {
     for (const [service, callee] of [['gateway', 'orders'], ['orders', 'ledger'], ['ledger'], ['mailer']]) {
       const resource = resourceOf({ environment, service, instance: `${service}-7`, node: `host-${service}` })
       const origin = { timeUs: atMs(second) * 1000, resource }
       summarizer.add({ signal: 'log', ...origin, severity: 9, text: 'served', traceId: '', spanId: '' })
+      const value = service === 'ledger' && second >= busyFromSecond ? 0.98 : 0.2
+      const gauge = {
+        name: 'process.cpu.utilization',
+        unit: '1',
+        labels: '',
+        kind: 'gauge',
+        observations: null,
+      } as const
+      summarizer.add({ signal: 'metric', ...origin, ...gauge, value })
       if (callee) summarizer.add({ signal: 'dependency', ...origin, callee })
     }
   }
