@@ -32,8 +32,10 @@ function largestAlike(victims: readonly Suspect[]): Suspect[] {
 
 /** Settles, for each node, whether it troubles its services or one of them troubles it. */
 export function weighNodes(suspects: Map<string, Suspect>, topology: Topology): void {
+  // The audit of a cluster has already settled this for its own faults.
   const troubled = [...suspects.values()].filter(
-    (suspect) => !topology.isPlace(suspect.id) && suspect.score >= WEIGHTS.troubled,
+    ({ id, score, findings }) =>
+      !topology.isPlace(id) && score >= WEIGHTS.troubled && !findings[0]?.deviation.latest.fault,
   )
   if (troubled.length === 0) return
   const tenantsByNode = topology.tenants()

@@ -17,7 +17,15 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["quota-exceeded:", "missing-service-account:", "limit-range:", "pod-security:", "admission-denied:", "webhook-unavailable:"]
+    matching:
+      [
+        "quota-exceeded:",
+        "missing-service-account:",
+        "limit-range:",
+        "pod-security:",
+        "admission-denied:",
+        "webhook-unavailable:",
+      ]
 next:
   - Leave the pods that still run alone until this is mended. A deleted one would not be replaced.
   - A ReplicaSet can wait a quarter of an hour before it tries again; kubectl rollout restart makes a new one at once.
@@ -26,7 +34,11 @@ name: kubernetes-capacity
 title: No node has room for its pods
 parent: kubernetes
 when:
-  - { tool: signals, roles: [cluster-fault], matching: ["insufficient-cpu:", "insufficient-memory:", "insufficient-resource:"] }
+  - {
+      tool: signals,
+      roles: [cluster-fault],
+      matching: ["insufficient-cpu:", "insufficient-memory:", "insufficient-resource:"],
+    }
 next:
   - The scheduler counts requests and not use, so compare the two with kubectl top pods before you add nodes.
 ---
@@ -36,8 +48,18 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["node-selector:", "node-affinity:", "node-cordoned:", "untolerated-taint:", "pod-affinity:", "pod-anti-affinity:",
-      "topology-spread:", "host-port-conflict:", "unschedulable:"]
+    matching:
+      [
+        "node-selector:",
+        "node-affinity:",
+        "node-cordoned:",
+        "untolerated-taint:",
+        "pod-affinity:",
+        "pod-anti-affinity:",
+        "topology-spread:",
+        "host-port-conflict:",
+        "unschedulable:",
+      ]
 next:
   - Leave the pods that still run alone until this is mended. These rules apply when a pod is placed, so they would not come back.
 ---
@@ -45,7 +67,11 @@ name: kubernetes-volumes
 title: A volume cannot be bound, mounted or written
 parent: kubernetes
 when:
-  - { tool: signals, roles: [cluster-fault], matching: ["volume-unbound:", "volume-node-conflict:", "volume-mount-failed:", "volume-full:"] }
+  - {
+      tool: signals,
+      roles: [cluster-fault],
+      matching: ["volume-unbound:", "volume-node-conflict:", "volume-mount-failed:", "volume-full:"],
+    }
 next:
   - Before you delete a claim, see that its volume's reclaim policy is Retain (kubectl get pv). With Delete, the data goes too.
 ---
@@ -55,7 +81,8 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["image-not-found:", "image-pull-denied:", "image-pull-failed:", "registry-unreachable:", "wrong-platform:"]
+    matching:
+      ["image-not-found:", "image-pull-denied:", "image-pull-failed:", "registry-unreachable:", "wrong-platform:"]
 next:
   - Once the image can be pulled, delete the waiting pods. The kubelet's back-off lasts up to five minutes.
 ---
@@ -65,8 +92,17 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["missing-config:", "invalid-config:", "missing-secret:", "bad-command:", "permission-denied:", "container-start-failed:",
-      "init-container:", "port-conflict:"]
+    matching:
+      [
+        "missing-config:",
+        "invalid-config:",
+        "missing-secret:",
+        "bad-command:",
+        "permission-denied:",
+        "container-start-failed:",
+        "init-container:",
+        "port-conflict:",
+      ]
 next:
   - Make the same correction in the chart or repository that deploys {component}, or the next sync will undo it.
 ---
@@ -74,7 +110,11 @@ name: kubernetes-crashes
 title: Its container keeps ending
 parent: kubernetes
 when:
-  - { tool: signals, roles: [cluster-fault], matching: ["crash-loop:", "job-failed:", "application-errors:", "files-exhausted:"] }
+  - {
+      tool: signals,
+      roles: [cluster-fault],
+      matching: ["crash-loop:", "job-failed:", "application-errors:", "files-exhausted:"],
+    }
 steps:
   - ask: Does it log a new error?
     check: { tool: logs, roles: [error-log], direction: up }
@@ -115,7 +155,15 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["scaled-to-zero:", "rollout-stuck:", "pods-unready:", "stuck-terminating:", "autoscaler-failing:", "autoscaler-at-limit:"]
+    matching:
+      [
+        "scaled-to-zero:",
+        "rollout-stuck:",
+        "pods-unready:",
+        "stuck-terminating:",
+        "autoscaler-failing:",
+        "autoscaler-at-limit:",
+      ]
 next:
   - See who last wrote to {component} (kubectl get --show-managed-fields -o yaml). An autoscaler or a GitOps tool may undo your change.
 ---
@@ -125,8 +173,21 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["service-selector:", "service-port:", "service-missing:", "service-traffic-policy:", "wrong-address:", "route-rejected:",
-      "load-balancer-failed:", "fault-injection:", "dns-failure:", "network-policy:", "dependency-unreachable:", "not-answering:"]
+    matching:
+      [
+        "service-selector:",
+        "service-port:",
+        "service-missing:",
+        "service-traffic-policy:",
+        "wrong-address:",
+        "route-rejected:",
+        "load-balancer-failed:",
+        "fault-injection:",
+        "dns-failure:",
+        "network-policy:",
+        "dependency-unreachable:",
+        "not-answering:",
+      ]
 steps:
   - ask: Whose calls fail?
     check: { tool: calls, of: callers, roles: [errors, no-answer], direction: up }
@@ -140,7 +201,15 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["credentials-rejected:", "connections-exhausted:", "database-read-only:", "rbac-denied:", "mesh-denied:", "certificate-rejected:"]
+    matching:
+      [
+        "credentials-rejected:",
+        "connections-exhausted:",
+        "database-read-only:",
+        "rbac-denied:",
+        "mesh-denied:",
+        "certificate-rejected:",
+      ]
 next:
   - Once it is mended, restart the clients that still fail. Variables are read once, and pools keep their connections.
 ---
@@ -150,7 +219,15 @@ parent: kubernetes
 when:
   - tool: signals
     roles: [cluster-fault]
-    matching: ["node-not-ready:", "node-memory-pressure:", "node-disk-pressure:", "node-pid-pressure:", "node-networking:", "node-runtime:"]
+    matching:
+      [
+        "node-not-ready:",
+        "node-memory-pressure:",
+        "node-disk-pressure:",
+        "node-pid-pressure:",
+        "node-networking:",
+        "node-runtime:",
+      ]
 next:
   - Before you drain {component}, see that the other nodes have room for its pods.
   - Force-delete a StatefulSet's pod only when its node is certainly off, or two copies may write the same data.
@@ -159,6 +236,10 @@ name: kubernetes-control-plane
 title: The control plane does not act
 parent: kubernetes
 when:
-  - { tool: signals, roles: [cluster-fault], matching: ["scheduler-down:", "controller-manager-down:", "control-plane-down:"] }
+  - {
+      tool: signals,
+      roles: [cluster-fault],
+      matching: ["scheduler-down:", "controller-manager-down:", "control-plane-down:"],
+    }
 next:
   - Hold all rollouts and drains. Running pods go on, but none would be replaced.
