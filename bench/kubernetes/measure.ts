@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { groupBy } from '../../analysis/collections.js'
 import { RESOURCES } from '../../connectors/kubernetes/resources.js'
 import { LOOPBACK } from '../../service/local/service.js'
-import type { Services } from '../speed/latency.js'
 import { type Bench, FAULTLINE, Program, rounded, until } from '../speed/program.js'
+import type { Services } from '../speed/service.js'
 import { FAULTY, fleet } from './fleet.js'
 
 const CHANGES_PER_SECOND = 50

@@ -1,6 +1,7 @@
 // The least that a Node.js consumer does: kafkajs, and a full decode by protobufjs.
 import kafkajs from 'kafkajs'
 import type { OtlpSignal } from '../../streams/ingest/otlp/items.js'
+import './kafka.js'
 import { decodeFully } from './otlp-proto.js'
 
 const [broker = '', topic = '', groupId = '', signal, expected] = process.argv.slice(2)

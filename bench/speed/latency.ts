@@ -1,45 +1,25 @@
 // A whole `faultline run` on real Kafka and Temporal: how long a diagnosis takes to come out.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { entry, groupBy } from '../../analysis/collections.js'
-import { subscribe } from '../../client/subscribe.js'
 import { startShop } from '../../examples/shop/shop.js'
 import { openRecording } from '../../importers/recording.js'
-import { Config } from '../../schemas/config/config.js'
-import type { Diagnosis } from '../../schemas/diagnosis.js'
+import type { Config } from '../../schemas/config/config.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
-import { freePort, LOOPBACK } from '../../service/local/service.js'
 import { otlpSender } from '../../streams/ingest/sender.js'
 import { KafkaConnection } from '../../streams/kafka/connection.js'
 import { pipelineNames } from '../../streams/pipeline/pipeline.js'
-import { type Bench, FAULTLINE, Program, rounded, until } from './program.js'
+import { type Bench, rounded, until } from './program.js'
+import { type Services, startService } from './service.js'
 import { LAP_MS, SAMPLE } from './workload.js'
 
 const WINDOW_MS = 10_000
+const SHORT_WINDOWS = { window: `${WINDOW_MS}ms` }
 const LAPS = 3
 /** The wall time that each window of the recording is given. */
 const PACE_MS = 700
 const MIN_DIAGNOSES = 20
 const SHOP_BASELINE_MS = 90_000
 const IDLE_MS = 30_000
-
-export interface Services {
-  broker: string
-  temporal: string
-}
-
-async function startService(bench: Bench, { broker, temporal }: Services, name: string) {
-  const topics = { traces: `${name}-spans`, metrics: `${name}-metrics`, logs: `${name}-logs` }
-  const kafka = { brokers: [broker], prefix: name, topics }
-  const port = await freePort()
-  const url = `http://${LOOPBACK}:${port}`
-  const command = [...FAULTLINE, 'run', `--window=${WINDOW_MS}ms`, `--port=${port}`]
-  const program = new Program(bench, command, { kafka, temporal: { address: temporal, taskQueue: name } })
-  await until(bench, 'the service', async () => Boolean((await fetch(`${url}/readyz`).catch(() => undefined))?.ok))
-  const heard: { diagnosis: Diagnosis; atMs: number }[] = []
-  const onDiagnosis = (diagnosis: Diagnosis): number => heard.push({ diagnosis, atMs: Date.now() })
-  bench.lifetime.defer((await subscribe({ kafka, group: `${name}.bench`, onDiagnosis })).close)
-  return { program, url, heard, config: Config.parse({ kafka }) }
-}
 
 async function sampleByWindow(config: Config): Promise<Map<number, TelemetryRecord[]>> {
   const recording = await openRecording([SAMPLE], { config })
@@ -55,7 +35,7 @@ async function sampleByWindow(config: Config): Promise<Map<number, TelemetryReco
 
 /** From sending the mark that closes a window, to reading from Kafka the diagnosis that rests on it. */
 export async function measureLatency(bench: Bench, services: Services) {
-  const { program, heard, config } = await startService(bench, services, 'latency')
+  const { program, heard, config } = await startService(bench, services, 'latency', SHORT_WINDOWS)
   const kafka = await KafkaConnection.open({ ...config.kafka, brokers: [services.broker] })
   bench.lifetime.defer(() => kafka.close())
   const sender = await otlpSender(kafka, pipelineNames(config.kafka))
@@ -85,7 +65,7 @@ export async function measureLatency(bench: Bench, services: Services) {
 
 /** The service at rest, and then with the live shop, in which payments begin to fail. */
 export async function measureShop(bench: Bench, services: Services) {
-  const { program, url, heard } = await startService(bench, services, 'shop')
+  const { program, url, heard } = await startService(bench, services, 'shop', SHORT_WINDOWS)
   await bench.lifetime.during(sleep(IDLE_MS))
   const before = program.cpuSeconds
   await bench.lifetime.during(sleep(IDLE_MS))

@@ -1,15 +1,17 @@
 // Usage: npm run bench [-- PART...]. docs/speed.md gives the method.
 import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { loadavg, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { keepLocal, withLifetime } from '../../service/lifetime.js'
 import { startLocalKafka } from '../../service/local/kafka.js'
 import { startLocalTemporal } from '../../service/local/temporal.js'
 import { measureSnapshot, measureWatch } from '../kubernetes/measure.js'
 import { measureFiles } from './files.js'
-import { measureLatency, measureShop, type Services } from './latency.js'
+import { measureFleet } from './fleet/measure.js'
+import { measureLatency, measureShop } from './latency.js'
 import type { Bench } from './program.js'
 import { measureRanking, measureSeries } from './scale.js'
+import type { Services } from './service.js'
 import { measureKeyedTopic, measureLongTopic, measureMixedTopic, measureSignals } from './topics.js'
 
 type Figures = Record<string, number | undefined>
@@ -27,6 +29,7 @@ const PARTS: Record<string, (bench: Bench) => Promise<Figures>> = {
   decode: async (bench) => measureKeyedTopic(bench, await kafka(bench)),
   signals: async (bench) => measureSignals(bench, await kafka(bench)),
   memory: async (bench) => measureLongTopic(bench, await kafka(bench)),
+  fleet: async (bench) => measureFleet(bench, await services(bench)),
   replay: measureFiles,
   series: measureSeries,
   ranking: measureRanking,
@@ -50,6 +53,7 @@ for (const [name, measure] of Object.entries(PARTS).filter(([part]) => chosen.in
     return measure({ lifetime, folder })
   }, console.error)
   for (const [figure, value] of Object.entries(found)) console.error(`  ${figure}: ${value}`)
+  console.error(`  (load average: ${loadavg()[0]?.toFixed(1)})`)
   Object.assign(figures, found)
 }
 const { summarizerMemoryAt10x, replayMemoryAt10x } = figures

@@ -8,8 +8,8 @@ import { median } from '../../analysis/statistics.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
-import { CULPRIT, FROM_MS, scrape, WINDOW_MS } from './fleet.js'
 import { type Bench, Program, rounded, script } from './program.js'
+import { CULPRIT, FROM_MS, scrape, WINDOW_MS } from './series-fleet.js'
 
 /** Node.js lets garbage pile up as far as it is allowed to. This leaves room for all else in 1 GB. */
 const HEAP_LIMIT = '--max-old-space-size=700'

@@ -1,36 +1,28 @@
 // The summarizer on a real topic: its CPU against a Collector's and a bare consumer's, and its memory.
 import { execFileSync } from 'node:child_process'
-import kafkajs, { type Admin, type Producer } from 'kafkajs'
 import { sumOf } from '../../analysis/collections.js'
 import { median } from '../../analysis/statistics.js'
 import { DEFAULT_LIVE_WINDOW_MS } from '../../schemas/config/analysis.js'
 import { CLOCK_HEADER, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
 import { freePort } from '../../service/local/service.js'
+import { fleetLines, fleetPoints, fleetSpans } from './fleet/workloads.js'
+import { connect, type Rig, SNAPPY } from './kafka.js'
 import { type Bench, check, FAULTLINE, Program, rounded, script, until } from './program.js'
-import { LOGS, POINTS } from './signals.js'
-import { batches, LAP_MS, type Message, spansIn, traces, type Workload } from './workload.js'
+import { batches, type Message, shopSpans, traces, type Workload } from './workload.js'
 
 const PARTITIONS = 4
 const ROUNDS = 3
 /** Enough that compiling the hot code, which a service does once, counts for little. */
-const MIXED_LAPS = 8
-const KEYED_LAPS = 5
-const SIGNAL_LAPS = 2
+const LENGTH = { mixedMinutes: 3, keyedLaps: 5, logMinutes: 15, pointMinutes: 15 }
+/** What `faultline run` sets for V8. Go's default is 100. */
+const HEAP_GROWTH_PERCENT = 200
 const REQUEST_BYTES = 500_000
 /** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
 const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }
 
-interface Rig extends Bench {
-  broker: string
-  kafka: kafkajs.Kafka
-  admin: Admin
-  producer: Producer
-}
-
 interface Stream {
   topics: { traces: string; metrics: string; logs: string }
   workload: Workload
-  laps: number
   endMs: number
 }
 
@@ -42,19 +34,19 @@ interface Usage {
 let groups = 0
 
 /** Fills a topic as if the records had arrived at their times, up to a few minutes ago. */
-async function fill({ admin, producer }: Rig, name: string, laps: number, workload: Workload): Promise<Stream> {
+async function fill({ admin, producer }: Rig, name: string, workload: Workload): Promise<Stream> {
   const topics = { traces: `${name}-spans`, metrics: `${name}-metrics`, logs: `${name}-logs` }
   await admin.createTopics({ topics: Object.values(topics).map((topic) => ({ topic, numPartitions: PARTITIONS })) })
-  const endMs = Date.now() - 3 * DEFAULT_LIVE_WINDOW_MS
+  const endMs = (Math.floor(Date.now() / DEFAULT_LIVE_WINDOW_MS) - 3) * DEFAULT_LIVE_WINDOW_MS
   let [held, heldBytes, turn] = [[] as Message[], 0, 0]
   async function flush(): Promise<void> {
     const messages = held.map(({ value, key, timeMs }) => {
       return { value, key, timestamp: String(timeMs), partition: key ? undefined : turn++ % PARTITIONS }
     })
     ;[held, heldBytes] = [[], 0]
-    await producer.send({ topic: topics[workload.signal], messages })
+    await producer.send({ topic: topics[workload.signal], messages, compression: SNAPPY })
   }
-  for (const message of workload.messages(laps, endMs - laps * LAP_MS)) {
+  for (const message of workload.messages(endMs - workload.durationMs)) {
     held.push(message)
     heldBytes += message.value.length
     if (heldBytes > REQUEST_BYTES) await flush()
@@ -64,7 +56,7 @@ async function fill({ admin, producer }: Rig, name: string, laps: number, worklo
   const mark = { value: Buffer.alloc(0), headers: { [CLOCK_HEADER]: String(Date.now()) } }
   const messages = Array.from({ length: PARTITIONS }, (_, partition) => ({ ...mark, partition }))
   for (const topic of Object.values(topics)) await producer.send({ topic, messages })
-  return { topics, workload, laps, endMs }
+  return { topics, workload, endMs }
 }
 
 /** Counts from when the program has joined its group, so that loading its code is left out. */
@@ -75,7 +67,7 @@ async function time(rig: Rig, program: Program, group: string, stream: Stream, i
   })
   const before = program.cpuSeconds
   await until(rig, `${group} to finish`, isDone)
-  const perCpuSecond = (stream.laps * stream.workload.recordsPerLap) / (program.cpuSeconds - before)
+  const perCpuSecond = stream.workload.records / (program.cpuSeconds - before)
   const usage: Usage = { perCpuSecond, megabytes: program.peakMegabytes }
   await program.stop()
   return usage
@@ -106,7 +98,7 @@ async function faultline(rig: Rig, stream: Stream): Promise<Usage> {
   const usage = await time(rig, program, `${prefix}.router`, stream, async () => finished.size === PARTITIONS).finally(
     () => reader.disconnect(),
   )
-  check(`${stream.workload.signal} summarized`, counted, stream.laps * stream.workload.countedPerLap)
+  check(`${stream.workload.signal} summarized`, counted, stream.workload.counted)
   return usage
 }
 
@@ -118,7 +110,7 @@ function collector(rig: Rig, stream: Stream, connectors: (keyof typeof CONNECTOR
     traces: { receivers: ['kafka'], exporters: connectors },
     metrics: { receivers: connectors, exporters: ['nop'] },
   }
-  const program = new Program(rig, [path], {
+  const program = new Program(rig, ['env', `GOGC=${HEAP_GROWTH_PERCENT}`, path], {
     receivers: { kafka: { ...receiver, message_marking: { after: true } } },
     connectors: Object.fromEntries(connectors.map((name) => [name, CONNECTORS[name]])),
     exporters: { nop: {} },
@@ -133,15 +125,14 @@ function collector(rig: Rig, stream: Stream, connectors: (keyof typeof CONNECTOR
 
 function decodeOnly(rig: Rig, stream: Stream): Promise<Usage> {
   const group = `decode-${groups++}`
-  const { signal, recordsPerLap } = stream.workload
-  const records = String(stream.laps * recordsPerLap)
+  const { signal, records } = stream.workload
   const program = new Program(rig, [
     ...script('decode-only'),
     rig.broker,
     stream.topics[signal],
     group,
     signal,
-    records,
+    String(records),
   ])
   return time(rig, program, group, stream, async () => program.output.includes('decoded'))
 }
@@ -155,20 +146,9 @@ async function race(...contestants: (() => Promise<Usage>)[]): Promise<number[]>
   return rates.map(median)
 }
 
-async function rigUp(bench: Bench, broker: string): Promise<Rig> {
-  const kafka = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING })
-  const admin = kafka.admin()
-  const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
-  for (const client of [admin, producer]) {
-    await client.connect()
-    bench.lifetime.defer(() => client.disconnect())
-  }
-  return { ...bench, broker, kafka, admin, producer }
-}
-
 export async function measureMixedTopic(bench: Bench, broker: string) {
-  const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'mixed', MIXED_LAPS, spansIn(batches))
+  const rig = await connect(bench, broker)
+  const stream = await fill(rig, 'mixed', fleetSpans(LENGTH.mixedMinutes))
   const [own = 0, both = 0, spanmetrics = 0] = await race(
     () => faultline(rig, stream),
     () => collector(rig, stream, ['span_metrics', 'service_graph']),
@@ -183,8 +163,8 @@ export async function measureMixedTopic(bench: Bench, broker: string) {
 }
 
 export async function measureKeyedTopic(bench: Bench, broker: string) {
-  const rig = await rigUp(bench, broker)
-  const stream = await fill(rig, 'keyed', KEYED_LAPS, spansIn(traces))
+  const rig = await connect(bench, broker)
+  const stream = await fill(rig, 'keyed', shopSpans(LENGTH.keyedLaps, traces))
   const [own = 0, bare = 0] = await race(
     () => faultline(rig, stream),
     () => decodeOnly(rig, stream),
@@ -197,10 +177,13 @@ export async function measureKeyedTopic(bench: Bench, broker: string) {
 }
 
 export async function measureSignals(bench: Bench, broker: string) {
-  const rig = await rigUp(bench, broker)
+  const rig = await connect(bench, broker)
   const figures: Record<string, number> = {}
-  for (const [name, workload] of Object.entries({ logs: LOGS, points: POINTS })) {
-    const stream = await fill(rig, name, SIGNAL_LAPS, workload)
+  for (const [name, workload] of Object.entries({
+    logs: fleetLines(LENGTH.logMinutes),
+    points: fleetPoints(LENGTH.pointMinutes),
+  })) {
+    const stream = await fill(rig, name, workload)
     const [own = 0, bare = 0] = await race(
       () => faultline(rig, stream),
       () => decodeOnly(rig, stream),
@@ -212,9 +195,9 @@ export async function measureSignals(bench: Bench, broker: string) {
 }
 
 export async function measureLongTopic(bench: Bench, broker: string) {
-  const rig = await rigUp(bench, broker)
-  const short = await faultline(rig, await fill(rig, 'short', 1, spansIn(batches)))
-  const long = await faultline(rig, await fill(rig, 'long', 10, spansIn(batches)))
+  const rig = await connect(bench, broker)
+  const short = await faultline(rig, await fill(rig, 'short', shopSpans(1, batches)))
+  const long = await faultline(rig, await fill(rig, 'long', shopSpans(10, batches)))
   return {
     summarizerMegabytes: rounded(short.megabytes),
     summarizerMemoryAt10x: rounded(long.megabytes / short.megabytes),

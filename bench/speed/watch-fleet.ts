@@ -5,7 +5,7 @@ import { replayOffline } from '../../offline/replay.js'
 import { Config } from '../../schemas/config/config.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { openThrowawayStore } from '../../store/open.js'
-import { CULPRIT, scrape, WINDOW_MS } from './fleet.js'
+import { CULPRIT, scrape, WINDOW_MS } from './series-fleet.js'
 
 const faultFrom = historyWindows(WINDOW_MS) + 2
 const fleet = { services: 500, pods: 2, series: 100, faultFrom }

@@ -64,14 +64,15 @@ const recordedFromMs = Math.floor(recorded[0]?.endMs ?? 0)
 export const SPANS_PER_LAP = recorded.length * COPIES
 const TRACES_PER_LAP = recorded.filter(({ isRoot }) => isRoot).length * COPIES
 
-/** What fills a topic, in laps of `LAP_MS`. */
+/** What fills a topic. */
 export interface Workload {
   signal: OtlpSignal
-  messages(laps: number, fromMs: number): Iterable<Message>
-  recordsPerLap: number
-  /** What shows that all was summarized: the summaries' counts of it must add up to `countedPerLap`. */
+  durationMs: number
+  messages(fromMs: number): Iterable<Message>
+  records: number
+  /** What shows that all was summarized: the summaries' counts of it must add up to `counted`. */
   count(summary: WindowSummary): number
-  countedPerLap: number
+  counted: number
 }
 
 interface Played {
@@ -128,10 +129,14 @@ export function* traces(laps: number, fromMs: number): Generator<Message> {
   }
 }
 
-export const spansIn = (messages: Workload['messages']): Workload => ({
+export const countTraces = ({ operations }: WindowSummary): number =>
+  sumOf(operations, ({ root, duration }) => (root ? countOf(duration) : 0))
+
+export const shopSpans = (laps: number, messagesOf: typeof batches): Workload => ({
   signal: 'traces',
-  messages,
-  recordsPerLap: SPANS_PER_LAP,
-  count: ({ operations }) => sumOf(operations, ({ root, duration }) => (root ? countOf(duration) : 0)),
-  countedPerLap: TRACES_PER_LAP,
+  durationMs: laps * LAP_MS,
+  messages: (fromMs) => messagesOf(laps, fromMs),
+  records: laps * SPANS_PER_LAP,
+  count: countTraces,
+  counted: laps * TRACES_PER_LAP,
 })
