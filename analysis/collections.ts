@@ -15,7 +15,12 @@ export function entry<Key, Value>(map: Lookup<Key, Value>, key: Key, make: () =>
 
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>()
-  for (const item of items) entry(groups, keyOf(item), () => []).push(item)
+  for (const item of items) {
+    const key = keyOf(item)
+    const group = groups.get(key)
+    if (group) group.push(item)
+    else groups.set(key, [item])
+  }
   return groups
 }
 
@@ -42,14 +47,22 @@ export function best<Item>(items: Iterable<Item>, score: (item: Item) => number)
 /** A map with a key of several parts, for where joining them into one string would take most of the time. */
 export class Branch<Value> {
   value: Value | undefined = undefined
-  private next: Map<unknown, Branch<Value>> | undefined = undefined
+  // Most branches have one child, and a map takes several times the room of a branch.
+  private firstPart: unknown = undefined
+  private first: Branch<Value> | undefined = undefined
+  private others: Map<unknown, Branch<Value>> | undefined = undefined
 
   at(part: unknown): Branch<Value> {
-    this.next ??= new Map()
-    let branch = this.next.get(part)
+    if (!this.first) {
+      this.firstPart = part
+      this.first = new Branch()
+    }
+    if (part === this.firstPart) return this.first
+    this.others ??= new Map()
+    let branch = this.others.get(part)
     if (!branch) {
       branch = new Branch()
-      this.next.set(part, branch)
+      this.others.set(part, branch)
     }
     return branch
   }

@@ -1,7 +1,7 @@
 import { guessRow } from '../analysis/catalogue/guess.js'
 import { best, entry, groupBy, sumOf } from '../analysis/collections.js'
 import { median, quantile } from '../analysis/statistics.js'
-import { keyOf, rowKey } from '../analysis/summaries/merge.js'
+import { keyOf, seriesKey } from '../analysis/summaries/merge.js'
 import { countOf } from '../analysis/summaries/sketch.js'
 import type { CatalogueRow } from '../schemas/catalogue.js'
 import type { Family } from '../schemas/diagnosis.js'
@@ -47,7 +47,7 @@ function seriesIn(windows: readonly WindowSummary[]): Map<string, Series> {
     for (const row of metrics) {
       const component = row.service || row.node || row.instance
       if (!component) continue
-      add(rowKey('metrics', row), readingOf(row), () => ({ component, role: guessRow(row.name, row.unit, '').role }))
+      add(seriesKey(row), readingOf(row), () => ({ component, role: guessRow(row.name, row.unit, '').role }))
     }
     for (const [service, rows] of groupBy(operations, (row) => row.service)) {
       const meanUs = sumOf(rows, (row) => row.duration.totalUs) / sumOf(rows, (row) => countOf(row.duration))

@@ -1,6 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
-import { type AvroCodec, avroCodec, avroTypeOf } from './avro.js'
+import { type AvroCodec, avroCodec, avroTypeOf, Bytes } from './avro.js'
+import { sharedObjects } from './shared-objects.js'
 
 type Row = Record<string, unknown>
 
@@ -51,14 +52,15 @@ const STRINGS: Column<string, number[]> = {
   },
 }
 
-/** Times are large and close together, so integers are stored less the least of them. */
+const LARGE = 1000
+
+/** Times are large and close together, so large integers are stored less the least of them. */
 const INTEGERS: Column<number, { least: number; rest: number[] }> = {
   contract: z.object({ least: z.int(), rest: Integers }),
   pack(values) {
-    const least = Math.max(
-      0,
-      values.reduce((a, b) => Math.min(a, b), values[0] ?? 0),
-    )
+    let least = values[0] ?? 0
+    for (const value of values) least = Math.min(least, value)
+    if (least < LARGE) least = 0
     return { least, rest: least === 0 ? values : values.map((value) => value - least) }
   },
   unpack: ({ least, rest }) => (least === 0 ? rest : rest.map((value) => value + least)),
@@ -121,58 +123,48 @@ function lists(inner: Column): Column<unknown[], { lengths: number[]; items: unk
   }
 }
 
-function table(schema: z.ZodObject, shared: z.ZodType[]): Column<Row, Row> {
-  const fields = Object.entries<z.ZodType>(schema.shape).map(([key, field]) => ({
-    key,
-    field,
-    column: columnOf(field, shared),
+/**
+ * Compiles the loops between rows and columns, as avsc compiles its readers. Loops that take the keys from a list are
+ * several times slower. The keys are those of our own contracts.
+ */
+function transposers(shape: z.ZodObject['shape']): {
+  toColumns(rows: Row[]): unknown[][]
+  toRows(columns: unknown[][]): Row[]
+} {
+  const fields = Object.entries(shape).map(([key, field], at) => ({
+    key: JSON.stringify(key),
+    column: `column${at}`,
+    isOptional: field instanceof z.ZodOptional,
   }))
-  const keys = Object.keys(schema.shape)
-  // Copies of one object share their layout. Parsing gives it room for all its fields inside it.
-  const required = fields.filter(({ field }) => !(field instanceof z.ZodOptional))
-  const template: Row = JSON.parse(JSON.stringify(Object.fromEntries(required.map(({ key }) => [key, null]))))
+  const each = (write: (field: (typeof fields)[number]) => string): string => fields.map(write).join('')
+  const columns = `[${each(({ column }) => `${column},`)}]`
+  return new Function(`return {
+    toColumns(rows) {
+      ${each(({ column }) => `const ${column} = new Array(rows.length);`)}
+      for (let at = 0; at < rows.length; at++) { ${each(({ key, column }) => `${column}[at] = rows[at][${key}];`)} }
+      return ${columns}
+    },
+    toRows: (${columns}) => column0.map((_, at) => {
+      const row = { ${each(({ key, column, isOptional }) => (isOptional ? '' : `${key}: ${column}[at],`))} };
+      ${each(({ key, column, isOptional }) => (isOptional ? `if (${column}[at] !== undefined) row[${key}] = ${column}[at];` : ''))}
+      return row
+    }),
+  }`)()
+}
+
+function table({ shape }: z.ZodObject, shared: z.ZodType[]): Column<Row, Row> {
+  const fields = Object.entries<z.ZodType>(shape).map(([key, field]) => ({ key, column: columnOf(field, shared) }))
+  const { toColumns, toRows } = transposers(shape)
   return {
     contract: z.object(Object.fromEntries(fields.map(({ key, column }) => [key, column.contract]))),
-    // Both go through the rows once, since a pass for each column would miss the processor's cache at every row.
     pack(rows, dictionary) {
-      const columns = keys.map((): unknown[] => new Array(rows.length))
-      for (let at = 0; at < rows.length; at++) {
-        const row = rows[at] as Row
-        for (let field = 0; field < keys.length; field++) (columns[field] as unknown[])[at] = row[keys[field] as string]
-      }
-      return Object.fromEntries(
-        fields.map(({ key, column }, field) => [key, column.pack(columns[field] ?? [], dictionary)]),
-      )
+      const columns = toColumns(rows)
+      return Object.fromEntries(fields.map(({ key, column }, at) => [key, column.pack(columns[at] ?? [], dictionary)]))
     },
     unpack(packed, dictionary) {
       const columns = fields.map(({ key, column }) => column.unpack(packed[key], dictionary))
-      const [first = []] = columns
-      for (const values of columns) checked(values, first.length)
-      return first.map((_, at) => {
-        const row = { ...template }
-        for (let field = 0; field < keys.length; field++) {
-          const value = (columns[field] as unknown[])[at]
-          if (value !== undefined) row[keys[field] as string] = value
-        }
-        return row
-      })
-    },
-  }
-}
-
-/** Stores an object that many rows share once, and gives them one object again. */
-function references(inner: Column): Column<unknown, { places: number[]; distinct: unknown }> {
-  return {
-    contract: z.object({ places: Integers, distinct: inner.contract }),
-    pack(values, dictionary) {
-      const distinct = [...new Set(values)]
-      const places = new Map(distinct.map((value, place) => [value, place]))
-      return { places: values.map((value) => places.get(value) ?? 0), distinct: inner.pack(distinct, dictionary) }
-    },
-    unpack({ places, distinct }, dictionary) {
-      const objects = inner.unpack(distinct, dictionary)
-      if (places.some((place) => !objects[place])) throw new Error('an object is missing')
-      return places.map((place) => objects[place])
+      for (const values of columns) checked(values, columns[0]?.length ?? 0)
+      return toRows(columns)
     },
   }
 }
@@ -181,22 +173,22 @@ function columnOf(schema: z.core.$ZodType, shared: z.ZodType[]): Column {
   if (schema instanceof z.ZodOptional) return sparse(columnOf(schema.unwrap(), shared), undefined)
   if (schema instanceof z.ZodNullable) return sparse(columnOf(schema.unwrap(), shared), null)
   if (schema instanceof z.ZodArray) return lists(columnOf(schema.element, shared))
-  if (schema instanceof z.ZodObject)
-    return shared.includes(schema) ? references(table(schema, shared)) : table(schema, shared)
+  if (schema instanceof z.ZodObject) return shared.includes(schema) ? sharedObjects(schema) : table(schema, shared)
   if (schema instanceof z.ZodNumber) return schema.isInt ? INTEGERS : NUMBERS
   const isText =
     schema instanceof z.ZodString ||
     schema instanceof z.ZodEnum ||
     (schema instanceof z.ZodLiteral && typeof schema.value === 'string')
   if (isText) return STRINGS
-  if (!(schema instanceof z.ZodBoolean)) throw new Error(`a zod ${schema._zod.def.type} has no form as a column`)
-  return { contract: z.array(z.boolean()), pack: (values) => values, unpack: (values: unknown[]) => values }
+  if (schema !== Bytes && !(schema instanceof z.ZodBoolean))
+    throw new Error(`a zod ${schema._zod.def.type} has no form as a column`)
+  return { contract: z.array(schema), pack: (values) => values, unpack: (values: unknown[]) => values }
 }
 
 export interface ColumnOptions<Value> {
   /** The versions that were stored as plain Avro records, as for `avroCodec`. */
   earlier: Record<number, (value: Value) => Value>
-  /** The contracts of objects that many rows share. */
+  /** The contracts of objects that recur from message to message, such as resources. */
   shared?: z.ZodType[]
   /** Compresses the Avro with raw deflate. */
   deflate?: boolean

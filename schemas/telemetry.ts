@@ -75,9 +75,8 @@ export const SpanRecord = z.object({
 })
 export type SpanRecord = z.infer<typeof SpanRecord>
 
-/** All that a span says but its ids and times. Many spans share one. */
+/** All that a span says but its sender, ids and times. Many spans share one. */
 export const SpanSite = SpanRecord.pick({
-  resource: true,
   operation: true,
   kind: true,
   failed: true,

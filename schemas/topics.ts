@@ -2,8 +2,18 @@ import { z } from 'zod'
 import { avroCodec, Bytes, schemaFileOf } from './avro.js'
 import { columnCodec } from './columns.js'
 import { diagnosisVersions, enrichedAlertVersions } from './public-versions.js'
+import { resourceOf } from './resource.js'
 import { summaryCodec, upgradeSummary, WindowSummary } from './summary.js'
-import { DependencyRecord, EventRecord, LogRecord, MetricRecord, Resource, SpanSite } from './telemetry.js'
+import {
+  DependencyRecord,
+  EventRecord,
+  LogRecord,
+  MetricRecord,
+  Resource,
+  type SpanRecord,
+  SpanSite,
+  type TelemetryRecord,
+} from './telemetry.js'
 
 /** On every message of Faultline's Avro topics: the name and version of its schema. */
 export const FORMAT_HEADER = 'faultline-format'
@@ -36,13 +46,28 @@ export const RoutedRecords = z.object({
 })
 export type RoutedRecords = z.infer<typeof RoutedRecords>
 
+export function recordsIn({
+  logs,
+  metrics,
+  events,
+  dependencies,
+}: RoutedRecords): Exclude<TelemetryRecord, SpanRecord>[] {
+  return [...logs, ...metrics, ...events, ...dependencies]
+}
+
+/** Only in version 1 does a site have a resource. */
+const RoutedSite = SpanSite.extend({ resource: Resource.optional() })
+
 /** The redacted spans of a batch of OTLP messages, which begins at `source`, for one partition of the records topic. */
 export const RoutedSpans = z.object({
   source: SourcePosition,
-  sites: z.array(SpanSite),
+  sites: z.array(RoutedSite),
+  resources: z.array(Resource),
   traceNames: z.array(z.string()),
   /** Those of a SpanTable. */
   rows: Bytes,
+  /** For each row, the place of its resource as a 32-bit integer. Empty: it is at the place of its site. */
+  senders: Bytes,
 })
 export type RoutedSpans = z.infer<typeof RoutedSpans>
 
@@ -72,9 +97,19 @@ export type PartialSummary = z.infer<typeof PartialSummary>
 export const SummaryProgress = z.object({ partition: z.int(), closedThroughMs: z.int() })
 export type SummaryProgress = z.infer<typeof SummaryProgress>
 
+function upgradeRecords(routed: RoutedRecords): RoutedRecords {
+  for (const record of recordsIn(routed)) record.resource = resourceOf(record.resource)
+  return routed
+}
+
+const upgradeSpans = (routed: RoutedSpans): RoutedSpans => ({
+  ...routed,
+  resources: routed.sites.map(({ resource = {} }) => resourceOf(resource)),
+})
+
 export const topicCodecs = {
-  records: columnCodec('RoutedRecords', 2, RoutedRecords, { earlier: { 1: (routed) => routed }, shared: [Resource] }),
-  spans: avroCodec('RoutedSpans', 2, RoutedSpans, { 1: (routed) => routed }),
+  records: columnCodec('RoutedRecords', 2, RoutedRecords, { earlier: { 1: upgradeRecords }, shared: [Resource] }),
+  spans: columnCodec('RoutedSpans', 2, RoutedSpans, { earlier: { 1: upgradeSpans }, shared: [Resource, RoutedSite] }),
   marks: avroCodec('ClockMarks', 2, ClockMarks, { 1: (marks) => marks }),
   partial: columnCodec('PartialSummary', 2, PartialSummary, {
     earlier: {

@@ -1,7 +1,7 @@
 import type { WindowSummary } from '../schemas/summary.js'
 
 /** A row takes about 500 bytes. */
-const CAPACITY_ROWS = 200_000
+const CAPACITY_ROWS = 100_000
 
 /**
  * The most recently used windows, by the digest of their bytes, so an entry can never be stale. Handing out the same
@@ -22,7 +22,7 @@ export class WindowCache {
   }
 
   add(digest: string, summary: WindowSummary, rows: number): void {
-    if (this.get(digest)) return
+    if (rows > this.capacityRows || this.get(digest)) return
     this.entries.set(digest, { summary, rows })
     this.heldRows += rows
     for (const [oldest, entry] of this.entries) {

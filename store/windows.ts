@@ -1,17 +1,14 @@
 import { createHash } from 'node:crypto'
-import { promisify } from 'node:util'
-import { deflateRawSync, inflateRaw } from 'node:zlib'
+import { setImmediate as yieldToOthers } from 'node:timers/promises'
 import { rowCount } from '../analysis/summaries/merge.js'
-import { EnvironmentError } from '../schemas/errors.js'
-import { summaryCodec, type WindowSummary } from '../schemas/summary.js'
+import type { WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
 import type { Database, Tables } from './tables.js'
 import type { WindowCache } from './window-cache.js'
+import { packWindow, unpackWindow } from './window-packing.js'
 
 type Kind = Tables['windows']['kind']
 type Listing = Pick<Tables['windows'], 'environment' | 'kind' | 'end_ms' | 'digest'>
-
-const FORMAT = `${summaryCodec.format}+deflate`
 
 /** Windows come back oldest first, and are shared: do not change them. */
 export class Windows {
@@ -21,9 +18,8 @@ export class Windows {
   ) {}
 
   async put(summary: WindowSummary, kind: Kind = 'observed'): Promise<void> {
-    const avro = summaryCodec.encode(summary)
-    const bytes = deflateRawSync(avro, { level: 3 })
-    const content = { format: FORMAT, digest: createHash('sha256').update(bytes).digest('base64'), bytes }
+    const packed = packWindow(summary)
+    const content = { ...packed, digest: createHash('sha256').update(packed.bytes).digest('base64') }
     await this.db
       .insertInto('windows')
       .values({ environment: summary.environment, kind, end_ms: summary.endMs, ...content })
@@ -109,14 +105,10 @@ export class Windows {
   private async decode({ environment, kind, end_ms }: Listing): Promise<WindowSummary | undefined> {
     const [row] = await this.list(environment, kind).select(['format', 'bytes']).where('end_ms', '=', end_ms).execute()
     if (!row) return undefined
-    const [format = '', packing] = row.format.split('+')
-    if (!summaryCodec.reads(format) || packing !== 'deflate') {
-      throw new EnvironmentError(`the store holds windows as ${row.format}; this release reads ${FORMAT}`)
-    }
-    // Not the synchronous one, so that heartbeats go out while a long history is read.
-    const avro = await promisify(inflateRaw)(new Uint8Array(row.bytes))
-    const summary = summaryCodec.decode(avro, format)
-    this.cache.add(row.digest, summary, 1 + rowCount(summary))
+    // SQLite never waits, and heartbeats must go out while a long history is read.
+    await yieldToOthers()
+    const { summary, rows } = unpackWindow(row.format, Buffer.from(new Uint8Array(row.bytes)))
+    this.cache.add(row.digest, summary, 1 + rows)
     return summary
   }
 }

@@ -1,7 +1,7 @@
 import type { CounterReading, MetricRow, WindowSummary } from '../../schemas/summary.js'
 import { addBuckets } from './buckets.js'
 import { type Rise, rise } from './counters.js'
-import { rowKey } from './merge.js'
+import { seriesKey } from './merge.js'
 
 /** What one series did in one window. */
 export interface MetricValue {
@@ -72,7 +72,7 @@ export class Increments {
     const last = row.ends.at(-1) ?? { timeUs: row.firstUs, value: row.value / row.points, observations: 0 }
     const first = row.ends[0] ?? last
     const within = row.kind === 'cumulative' ? row : NO_RISE
-    const previous = this.exchange(rowKey('metrics', row), last, startUs)
+    const previous = this.exchange(seriesKey(row), last, startUs)
     const from = previous && previous.timeUs >= oldestUs && previous.timeUs < first.timeUs ? previous : first
     if (from.timeUs === last.timeUs) return undefined
     const bridge = from === first ? NO_RISE : rise(from, first)

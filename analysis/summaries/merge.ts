@@ -8,7 +8,7 @@ type Row<Name extends Table> = SummaryRows[Name][number]
 /** Joins parts into a map key. Names from telemetry may hold any printable character, so the separator is not one. */
 export const keyOf = (...parts: (string | number | boolean)[]): string => parts.join('\u001f')
 
-export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)
+export const compareText = (a: string, b: string): number => (a === b ? 0 : a < b ? -1 : 1)
 
 /** Chooses between two examples in a way that does not depend on which came first. */
 export const eitherExample = (a: string, b: string): string => (a > b ? a : b)
@@ -71,52 +71,103 @@ function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed):
   }
 }
 
-/** The key of one copy of a service. */
-const copyKey = (row: Pick<OperationRow, 'service' | 'instance' | 'namespace' | 'cluster'>): string =>
-  `${row.service}\u001f${row.instance}\u001f${row.namespace}\u001f${row.cluster}`
+type Copy = Pick<OperationRow, 'service' | 'instance' | 'namespace' | 'cluster'>
 
-const TABLES: { [Name in Table]: { key(row: Row<Name>): string; merge(a: Row<Name>, b: Row<Name>): Row<Name> } } = {
+const compareFlags = (a = false, b = false): number => Number(a) - Number(b)
+
+const compareCopies = (a: Copy, b: Copy): number =>
+  compareText(a.service, b.service) ||
+  compareText(a.instance, b.instance) ||
+  compareText(a.namespace, b.namespace) ||
+  compareText(a.cluster, b.cluster)
+
+interface Rules<Kind> {
+  /** 0 for rows that are to be merged. Comparing field by field is several times quicker than building keys. */
+  compare(a: Kind, b: Kind): number
+  merge(a: Kind, b: Kind): Kind
+}
+
+const TABLES: { [Name in Table]: Rules<Row<Name>> } = {
   placements: {
-    key: (row) => keyOf(copyKey(row), row.node, row.version, row.team),
+    compare: (a, b) =>
+      compareCopies(a, b) ||
+      compareText(a.node, b.node) ||
+      compareText(a.version, b.version) ||
+      compareText(a.team, b.team),
     merge: (a, b) => (a.joined ? b : a),
   },
   metrics: {
-    key: (row) => keyOf(copyKey(row), row.node, row.name, row.unit, row.labels, row.kind, row.histogram),
+    compare: (a, b) =>
+      compareCopies(a, b) ||
+      compareText(a.node, b.node) ||
+      compareText(a.name, b.name) ||
+      compareText(a.unit, b.unit) ||
+      compareText(a.labels, b.labels) ||
+      compareText(a.kind, b.kind) ||
+      compareFlags(a.histogram, b.histogram),
     // A series is split only while a topic gains partitions. Either part then gives a fair reading.
     merge: (a, b) => ((b.points - a.points || a.firstUs - b.firstUs || a.value - b.value) < 0 ? a : b),
   },
   operations: {
-    key: (row) => keyOf(copyKey(row), row.operation, row.root, row.kind, row.queue, row.fromLog ?? false),
-    merge: (a, b) => ({ ...mergeTimings(a, b), self: mergeSketches([a.self, b.self]) }),
+    compare: (a, b) =>
+      compareCopies(a, b) ||
+      compareText(a.operation, b.operation) ||
+      compareFlags(a.root, b.root) ||
+      compareText(a.kind, b.kind) ||
+      compareText(a.queue, b.queue) ||
+      compareFlags(a.fromLog, b.fromLog),
+    merge(a, b) {
+      const row = mergeTimings(a, b)
+      row.self = mergeSketches([a.self, b.self])
+      return row
+    },
   },
   calls: {
-    key: (row) =>
-      keyOf(
-        copyKey(row),
-        row.callee,
-        row.calleeInstance,
-        row.calleeNamespace,
-        row.address,
-        row.system,
-        row.operation,
-        row.async,
-        row.fromLog ?? false,
-      ),
-    merge: (a, b) => ({
-      ...mergeTimings(a, b),
-      unanswered: a.unanswered + b.unanswered,
-      wire: mergeSketches([a.wire, b.wire]),
-    }),
+    compare: (a, b) =>
+      compareCopies(a, b) ||
+      compareText(a.callee, b.callee) ||
+      compareText(a.calleeInstance, b.calleeInstance) ||
+      compareText(a.calleeNamespace, b.calleeNamespace) ||
+      compareText(a.address, b.address) ||
+      compareText(a.system, b.system) ||
+      compareText(a.operation, b.operation) ||
+      compareFlags(a.async, b.async) ||
+      compareFlags(a.fromLog, b.fromLog),
+    merge(a, b) {
+      const row = mergeTimings(a, b)
+      row.unanswered = a.unanswered + b.unanswered
+      row.wire = mergeSketches([a.wire, b.wire])
+      return row
+    },
   },
   logs: {
-    key: (row) => keyOf(copyKey(row), row.node, row.template, row.severity),
+    compare: (a, b) =>
+      compareCopies(a, b) ||
+      compareText(a.node, b.node) ||
+      compareText(a.template, b.template) ||
+      a.severity - b.severity,
     merge: (a, b) => ({ ...(compareLines(a, b) < 0 ? a : b), count: a.count + b.count }),
   },
   sequences: {
-    key: (row) => keyOf(row.service, row.namespace, row.cluster, row.operation, row.of, row.after, row.next),
+    compare: (a, b) =>
+      compareText(a.service, b.service) ||
+      compareText(a.namespace, b.namespace) ||
+      compareText(a.cluster, b.cluster) ||
+      compareText(a.operation, b.operation) ||
+      compareText(a.of, b.of) ||
+      compareText(a.after, b.after) ||
+      compareText(a.next, b.next),
     merge: (a, b) => ({ ...a, count: a.count + b.count, traceId: eitherExample(a.traceId, b.traceId) }),
   },
-  events: { key: (row) => keyOf(row.timeUs, copyKey(row), row.node, row.kind, row.text), merge: (a) => a },
+  events: {
+    compare: (a, b) =>
+      a.timeUs - b.timeUs ||
+      compareCopies(a, b) ||
+      compareText(a.node, b.node) ||
+      compareText(a.kind, b.kind) ||
+      compareText(a.text, b.text),
+    merge: (a) => a,
+  },
 }
 
 export const TABLE_NAMES = Object.keys(TABLES) as Table[]
@@ -125,20 +176,31 @@ function compareLines(a: Row<'logs'>, b: Row<'logs'>): number {
   return a.firstUs - b.firstUs || compareText(a.sample, b.sample) || compareText(a.traceId, b.traceId)
 }
 
-export function rowKey<Name extends Table>(table: Name, row: Row<Name>): string {
-  return TABLES[table].key(row)
-}
+/** The same for the rows of one series in every window. */
+export const seriesKey = (row: Row<'metrics'>): string =>
+  keyOf(
+    row.service,
+    row.instance,
+    row.namespace,
+    row.cluster,
+    row.node,
+    row.name,
+    row.unit,
+    row.labels,
+    row.kind,
+    row.histogram,
+  )
 
-/** One row for each key, in the order of the keys. */
-export function mergeRows<Name extends Table>(table: Name, rows: Iterable<Row<Name>>): Row<Name>[] {
-  const { merge } = TABLES[table]
-  const merged = new Map<string, Row<Name>>()
-  for (const row of rows) {
-    const key = rowKey(table, row)
-    const earlier = merged.get(key)
-    merged.set(key, earlier ? merge(earlier, row) : row)
+/** The rows in order, with those that are alike merged. */
+export function mergeRows<Name extends Table>(table: Name, rows: readonly Row<Name>[]): Row<Name>[] {
+  const { compare, merge } = TABLES[table]
+  const merged: Row<Name>[] = []
+  let last: Row<Name> | undefined
+  for (const row of rows.toSorted(compare)) {
+    last = last && compare(last, row) === 0 ? merge(merged.pop() as Row<Name>, row) : row
+    merged.push(last)
   }
-  return [...merged.keys()].sort().map((key) => merged.get(key) as Row<Name>)
+  return merged
 }
 
 export function mapTables(rowsOf: <Name extends Table>(table: Name) => Row<Name>[]): SummaryRows {
@@ -168,10 +230,7 @@ export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
     lateSenders: mergeLateSenders(parts.flatMap((part) => part.lateSenders)),
     ...(cluster && { cluster }),
     ...mapTables(<Name extends Table>(table: Name) =>
-      mergeRows(
-        table,
-        parts.flatMap((part): Row<Name>[] => part[table]),
-      ),
+      mergeRows(table, ([] as Row<Name>[]).concat(...parts.map((part): Row<Name>[] => part[table]))),
     ),
   })
 }

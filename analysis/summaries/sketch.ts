@@ -7,13 +7,18 @@ export function emptySketch(): Sketch {
   return { totalUs: 0, firstBin: 0, counts: [] }
 }
 
-function addToBin(sketch: Sketch, bin: number, count: number): void {
+function addToBin(sketch: Sketch, bin: number): void {
   const { counts } = sketch
-  if (counts.length === 0) sketch.firstBin = bin
+  if (counts.length === 0) {
+    // Most sketches of a large system hold one duration, and a list that grows takes room for seventeen.
+    sketch.firstBin = bin
+    sketch.counts = [1]
+    return
+  }
   for (; bin < sketch.firstBin; sketch.firstBin--) counts.unshift(0)
   const index = bin - sketch.firstBin
   while (counts.length <= index) counts.push(0)
-  counts[index] = (counts[index] ?? 0) + count
+  counts[index] = (counts[index] ?? 0) + 1
 }
 
 // Avro's long, as avsc reads it, ends here. Saturating keeps sums independent of their order.
@@ -21,16 +26,28 @@ const MAX_TOTAL_US = 2 ** 52 - 1
 
 export function addDuration(sketch: Sketch, durationUs: number): void {
   sketch.totalUs = Math.min(MAX_TOTAL_US, sketch.totalUs + durationUs)
-  addToBin(sketch, Math.round(Math.log2(Math.max(1, durationUs)) * BINS_PER_DOUBLING), 1)
+  addToBin(sketch, Math.round(Math.log2(Math.max(1, durationUs)) * BINS_PER_DOUBLING))
 }
 
 export function mergeSketches(sketches: readonly Sketch[]): Sketch {
-  const merged = emptySketch()
-  for (const { totalUs, firstBin, counts } of sketches) {
-    merged.totalUs = Math.min(MAX_TOTAL_US, merged.totalUs + totalUs)
-    for (let index = 0; index < counts.length; index++) addToBin(merged, firstBin + index, counts[index] ?? 0)
+  let firstBin = Number.POSITIVE_INFINITY
+  let endBin = 0
+  let totalUs = 0
+  for (const sketch of sketches) {
+    totalUs = Math.min(MAX_TOTAL_US, totalUs + sketch.totalUs)
+    if (sketch.counts.length === 0) continue
+    firstBin = Math.min(firstBin, sketch.firstBin)
+    endBin = Math.max(endBin, sketch.firstBin + sketch.counts.length)
   }
-  return merged
+  if (firstBin > endBin) return { totalUs, firstBin: 0, counts: [] }
+  const counts: number[] = new Array(endBin - firstBin)
+  for (let index = 0; index < counts.length; index++) counts[index] = 0
+  for (const sketch of sketches) {
+    const shift = sketch.firstBin - firstBin
+    for (let index = 0; index < sketch.counts.length; index++)
+      counts[shift + index] = (counts[shift + index] ?? 0) + (sketch.counts[index] ?? 0)
+  }
+  return { totalUs, firstBin, counts }
 }
 
 export function countOf(sketch: Sketch): number {
@@ -40,7 +57,8 @@ export function countOf(sketch: Sketch): number {
 /** NaN for an empty sketch. */
 export function quantileUs(sketch: Sketch, quantile: number): number {
   let remaining = quantile * countOf(sketch)
-  for (const [index, count] of sketch.counts.entries()) {
+  for (let index = 0; index < sketch.counts.length; index++) {
+    const count = sketch.counts[index] ?? 0
     if (count > 0 && remaining <= count) {
       return 2 ** ((sketch.firstBin + index - 0.5 + remaining / count) / BINS_PER_DOUBLING)
     }

@@ -1,6 +1,4 @@
-import { entry } from '../../analysis/collections.js'
-import { resourceOf } from '../../schemas/resource.js'
-import type { Resource, SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
+import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { type RoutedRecords, type SourcePosition, topicCodecs } from '../../schemas/topics.js'
 import { avroMessage, MAX_MESSAGE_BYTES } from '../pipeline/messages.js'
 import type { Outgoing, TopicPartition } from '../pipeline/stage.js'
@@ -43,14 +41,6 @@ function pack(source: SourcePosition, part: number, records: OtherRecord[]): Rou
   }
   for (const record of records) lists[record.signal].push(record)
   return routed
-}
-
-/** The records, with their resources interned. */
-export function unpack({ logs, metrics, events, dependencies }: RoutedRecords): OtherRecord[] {
-  const records = [...logs, ...metrics, ...events, ...dependencies]
-  const interned = new Map<Resource, Resource>()
-  for (const record of records) record.resource = entry(interned, record.resource, () => resourceOf(record.resource))
-  return records
 }
 
 /** The most senders of future-dated records that are named for one message. */
@@ -100,8 +90,7 @@ export function routeSpans(spans: SpanTable, source: SourcePosition, targets: To
       if (rows.length * ROW_BYTES > MAX_MESSAGE_BYTES) return undefined
       packed.clear()
       for (const row of rows) packed.copy(spans, row)
-      const { sites, traceNames, bytes } = packed
-      return avroMessage(target, topicCodecs.spans, { source, sites, traceNames, rows: bytes })
+      return avroMessage(target, topicCodecs.spans, { source, ...packed.content })
     }
     emit(shares[index] ?? [], routed, write, (row) => source.offset + spans.word(row, MESSAGE))
   }

@@ -1,4 +1,5 @@
-import type { SpanRecord, SpanSite } from '../../schemas/telemetry.js'
+import type { Resource, SpanRecord, SpanSite } from '../../schemas/telemetry.js'
+import type { RoutedSpans } from '../../schemas/topics.js'
 import { mix, SPAN_WORDS, spellTrace, TRACE_WORDS, writeId } from './ids.js'
 import { siteOf } from './site.js'
 
@@ -17,14 +18,42 @@ export const ROW_BYTES = ROW_WORDS * 4
 const ROW_DOUBLES = ROW_WORDS / 2
 const LINEAGE = [TRACE, TRACE + 1, TRACE + 2, TRACE + 3, PARENT, PARENT + 1]
 
+type Content = Omit<RoutedSpans, 'source'>
+
+/** Numbers each object as it is first seen. */
+class Numbering<Item> {
+  private readonly numbers = new Map<Item, number>()
+
+  constructor(readonly items: Item[] = []) {}
+
+  numberOf(item: Item): number {
+    let number = this.numbers.get(item)
+    if (number === undefined) {
+      number = this.items.push(item) - 1
+      this.numbers.set(item, number)
+    }
+    return number
+  }
+}
+
 /** Spans as rows of numbers. They are most of all telemetry, and as objects they cost several times the CPU and memory. */
 export class SpanTable {
   length = 0
   words = new Int32Array(64 * ROW_WORDS)
-  sites: SpanSite[] = []
   traceNames: string[] = []
   private doubles = new Float64Array(this.words.buffer)
-  private readonly siteNumbers = new Map<SpanSite, number>()
+  /** For each row, the place of its resource in `resources`. */
+  private senders = new Int32Array(64)
+  private ofSites = new Numbering<SpanSite>()
+  private ofResources = new Numbering<Resource>()
+
+  get sites(): SpanSite[] {
+    return this.ofSites.items
+  }
+
+  get resources(): Resource[] {
+    return this.ofResources.items
+  }
 
   endUs(row: number): number {
     return this.doubles[row * ROW_DOUBLES] ?? 0
@@ -42,31 +71,35 @@ export class SpanTable {
     return this.sites[this.word(row, SITE)] as SpanSite
   }
 
+  sender(row: number): number {
+    return this.senders[row] ?? 0
+  }
+
+  resource(row: number): Resource {
+    return this.resources[this.sender(row)] as Resource
+  }
+
   traceId(row: number): string {
     const name = this.word(row, TRACE_NAME)
     return name < 0 ? spellTrace(this.words, row * ROW_WORDS + TRACE) : (this.traceNames[name] ?? '')
   }
 
   /** Adds a row whose ids the caller must write, and gives its place in `words`. */
-  begin(site: SpanSite, endUs: number, durationUs: number): number {
+  begin(resource: Resource, site: SpanSite, endUs: number, durationUs: number): number {
     const row = this.length++
     this.reserve(this.length)
-    let number = this.siteNumbers.get(site)
-    if (number === undefined) {
-      number = this.sites.push(site) - 1
-      this.siteNumbers.set(site, number)
-    }
+    this.senders[row] = this.ofResources.numberOf(resource)
     this.doubles[row * ROW_DOUBLES] = endUs
     this.doubles[row * ROW_DOUBLES + 1] = durationUs
     const at = row * ROW_WORDS
-    this.words[at + SITE] = number
+    this.words[at + SITE] = this.ofSites.numberOf(site)
     this.words[at + TRACE_NAME] = -1
     return at
   }
 
   add(span: SpanRecord): void {
     const row = this.length
-    const at = this.begin(siteOf(span), span.timeUs, span.durationUs)
+    const at = this.begin(span.resource, siteOf(span), span.timeUs, span.durationUs)
     this.writeParent(at, span.traceId, span.parentSpanId)
     writeId(span.spanId, this.words, at + SPAN, SPAN_WORDS)
     if (span.links) for (const { traceId, spanId } of span.links) this.addLink(row, traceId, spanId)
@@ -74,7 +107,8 @@ export class SpanTable {
 
   /** Adds a copy of a consumer's span as the child of the producer's, so that it is routed to where that one is. */
   addLink(row: number, traceId: string, spanId: string): void {
-    const at = this.begin(siteOf({ ...this.site(row), linked: true }), this.endUs(row), this.durationUs(row))
+    const site = siteOf({ ...this.site(row), linked: true })
+    const at = this.begin(this.resource(row), site, this.endUs(row), this.durationUs(row))
     this.writeParent(at, traceId, spanId)
     const { words } = this
     // The copy needs an id of its own, since it may be in the same trace as the span or another copy.
@@ -91,7 +125,7 @@ export class SpanTable {
   }
 
   copy(from: SpanTable, row: number): void {
-    const at = this.begin(from.site(row), from.endUs(row), from.durationUs(row))
+    const at = this.begin(from.resource(row), from.site(row), from.endUs(row), from.durationUs(row))
     const { words } = this
     for (let field = TRACE; field < SITE; field++) words[at + field] = from.word(row, field)
     words[at + MESSAGE] = from.word(row, MESSAGE)
@@ -110,30 +144,37 @@ export class SpanTable {
   /** Empties the table, and keeps its room. */
   clear(): void {
     this.length = 0
-    this.sites = []
     this.traceNames = []
-    this.siteNumbers.clear()
+    this.ofSites = new Numbering()
+    this.ofResources = new Numbering()
   }
 
-  /** The rows themselves, not a copy. */
-  get bytes(): Buffer {
-    return Buffer.from(this.words.buffer, 0, this.length * ROW_BYTES)
+  /** Its bytes are the table's own, not a copy. */
+  get content(): Content {
+    const { sites, resources, traceNames, length } = this
+    const rows = Buffer.from(this.words.buffer, 0, length * ROW_BYTES)
+    return { sites, resources, traceNames, rows, senders: Buffer.from(this.senders.buffer, 0, length * 4) }
   }
 
-  /** Replaces the content. It throws if the rows are not those of a table with these sites and names. */
-  load(bytes: Uint8Array, sites: SpanSite[], traceNames: string[]): void {
-    if (bytes.length % ROW_BYTES) throw new Error('its last row is cut off')
-    this.clear()
-    this.length = bytes.length / ROW_BYTES
+  /** Replaces the content, for reading only. It throws if the parts do not fit together. */
+  load({ sites, resources, traceNames, rows, senders }: Content): void {
+    if (rows.length % ROW_BYTES) throw new Error('its last row is cut off')
+    this.length = rows.length / ROW_BYTES
+    if (senders.length > 0 && senders.length !== this.length * 4)
+      throw new Error('its rows and senders differ in number')
     this.reserve(this.length)
-    this.bytes.set(bytes)
-    this.sites = sites
+    new Uint8Array(this.words.buffer).set(rows)
+    new Uint8Array(this.senders.buffer).set(senders)
+    this.ofSites = new Numbering(sites)
+    this.ofResources = new Numbering(resources)
     this.traceNames = traceNames
     for (let row = 0; row < this.length; row++) {
+      if (senders.length === 0) this.senders[row] = this.word(row, SITE)
       const isSound =
         isWhole(this.endUs(row) - 1) &&
         isWhole(this.durationUs(row)) &&
         this.word(row, SITE) >>> 0 < sites.length &&
+        this.sender(row) >>> 0 < resources.length &&
         this.word(row, TRACE_NAME) < traceNames.length
       if (!isSound) throw new Error(`row ${row + 1} is damaged`)
     }
@@ -145,6 +186,9 @@ export class SpanTable {
     words.set(this.words)
     this.words = words
     this.doubles = new Float64Array(words.buffer)
+    const senders = new Int32Array(words.length / ROW_WORDS)
+    senders.set(this.senders)
+    this.senders = senders
   }
 }
 

@@ -1,11 +1,11 @@
 import { rowCount, splitSummary } from '../../analysis/summaries/merge.js'
 import { messageOf } from '../../schemas/errors.js'
-import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import {
   type ClockMark,
   type RoutedRecords,
   type RoutedSpans,
+  recordsIn,
   SummarizerCheckpoint,
   topicCodecs,
 } from '../../schemas/topics.js'
@@ -21,8 +21,6 @@ import {
   readCheckpoint,
   type TopicPartition,
 } from '../pipeline/stage.js'
-import { unpack } from '../router/route.js'
-import { siteOf } from '../spans/site.js'
 import { ITEM, MESSAGE, SpanTable } from '../spans/span-table.js'
 import { Repeats } from './repeats.js'
 import { Summarizer } from './summarizer.js'
@@ -92,7 +90,7 @@ export class PartitionSummarizer {
     if (!this.repeats.isNewPart(routed.source, routed.part)) return
     const options = { recovering: offset < this.recoveringUntil }
     let newestMs = 0
-    for (const record of unpack(routed)) {
+    for (const record of recordsIn(routed)) {
       const timeMs = record.timeUs / 1000
       if (timeMs < this.closedThroughMs && !options.recovering) this.lateRecords++
       newestMs = Math.max(newestMs, timeMs)
@@ -104,14 +102,10 @@ export class PartitionSummarizer {
     this.retain(offset, newestMs)
   }
 
-  private addSpans({ source, sites, traceNames, rows }: RoutedSpans, message: Incoming): Outgoing[] {
+  private addSpans({ source, ...content }: RoutedSpans, message: Incoming): Outgoing[] {
     const { spans } = this
     try {
-      spans.load(
-        rows,
-        sites.map((site) => siteOf({ ...site, resource: resourceOf(site.resource) })),
-        traceNames,
-      )
+      spans.load(content)
     } catch (error) {
       return [this.deadLetter(message, `it is not a valid ${topicCodecs.spans.format}: ${messageOf(error)}`)]
     }

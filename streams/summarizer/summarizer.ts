@@ -75,8 +75,8 @@ export class Summarizer {
   }
 
   addRow(spans: SpanTable, row: number, recovering: boolean): void {
-    const { resource, linked = false } = spans.site(row)
-    const holding = this.admit(spans.endUs(row) / 1000, resource, 'span', recovering || linked)
+    const { linked = false } = spans.site(row)
+    const holding = this.admit(spans.endUs(row) / 1000, spans.resource(row), 'span', recovering || linked)
     if (holding) this.charge(holding, holding.window.addRow(spans, row))
   }
 

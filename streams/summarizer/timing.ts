@@ -20,12 +20,12 @@ export interface Outcome {
 // Rows are written out in full, since those made by spreading take several times as long to make and to read.
 
 export function emptyOperation(
-  { resource, kind }: SpanSite,
+  { service, namespace, cluster, instance }: Resource,
+  kind: SpanSite['kind'],
   operation: string,
   root: boolean,
   queue: string,
 ): OperationRow {
-  const { service, namespace, cluster, instance } = resource
   return {
     service,
     namespace,

@@ -2,7 +2,7 @@ import { Branch, entry } from '../../analysis/collections.js'
 import { eitherExample, keyOf, mergeFailures } from '../../analysis/summaries/merge.js'
 import { addDuration } from '../../analysis/summaries/sketch.js'
 import type { CallRow, OperationRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
-import { NO_DETAIL, type SpanSite } from '../../schemas/telemetry.js'
+import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
 import { operationTemplate } from './templates.js'
 import {
   addFailure,
@@ -21,20 +21,35 @@ type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'sequences'>
 /** By the step before and the step after. */
 type Steps = Branch<{ row: SequenceRow; countedIn: SpanNode | undefined }>
 
-/** What the spans of one operation on one instance are folded into. */
-interface Operation {
+/** What follows from a site. */
+interface Naming {
   name: string
+  queue: string
+  /** The same for the sites whose spans share rows. */
+  key: string
+}
+
+/** The sequences of one operation of a service. */
+interface Sequences {
   /** As a step of another service's sequence. */
   fullName: string
-  root: OperationRow | undefined
-  inner: OperationRow | undefined
   calls: Steps
   logs: Steps
 }
 
+/** What the spans of one instance are folded into. */
+interface Instance {
+  /** By the key of their naming, and then by whether they began their traces. */
+  operations: Branch<OperationRow>
+  /** By the caller's site, the callee and whether it is async. */
+  calls: Branch<CallRow>
+  /** By operation. The instances of a service share it. */
+  sequences: Map<string, Sequences>
+}
+
 /** Whether the span calls something that reported no span of its own. */
-const callsOut = ({ site, children }: SpanNode): boolean =>
-  children.length === 0 && site.peer !== '' && site.peer !== site.resource.service
+const callsOut = ({ site, children, resource }: SpanNode): boolean =>
+  children.length === 0 && site.peer !== '' && site.peer !== resource.service
 
 /** The callee's span, if this span does nothing but wait for it. */
 function answerTo(node: SpanNode): SpanNode | undefined {
@@ -43,9 +58,19 @@ function answerTo(node: SpanNode): SpanNode | undefined {
   return only && isCaller && !only.sameService(node) ? only : undefined
 }
 
-const queueOf = ({ detail }: SpanSite): string => operationTemplate(detail?.queue ?? '')
-
 const isFromLog = ({ detail }: SpanSite): boolean => detail?.fromLog ?? false
+
+const namings = new WeakMap<SpanSite, Naming>()
+
+function namingOf(site: SpanSite): Naming {
+  let naming = namings.get(site)
+  if (!naming) {
+    const [name, queue] = [operationTemplate(site.operation), operationTemplate(site.detail?.queue ?? '')]
+    naming = { name, queue, key: keyOf(name, site.kind, queue, isFromLog(site)) }
+    namings.set(site, naming)
+  }
+  return naming
+}
 
 function kept<Row>(rows: Row[], row: Row): Row {
   rows.push(row)
@@ -55,10 +80,8 @@ function kept<Row>(rows: Row[], row: Row): Row {
 /** Folds an environment's spans that end at or after `fromUs`. Others serve only as their parents and children. */
 class TraceFolder {
   readonly rows: TraceRows = { operations: [], calls: [], sequences: [] }
-  private readonly operationsBySite = new Map<SpanSite, Operation>()
-  private readonly operations = new Map<string, Operation>()
-  private readonly calls = new Branch<CallRow>()
-  private readonly sequences: Steps = new Branch()
+  private readonly instances = new Map<Resource, Instance>()
+  private readonly services = new Map<string, Instance['sequences']>()
   private traceId = ''
 
   constructor(
@@ -88,25 +111,32 @@ class TraceFolder {
     }
   }
 
-  private owns({ site }: SpanNode): boolean {
-    return site.resource.environment === this.environment
+  private owns({ resource }: SpanNode): boolean {
+    return resource.environment === this.environment
   }
 
-  private operationOf(site: SpanSite): Operation {
-    return this.operationsBySite.get(site) ?? this.meet(site)
+  private instanceOf({ resource }: SpanNode): Instance {
+    return this.instances.get(resource) ?? this.meet(resource)
   }
 
-  private meet(site: SpanSite): Operation {
-    const { service, namespace, cluster, instance } = site.resource
-    const name = operationTemplate(site.operation)
-    const steps = this.sequences.at(keyOf(service, namespace, cluster, name))
-    const key = keyOf(service, namespace, cluster, instance, name, site.kind, queueOf(site), isFromLog(site))
-    const operation = entry(this.operations, key, () => {
-      const [calls, logs] = [steps.at('calls'), steps.at('logs')]
-      return { name, fullName: `${service} ${name}`, root: undefined, inner: undefined, calls, logs }
-    })
-    this.operationsBySite.set(site, operation)
-    return operation
+  private meet(resource: Resource): Instance {
+    const sequences = entry(
+      this.services,
+      keyOf(resource.service, resource.namespace, resource.cluster),
+      () => new Map(),
+    )
+    const instance: Instance = { operations: new Branch(), calls: new Branch(), sequences }
+    this.instances.set(resource, instance)
+    return instance
+  }
+
+  private sequencesOf(node: SpanNode): Sequences {
+    const { name } = namingOf(node.site)
+    return entry(this.instanceOf(node).sequences, name, () => ({
+      fullName: `${node.service} ${name}`,
+      calls: new Branch(),
+      logs: new Branch(),
+    }))
   }
 
   /** Gives how its duration compares with the slowest so far. */
@@ -122,25 +152,22 @@ class TraceFolder {
     if (lead > 0 || (lead === 0 && statement > row.statement)) row.statement = statement
   }
 
-  private callFrom(site: SpanSite, callee: string): CallRow {
+  private callFrom({ site, resource }: SpanNode, callee: string): CallRow {
     const { address, system } = site.detail ?? NO_DETAIL
-    const row = emptyCall(site.resource, callee)
+    const row = emptyCall(resource, callee)
     row.address = address
     row.system = system
-    row.operation = system && this.operationOf(site).name
+    row.operation = system && namingOf(site).name
     if (isFromLog(site)) row.fromLog = true
     return row
   }
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
-    const { resource } = callee.site
-    const { isAsync } = callee
-    const branch = this.calls.at(caller.site).at(resource).at(isAsync)
+    const { resource, isAsync } = callee
+    const branch = this.instanceOf(caller).calls.at(caller.site).at(resource).at(isAsync)
     if (!branch.value) {
       // What a producer dialled is the broker, and no name for the consumer.
-      const row = isAsync
-        ? emptyCall(caller.site.resource, resource.service)
-        : this.callFrom(caller.site, resource.service)
+      const row = isAsync ? emptyCall(caller.resource, resource.service) : this.callFrom(caller, resource.service)
       row.calleeInstance = resource.instance
       row.calleeNamespace = resource.namespace
       row.async = isAsync
@@ -153,48 +180,51 @@ class TraceFolder {
   }
 
   private addUnansweredCall(node: SpanNode): void {
-    const branch = this.calls.at(node.site)
-    branch.value ??= kept(this.rows.calls, this.callFrom(node.site, node.site.peer))
+    const branch = this.instanceOf(node).calls.at(node.site)
+    branch.value ??= kept(this.rows.calls, this.callFrom(node, node.site.peer))
     this.addCall(branch.value, node, outcomeOf(node.site))
     branch.value.unanswered++
   }
 
   private addOperation(node: SpanNode, traceHasLogs: boolean): void {
-    const operation = this.operationOf(node.site)
-    const row = (node.isRoot ? operation.root : operation.inner) ?? this.beginRow(operation, node)
+    const row = this.operationRow(node)
     this.addTiming(row, node, outcomeOf(node.site))
     addDuration(row.self, callsOut(node) ? 0 : node.selfUs)
     if (isFromLog(node.site)) return
+    const { calls, logs } = this.sequencesOf(node)
     let after = ''
-    for (const child of node.children) after = this.addStep(node, operation, 'calls', after, this.stepName(node, child))
-    this.addStep(node, operation, 'calls', after, '')
+    for (const child of node.children) after = this.addStep(node, calls, 'calls', after, this.stepName(node, child))
+    this.addStep(node, calls, 'calls', after, '')
     // A trace with no lines at all says that logs were not collected, not that the service fell silent.
     if (!traceHasLogs) return
     after = ''
-    for (const { template } of node.logs) after = this.addStep(node, operation, 'logs', after, template)
-    this.addStep(node, operation, 'logs', after, '')
+    for (const { template } of node.logs) after = this.addStep(node, logs, 'logs', after, template)
+    this.addStep(node, logs, 'logs', after, '')
   }
 
-  private beginRow(operation: Operation, { site, isRoot }: SpanNode): OperationRow {
-    const row = emptyOperation(site, operation.name, isRoot, queueOf(site))
-    if (isFromLog(site)) row.fromLog = true
-    operation[isRoot ? 'root' : 'inner'] = row
-    return kept(this.rows.operations, row)
+  private operationRow(node: SpanNode): OperationRow {
+    const { resource, site, isRoot } = node
+    const { name, queue, key } = namingOf(site)
+    const branch = this.instanceOf(node).operations.at(key).at(isRoot)
+    if (branch.value) return branch.value
+    branch.value = emptyOperation(resource, site.kind, name, isRoot, queue)
+    if (isFromLog(site)) branch.value.fromLog = true
+    return kept(this.rows.operations, branch.value)
   }
 
   private stepName(parent: SpanNode, child: SpanNode): string {
-    const { site, service } = answerTo(child) ?? child
-    const { name, fullName } = this.operationOf(site)
-    return service === parent.service ? name : fullName
+    const step = answerTo(child) ?? child
+    return step.service === parent.service ? namingOf(step.site).name : this.sequencesOf(step).fullName
   }
 
   /** Each pair counts once in a span, so that the length of a loop does not pass for a change of path. Gives `next`. */
-  private addStep(node: SpanNode, operation: Operation, of: SequenceRow['of'], after: string, next: string): string {
+  private addStep(node: SpanNode, steps: Steps, of: SequenceRow['of'], after: string, next: string): string {
     if (after && after === next) return next
-    const branch = (of === 'calls' ? operation.calls : operation.logs).at(after).at(next)
+    const branch = steps.at(after).at(next)
     if (!branch.value) {
-      const { service, namespace, cluster } = node.site.resource
-      const row = { service, namespace, cluster, operation: operation.name, of, after, next, count: 0, traceId: '' }
+      const { service, namespace, cluster } = node.resource
+      const operation = namingOf(node.site).name
+      const row = { service, namespace, cluster, operation, of, after, next, count: 0, traceId: '' }
       branch.value = { row: kept(this.rows.sequences, row), countedIn: undefined }
     }
     const step = branch.value

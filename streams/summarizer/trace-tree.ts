@@ -1,5 +1,5 @@
 import { compareText } from '../../analysis/summaries/merge.js'
-import type { SpanSite } from '../../schemas/telemetry.js'
+import type { Resource, SpanSite } from '../../schemas/telemetry.js'
 import { mix } from '../spans/ids.js'
 import type { TracedLine } from '../spans/line-table.js'
 import { PARENT, SPAN, type SpanTable } from '../spans/span-table.js'
@@ -10,6 +10,7 @@ const NONE: never[] = []
 
 /** A span while its trace is being folded. Its id and its parent's are two words each. */
 export class SpanNode {
+  readonly resource: Resource
   readonly site: SpanSite
   readonly endUs: number
   readonly durationUs: number
@@ -24,6 +25,7 @@ export class SpanNode {
   logs: TracedLine[] = NONE
 
   constructor(table: SpanTable, row: number) {
+    this.resource = table.resource(row)
     this.site = table.site(row)
     this.endUs = table.endUs(row)
     this.durationUs = table.durationUs(row)
@@ -47,12 +49,11 @@ export class SpanNode {
   }
 
   sameService(other: SpanNode): boolean {
-    const [own, theirs] = [this.site.resource, other.site.resource]
-    return own.service === theirs.service && own.namespace === theirs.namespace
+    return this.service === other.service && this.resource.namespace === other.resource.namespace
   }
 
   get service(): string {
-    return this.site.resource.service
+    return this.resource.service
   }
 
   get startUs(): number {

@@ -1,7 +1,7 @@
 import { countRequestsOnce } from '../../analysis/summaries/merge.js'
 import type { SummaryRows } from '../../schemas/summary.js'
 import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
-import { ROW_BYTES, SITE, SpanTable } from '../spans/span-table.js'
+import { ROW_BYTES, SpanTable } from '../spans/span-table.js'
 import { LogFolder } from './log-rows.js'
 import { MetricFolder } from './metric-rows.js'
 import { emptyCall } from './timing.js'
@@ -73,8 +73,8 @@ export class WindowRecords {
 
   private spanResources(untilUs: number): Resource[] {
     const { spans } = this
-    const isUsed = new Uint8Array(spans.sites.length)
-    for (let row = 0; row < spans.length; row++) if (spans.endUs(row) <= untilUs) isUsed[spans.word(row, SITE)] = 1
-    return spans.sites.filter((_, number) => isUsed[number]).map(({ resource }) => resource)
+    const isUsed = new Uint8Array(spans.resources.length)
+    for (let row = 0; row < spans.length; row++) if (spans.endUs(row) <= untilUs) isUsed[spans.sender(row)] = 1
+    return spans.resources.filter((_, number) => isUsed[number])
   }
 }

@@ -17,6 +17,7 @@ const redact = redactor(Config.parse({}))
 const rowsOf = (table: SpanTable) =>
   Array.from({ length: table.length }, (_, row) => ({
     ...table.site(row),
+    resource: table.resource(row),
     times: [table.endUs(row), table.durationUs(row)],
     ids: [table.traceId(row), ...[SPAN, SPAN + 1, PARENT, PARENT + 1].map((field) => table.word(row, field))],
   }))
@@ -149,10 +150,10 @@ test('rows that were damaged in a topic are refused, or name only what came with
   const sent = new SpanTable()
   reader.read(recorded[0], sent, Number.POSITIVE_INFINITY)
   const outcomes = new Set<string>()
-  const property = fc.property(fc.nat(sent.bytes.length - 1), fc.nat(255), (at, byte) => {
+  const property = fc.property(fc.nat(sent.content.rows.length - 1), fc.nat(255), (at, byte) => {
     const received = new SpanTable()
     try {
-      received.load(Buffer.from(sent.bytes).fill(byte, at, at + 1), sent.sites, sent.traceNames)
+      received.load({ ...sent.content, rows: Buffer.from(sent.content.rows).fill(byte, at, at + 1) })
     } catch (error) {
       expect(String(error)).toContain(`row ${(at >> 6) + 1} is damaged`)
       outcomes.add('refused')

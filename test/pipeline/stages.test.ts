@@ -6,7 +6,7 @@ import { redactor } from '../../analysis/redaction/redact.js'
 import { Config } from '../../schemas/config/config.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
-import { CLOCK_HEADER, END_OF_INPUT_MS, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { CLOCK_HEADER, END_OF_INPUT_MS, FORMAT_HEADER, recordsIn, topicCodecs } from '../../schemas/topics.js'
 import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
 import { encodeOtlp } from '../../streams/ingest/otlp/encode.js'
 import { OWN } from '../../streams/ingest/otlp/items.js'
@@ -14,7 +14,7 @@ import { avroMessage, deadLetterTo, MAX_MESSAGE_BYTES, readAvro } from '../../st
 import { type Pipeline, pipelineNames } from '../../streams/pipeline/pipeline.js'
 import { type Incoming, type Outgoing, partitionsOf } from '../../streams/pipeline/stage.js'
 import { OwnClock } from '../../streams/router/own-clock.js'
-import { route, unpack } from '../../streams/router/route.js'
+import { route } from '../../streams/router/route.js'
 import { Source } from '../../streams/router/source.js'
 import { WindowMerger } from '../../streams/sentinel/window-merger.js'
 import { PartitionSummarizer } from '../../streams/summarizer/partition-summarizer.js'
@@ -70,7 +70,7 @@ describe('a source', () => {
     expect(topicCodecs.records.decode(senders.value).future).toEqual([
       { resource: future.resource, records: 1, offsetMs: 86_400_000 },
     ])
-    expect(unpack(topicCodecs.records.decode(routed.value))).toEqual([logAt(NOW_MS - 5)])
+    expect(recordsIn(topicCodecs.records.decode(routed.value))).toEqual([logAt(NOW_MS - 5)])
     expect(dead.headers).toEqual({
       'faultline-place': 'raw/0@7',
       'faultline-reason': expect.stringContaining('future'),
@@ -148,7 +148,7 @@ it('routes a large share in parts that fit, and counts a record that cannot', ()
   expect(Math.max(...messages.map(({ value }) => value.length))).toBeLessThanOrEqual(MAX_MESSAGE_BYTES)
   const routed = messages.map(({ value }) => topicCodecs.records.decode(value))
   expect(routed.map(({ part }) => part)).toEqual([...routed.keys()])
-  expect([routed.flatMap(unpack), oversized]).toEqual([records, [0]])
+  expect([routed.flatMap(recordsIn), oversized]).toEqual([records, [0]])
 })
 
 it("refuses a newer release's format, and sets aside what is not Faultline's", () => {
@@ -314,7 +314,7 @@ describe('counting once', () => {
     ['cut off', Buffer.alloc(65), 'its last row is cut off'],
     ['without a time or a site', Buffer.alloc(64), 'row 1 is damaged'],
   ])('sets aside rows of spans that are %s', (_, rows, reason) => {
-    const value = { source: place(0), sites: [], traceNames: [], rows }
+    const value = { source: place(0), sites: [], resources: [], traceNames: [], rows, senders: Buffer.alloc(0) }
     const [dead] = summarize(0, [avroMessage({ topic: 'records', partition: 0 }, topicCodecs.spans, value)])
     expect(dead.headers?.['faultline-reason']).toContain(reason)
   })

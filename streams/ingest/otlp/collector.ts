@@ -111,6 +111,11 @@ export class RecordCollector implements ItemSink {
 
   constructor(private readonly maxRecords = Number.POSITIVE_INFINITY) {}
 
+  /** Whether Faultline wrote the resource in hand. */
+  get isExact(): boolean {
+    return this.origin.exact
+  }
+
   resource(attributes: Attributes): void {
     if (++this.resources > this.maxRecords) throw this.tooMany()
     this.attributes = attributes

@@ -1,4 +1,4 @@
-import type { SpanSite, TelemetryRecord } from '../../../schemas/telemetry.js'
+import type { Resource, SpanRecord, SpanSite, TelemetryRecord } from '../../../schemas/telemetry.js'
 import { hashText } from '../../spans/ids.js'
 import { siteOf } from '../../spans/site.js'
 import { PARENT, SPAN, type SpanTable, TRACE } from '../../spans/span-table.js'
@@ -9,7 +9,7 @@ import { MAX_RECORDS, OWN } from './items.js'
 import { readResourceAt, readSpanAt } from './read-protobuf.js'
 import { fixed64, nested, varint } from './wire.js'
 
-const MAX_KNOWN_SITES = 20_000
+const MAX_KNOWN = 50_000
 const [CLIENT, CONSUMER] = [SPAN_KINDS.indexOf('client'), SPAN_KINDS.indexOf('consumer')]
 
 // Where a key is listed twice, the later role holds.
@@ -34,12 +34,35 @@ const [TRACE_ID, SPAN_ID, PARENT_ID, NAME, KIND] = [nested(1), nested(2), nested
 const [START, END, ATTRIBUTE, STATUS] = [fixed64(7), fixed64(8), nested(9), nested(15)]
 const [TRACE_STATE, EVENT, LINK] = [nested(3), nested(11), nested(13)]
 
+/** A resource, and whether Faultline wrote it, in which case its spans' attributes are read in another way. */
+interface Sender {
+  resource: Resource
+  exact: boolean
+}
+
+/** What bytes with a given digest were found to mean. */
+class Known<Value> {
+  private readonly entries = new Map<number, { check: number; value: Value }>()
+
+  get({ key, check }: Digest): Value | undefined {
+    const found = this.entries.get(key)
+    return found?.check === check ? found.value : undefined
+  }
+
+  set({ key, check }: Digest, value: Value): void {
+    if (this.entries.size >= MAX_KNOWN) this.entries.clear()
+    this.entries.set(key, { check, value })
+  }
+}
+
 /**
  * Reads the spans of a protobuf request into a table, without making a string or an object for any of them. It hashes
- * the bytes that a span's site depends on, and asks the ordinary reader what they mean only when the hash is new.
+ * the bytes of a resource and of a span's site, and asks the ordinary reader what they mean only when a hash is new.
  */
 export class QuickSpans {
-  private readonly known = new Map<number, { check: number; site: SpanSite }>()
+  private readonly sites = new Known<SpanSite>()
+  private readonly senders = new Known<Sender>()
+  private sender: Sender | undefined
   private cursor = new Cursor(Buffer.alloc(0))
   private latestUs = 0
   private spans = 0
@@ -74,6 +97,7 @@ export class QuickSpans {
     this.resourceAt = cursor.at + 1
     const resourceEnd = cursor.expect(nested(1), end)
     cursor.digest(cursor.at, resourceEnd, this.ofResource.set())
+    this.sender = this.senders.get(this.ofResource)
     cursor.at = resourceEnd
     while (cursor.at < end) {
       const tag = cursor.number()
@@ -97,7 +121,7 @@ export class QuickSpans {
     if (++this.spans > MAX_RECORDS) throw UNUSUAL
     const spanAt = cursor.at
     const end = cursor.end(limit)
-    const ofSite = this.ofSite.set(this.ofResource.key, this.ofResource.check)
+    const ofSite = this.ofSite.set()
     const ofTarget = this.ofTarget.set()
     let links: number[] | undefined
     let traceAt = 0
@@ -131,8 +155,14 @@ export class QuickSpans {
     if (kind >= CLIENT) ofSite.add(ofTarget.key, ofTarget.check)
     ofSite.add(kind, status)
     ofSite.add(status, kind)
-    const known = this.known.get(ofSite.key)
-    const at = into.begin(known?.check === ofSite.check ? known.site : this.learn(spanAt), endUs, endUs - startUs)
+    this.sender ??= this.learnSender(spanAt)
+    if (this.sender.exact) ofSite.add(TRACE_ID, TRACE_ID)
+    const at = into.begin(
+      this.sender.resource,
+      this.sites.get(ofSite) ?? this.learnSite(spanAt),
+      endUs,
+      endUs - startUs,
+    )
     cursor.copyId(traceAt, into.words, at + TRACE, 4)
     cursor.copyId(idAt, into.words, at + SPAN, 2)
     cursor.copyId(parentAt, into.words, at + PARENT, 2)
@@ -211,7 +241,19 @@ export class QuickSpans {
     return code
   }
 
-  private learn(spanAt: number): SpanSite {
+  private learnSender(spanAt: number): Sender {
+    const sender = { resource: this.readFully(spanAt).resource, exact: this.collector?.isExact ?? false }
+    this.senders.set(this.ofResource, sender)
+    return sender
+  }
+
+  private learnSite(spanAt: number): SpanSite {
+    const site = siteOf(this.readFully(spanAt))
+    this.sites.set(this.ofSite, site)
+    return site
+  }
+
+  private readFully(spanAt: number): SpanRecord {
     const { bytes } = this.cursor
     if (!this.collector) {
       this.collector = new RecordCollector()
@@ -221,9 +263,6 @@ export class QuickSpans {
     const record = this.collector.records.pop()
     const span = record && this.redact(record)
     if (span?.signal !== 'span') throw UNUSUAL
-    const site = siteOf(span)
-    if (this.known.size >= MAX_KNOWN_SITES) this.known.clear()
-    this.known.set(this.ofSite.key, { check: this.ofSite.check, site })
-    return site
+    return span
   }
 }
