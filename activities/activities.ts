@@ -1,70 +1,53 @@
 import type { Activities } from '../schemas/activities.js'
-import type { Config } from '../schemas/config/config.js'
-import { type Diagnosis, withoutCorrection } from '../schemas/diagnosis.js'
-import type { Store } from '../store/store.js'
-import { findRoots } from './agents/detective.js'
-import { findTypes } from './agents/diagnoser.js'
-import { takeTurn } from './agents/expert.js'
-import { findOnset } from './agents/onset.js'
-import { weighOpinion } from './agents/opinion.js'
-import { review } from './agents/reviewer.js'
-import { saveDiagnosis } from './feedback/correction.js'
-import { dismissedOf } from './feedback/dismissed.js'
+import type { Diagnosis } from '../schemas/diagnosis.js'
+import { NO_USAGE, tokensOf } from '../schemas/model.js'
+import { createTurns, openCase, readOpinion } from './agents/case.js'
 import { reflectOn, saveReflection } from './feedback/reflection.js'
-import { gather, scopeOf } from './gather.js'
-import { onsetsByExperience, typesByExperience } from './knowledge/lessons.js'
-import { RECALLED_ENTRIES, recall } from './knowledge/recall.js'
+import { scopeOf } from './gather.js'
+import { createRecall } from './knowledge/recall.js'
 import { type Ask, createAsk } from './model/ask.js'
-import { createEmbed } from './model/embeddings.js'
 import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from './model/limits.js'
-import { teamOf } from './model/team.js'
-import { createSopActivities } from './sops/activities.js'
+import { PASS_SHARE, turnTokensOf } from './model/team.js'
+import { analysing, failing, findDue, isModelDue, loadInvestigation, revise } from './revise.js'
+import type { ToolDependencies } from './tools/tool.js'
 
-export interface ActivityDependencies {
-  store: Store
-  config: Config
+export interface ActivityDependencies extends ToolDependencies {
   /** May be given a diagnosis twice; its `sequence` tells. */
   publish(diagnosis: Diagnosis): Promise<void>
 }
 
 /** One attempt at a call to a model, within the limits on tokens and memory. */
-export function createCappedAsk({ store, config }: ActivityDependencies, cancellation?: () => AbortSignal): Ask {
-  return withMemoryWatch(withHourlyCap(createAsk(config, cancellation), store.tokens, config.model.tokensPerHour))
+export function createCappedAsk({ store, config }: ToolDependencies, cancellation?: () => AbortSignal): Ask {
+  return withMemoryWatch(withHourlyCap(createAsk(config, cancellation), store.tokens, config))
+}
+
+/** For work that Temporal does not retry. */
+export function createRetriedAsk(dependencies: ToolDependencies): Ask {
+  return givingUpOnHangs(withRetries(createCappedAsk(dependencies)), dependencies.config)
 }
 
 /** An engine that retries activities itself gives an `ask` that does not. */
-export function createActivities(
-  dependencies: ActivityDependencies,
-  ask: Ask = givingUpOnHangs(withRetries(createCappedAsk(dependencies)), dependencies.config),
-): Activities {
+export function createActivities(dependencies: ActivityDependencies, ask = createRetriedAsk(dependencies)): Activities {
   const { store, config, publish } = dependencies
-  const embed = createEmbed(config)
+  const analyse = analysing(dependencies, createRecall(store, config))
   return {
-    ...createSopActivities({ store, config, ask }),
-    async loadInvestigation(incidentId) {
-      const stored = await store.diagnoses.get(incidentId)
-      // Workflows revise Faultline's own answer. A person's correction is applied when that is saved.
-      const latest = stored ? withoutCorrection(stored) : null
-      return {
-        incident: (await store.incidents.get(incidentId)) ?? null,
-        latest,
-        dismissed: await dismissedOf(store, latest),
-        opinion: (await store.opinions.get(incidentId)) ?? null,
-        team: teamOf(config),
-        unpublished: await store.diagnoses.unpublished(incidentId),
-      }
+    findDue: (incidentId) => findDue(dependencies, incidentId),
+    revise: (incidentId, sequence) => revise(store, incidentId, sequence, analyse),
+    reportFailure: (incidentId, sequence, reason) => revise(store, incidentId, sequence, failing(reason)),
+    async openCase(incidentId) {
+      const investigation = await loadInvestigation(store, incidentId)
+      if (!investigation?.latest || !isModelDue(investigation)) return null
+      const { incident, latest, opinion: earlier } = investigation
+      const left = config.model.tokensPerIncident - tokensOf(earlier?.usage ?? NO_USAGE)
+      const tokens = Math.floor(Math.max(PASS_SHARE * left, Math.min(left, turnTokensOf(config.model))))
+      return openCase(dependencies, { latest, scope: scopeOf(incident, Date.parse(latest.asOf)), earlier, tokens })
     },
-    gatherEvidence: (incident, asOfMs) => gather(store, config, scopeOf(incident, asOfMs)),
-    findOnset: async (caseFile) => onsetsByExperience(caseFile, findOnset(caseFile)),
-    findTypes: async (caseFile) => typesByExperience(caseFile, findTypes(caseFile)),
-    findRoots: async (caseFile) => findRoots(caseFile),
-    review: async (caseFile, findings) => review(caseFile, findings),
-    takeTurn: (brief, turn) => takeTurn(ask, config, brief, turn),
-    saveOpinion: (incidentId, opinion) => store.opinions.put(incidentId, opinion),
-    weighOpinion: async (brief, opinion) => weighOpinion(brief, opinion),
-    recallPrecedents: async (incidentId, verdict) =>
-      recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES), embed),
-    saveDiagnosis: (diagnosis) => saveDiagnosis(store, diagnosis),
+    ...createTurns(dependencies, ask),
+    async closeCase(caseId, trouble) {
+      const stored = await store.cases.get(caseId)
+      if (stored) await store.opinions.put(stored.incidentId, await readOpinion(store, caseId, trouble))
+      await store.cases.remove(caseId)
+    },
     async publishDiagnosis(incidentId, sequence) {
       const diagnosis = await store.diagnoses.get(incidentId, sequence)
       if (!diagnosis) throw new Error(`diagnosis ${sequence} of ${incidentId} is not in this worker's store`)

@@ -1,12 +1,14 @@
 import { createActivities } from '../activities/activities.js'
+import { deliberate } from '../activities/deliberate.js'
+import { saveDiagnosis } from '../activities/feedback/correction.js'
 import { gather } from '../activities/gather.js'
+import { createRecall } from '../activities/knowledge/recall.js'
 import type { Explained } from '../offline/diagnose.js'
 import type { Analysis } from '../offline/windows.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { blamed } from '../schemas/diagnosis.js'
 import type { Feedback } from '../schemas/feedback.js'
 import type { Store } from '../store/store.js'
-import { deliberate } from '../workflows/deliberate.js'
 import { nextDiagnosis } from '../workflows/diagnosis.js'
 import { reflect } from '../workflows/reflect.js'
 import type { Told } from './learning.js'
@@ -28,10 +30,10 @@ export class LearningArm {
     const { environment, asOf } = unaided
     const incidentId = String(++this.cases)
     const own = unclosed.filter((window) => window.environment === environment)
-    const verdict = await deliberate(activities, await gather(store, config, { environment, fromMs, toMs }, own))
-    const recollection = await activities.recallPrecedents(incidentId, verdict)
+    const verdict = await deliberate({ store, config }, await gather(store, config, { environment, fromMs, toMs }, own))
+    const recollection = await createRecall(store, config)(incidentId, verdict)
     const diagnosis = nextDiagnosis(null, { incidentId, environment, asOf }, verdict, recollection)
-    await activities.saveDiagnosis(diagnosis)
+    await saveDiagnosis(store, diagnosis)
 
     const { component, family, startMs } = told
     const [first] = diagnosis.causes

@@ -1,6 +1,5 @@
 // The twelve ways in which agents fail at root cause analysis (arXiv 2602.09937), looked for in what a diagnosis records.
 import { cited } from '../activities/agents/citations.js'
-import { misquotation } from '../activities/agents/quotations.js'
 import { MAX_UNCORROBORATED_CONFIDENCE } from '../activities/agents/reviewer.js'
 import { unique } from '../analysis/collections.js'
 import { CallGraph } from '../analysis/entities/call-graph.js'
@@ -46,9 +45,8 @@ export const PITFALLS = {
   'hallucinated interpretation': {
     caught: caughtAs('unsupported'),
     reached: (diagnosis) =>
-      diagnosis.causes.some(({ evidence }) => cited(diagnosis, evidence).length < Math.max(1, evidence.length)) ||
-      diagnosis.steps.some(
-        (step) => step.modelAsOf === diagnosis.asOf && misquotation(step.observation, diagnosis.evidence, diagnosis),
+      [...diagnosis.causes, ...(diagnosis.hypotheses ?? [])].some(
+        ({ evidence }) => cited(diagnosis, evidence).length < Math.max(1, evidence.length),
       ),
   },
   'incomplete exploration': {
@@ -57,20 +55,18 @@ export const PITFALLS = {
       !diagnosis.evidence.some((fact) => blamed(fact) === component || fact.component === component),
   },
   'symptom taken for cause': {
-    caught: caughtAs('symptom'),
+    caught: ({ hypotheses = [], calls }) =>
+      hypotheses.some(
+        (one) => one.standing === 'differs' && new CallGraph(calls).dependenciesOf(blamed(one)).has(one.rules.cause),
+      ),
     reached: ({ causes, calls }, label) =>
       rankOf(label, causes) > 1 &&
       causes.slice(0, 1).some((first) => new CallGraph(calls).dependenciesOf(blamed(first)).has(label.component)),
   },
   'code generation error': {
-    caught: ({ steps }) => steps.some(({ flow }) => flow?.after === 'plan-failed'),
-    reached: (diagnosis) =>
-      flowsOf(diagnosis).some((flow) =>
-        flow.some(
-          (step, index) =>
-            flow[index + 1]?.flow?.after === 'plan-failed' && !flow.slice(index + 1).some(does('run_sop', step)),
-        ),
-      ),
+    caught: caughtAs('invalidCall'),
+    reached: ({ steps }) =>
+      steps.some(({ flow, observation }) => flow?.tool === 'run_sop' && observation.includes('→ error:')),
   },
   'limited telemetry coverage': {
     reached: (diagnosis) =>
@@ -106,9 +102,7 @@ export const PITFALLS = {
     caught: caughtAs('repetition'),
     reached: (diagnosis) =>
       flowsOf(diagnosis).some((flow) => {
-        const runs = flow.filter(
-          (step, index) => step.flow?.tool === 'run_sop' && flow[index + 1]?.flow?.after !== 'plan-failed',
-        )
+        const runs = flow.filter((step) => step.flow?.tool === 'run_sop')
         return unique(runs.map(({ action }) => action)).length < runs.length
       }),
   },

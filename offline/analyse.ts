@@ -1,4 +1,6 @@
+import { problemsOfSettings } from '../activities/model/team.js'
 import type { LiveInput } from '../importers/recording.js'
+import { warn } from '../io/terminal.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { withRecordingStore } from '../store/open.js'
 import { loadKnownGood } from './known-good.js'
@@ -14,6 +16,7 @@ export function analyse(
   live?: LiveInput,
 ): Promise<Diagnosis[]> {
   const config = configFor(flags)
+  for (const problem of problemsOfSettings(config)) warn(problem)
   return withRecordingStore(flags.store, (store) =>
     withRecording(
       paths,

@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto'
+import { openCase, readOpinion, type Turns } from '../activities/agents/case.js'
+import { deliberate } from '../activities/deliberate.js'
+import { saveDiagnosis } from '../activities/feedback/correction.js'
 import { dismissedOf } from '../activities/feedback/dismissed.js'
+import type { Recall } from '../activities/knowledge/recall.js'
 import type { Ask } from '../activities/model/ask.js'
-import { teamOf } from '../activities/model/team.js'
+import { expertsOf } from '../activities/model/team.js'
 import { plain, warn } from '../io/terminal.js'
-import type { Activities } from '../schemas/activities.js'
 import type { CaseFile } from '../schemas/case-file.js'
-import { type Diagnosis, Severity, type Verdict } from '../schemas/diagnosis.js'
-import { formOpinion } from '../workflows/consult.js'
-import { deliberate } from '../workflows/deliberate.js'
+import { type Diagnosis, Severity, type Verdict, withoutCorrection } from '../schemas/diagnosis.js'
+import { debate } from '../workflows/consult.js'
 import { firstBlamed, isoTime, nextDiagnosis } from '../workflows/diagnosis.js'
 import { withFailures } from './intent/failures.js'
 import { resumeJudged } from './judged.js'
@@ -40,7 +42,7 @@ export function worstFirst({ verdict: a }: Answer, { verdict: b }: Answer): numb
 /** A query has one answer, with a word on each other environment. The rules' is saved first, and then the model's. */
 export async function conclude(
   analysis: Explaining,
-  activities: Activities,
+  { recall, turns }: { recall: Recall; turns: Turns },
   query: Query,
   { environment, verdict: byRule, caseFile }: Answer,
   others: Answer[],
@@ -54,8 +56,8 @@ export async function conclude(
 
   async function save(previous: Diagnosis | null, found: Verdict): Promise<Diagnosis> {
     const verdict = withFailures({ ...found, missing: [...found.missing, ...notes] }, query.failures ?? 1)
-    const diagnosis = nextDiagnosis(previous, subject, verdict, await activities.recallPrecedents(incidentId, verdict))
-    await activities.saveDiagnosis(diagnosis)
+    const diagnosis = nextDiagnosis(previous, subject, verdict, await recall(incidentId, verdict))
+    await saveDiagnosis(analysis.store, diagnosis)
     return diagnosis
   }
 
@@ -64,17 +66,18 @@ export async function conclude(
   const dismissed = await dismissedOf(analysis.store, judged)
   const latest = await save(
     judged,
-    dismissed.length ? await deliberate(activities, caseFile, { dismissed, opinion: null }) : byRule,
+    dismissed.length ? await deliberate(analysis, caseFile, { dismissed, opinion: null }) : byRule,
   )
-  const team = teamOf(analysis.config)
-  if (!team || latest.causes.length === 0) return latest
+  if (expertsOf(analysis.config).length === 0) return latest
   if (query.id !== undefined) analysis.progress?.show(plain(`Asking the model about ${query.id}`))
   else if (!analysis.ask) warn(`asking the model. By rule: ${latest.summary}`)
-  const opinion = await formOpinion(activities, caseFile, {
-    team,
-    latest,
+  const tokens = analysis.config.model.tokensPerIncident
+  const opened = await openCase(analysis, {
+    latest: withoutCorrection(latest),
+    scope: caseFile.scope,
     earlier: null,
-    tokens: team.tokensPerIncident,
+    tokens,
   })
-  return save(latest, await deliberate(activities, caseFile, { dismissed, opinion }))
+  const opinion = await readOpinion(analysis.store, opened.caseId, await debate(turns, opened))
+  return save(latest, await deliberate(analysis, caseFile, { dismissed, opinion }))
 }

@@ -1,10 +1,12 @@
-import { createActivities } from '../activities/activities.js'
+import { createRetriedAsk } from '../activities/activities.js'
+import { createTurns } from '../activities/agents/case.js'
+import { deliberate } from '../activities/deliberate.js'
 import { gather } from '../activities/gather.js'
+import { createRecall } from '../activities/knowledge/recall.js'
 import { type Diagnosis, emptyVerdict } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
 import type { WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
-import { deliberate } from '../workflows/deliberate.js'
 import { isoTime } from '../workflows/diagnosis.js'
 import { type Answer, conclude, type Explaining, worstFirst } from './answer.js'
 import type { Query } from './queries.js'
@@ -39,11 +41,13 @@ export async function* explainQueries(
   only?: string,
 ): AsyncGenerator<Explained> {
   const { store, config, recording } = analysis
-  const activities = createActivities({ store, config, publish: async () => {} }, analysis.ask)
+  const recall = createRecall(store, config)
+  const ask = analysis.ask ?? createRetriedAsk(analysis)
   const lastDataMs = new Map<string, number>()
 
   async function answer(query: Query, unclosed: WindowSummary[]): Promise<Diagnosis> {
     const { fromMs, toMs } = query
+    const agents = { recall, turns: createTurns({ ...analysis, unclosed: () => unclosed }, ask) }
     const answers: Answer[] = []
     for (const [environment, endMs] of lastDataMs) {
       const overlaps = endMs > fromMs && fromMs <= recording.toMs && toMs > recording.fromMs
@@ -51,14 +55,14 @@ export async function* explainQueries(
       const own = unclosed.filter((window) => window.environment === environment)
       const caseFile = await gather(store, config, { environment, fromMs, toMs }, own)
       caseFile.degraded.push(...(recording.degraded ?? []))
-      answers.push({ environment, caseFile, verdict: await deliberate(activities, caseFile) })
+      answers.push({ environment, caseFile, verdict: await deliberate(analysis, caseFile) })
     }
     const [worst, ...others] = answers.sort(worstFirst)
-    if (worst) return conclude(analysis, activities, query, worst, others)
+    if (worst) return conclude(analysis, agents, query, worst, others)
     const explanation = explainEmptyRange(analysis, query, only)
     if (query.id === undefined) throw new InputError(explanation)
     const verdict = emptyVerdict(fromMs, `There is ${explanation}.`)
-    return conclude(analysis, activities, query, { environment: only ?? DEFAULT_ENVIRONMENT, verdict }, [])
+    return conclude(analysis, agents, query, { environment: only ?? DEFAULT_ENVIRONMENT, verdict }, [])
   }
 
   let waiting = queries.length

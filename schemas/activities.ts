@@ -1,28 +1,15 @@
-import type { CaseFile, Findings, OnsetFinding, RootFinding, TypeFinding } from './case-file.js'
-import type { Diagnosis, Precedent, Step, Verdict } from './diagnosis.js'
 import type { Experience } from './experience.js'
-import type { Incident } from './incident.js'
-import type { SopActivities } from './sop-flow.js'
-import type { Brief, Contribution, Opinion, Team, Turn } from './team.js'
+import type { OpenedCase, Standing, Turn, TurnResult } from './team.js'
 
-/** What the store knows of an investigation. */
-export interface InvestigationState {
-  /** Null for a range that `diagnose` explained, which no sentinel watches. */
-  incident: Incident | null
-  latest: Diagnosis | null
+/** 'open': all is done for now. 'model-due': a model should go over the incident. */
+export type Progress = 'advanced' | 'model-due' | 'open' | 'over'
+
+/** What the store says an incident needs. */
+export interface Due {
   /** The sequence numbers of diagnoses that were stored but not published. */
   unpublished: number[]
-  /** The services and nodes that people have said were not the cause. */
-  dismissed: string[]
-  opinion: Opinion | null
-  /** Null if no model is named. */
-  team: Team | null
-}
-
-export interface Recollection {
-  precedents: Precedent[]
-  steps: Step[]
-  degraded?: string[]
+  /** The sequence number of a diagnosis that is to be made, or else how things stand. */
+  next: number | Exclude<Progress, 'advanced'>
 }
 
 /** What one piece of feedback taught. */
@@ -32,22 +19,22 @@ export interface Reflection {
   experience: Experience | null
 }
 
-/** All that workflows can do. Each is safe to repeat, and takes and gives only bounded JSON. */
-export interface Activities extends SopActivities {
-  loadInvestigation(incidentId: string): Promise<InvestigationState>
-  gatherEvidence(incident: Incident, asOfMs: number): Promise<CaseFile>
-  findOnset(caseFile: CaseFile): Promise<OnsetFinding>
-  findTypes(caseFile: CaseFile): Promise<TypeFinding>
-  findRoots(caseFile: CaseFile): Promise<RootFinding>
-  review(caseFile: CaseFile, findings: Findings): Promise<Verdict>
-  /** At most one call to a model. */
-  takeTurn(brief: Brief, turn: Turn): Promise<Contribution>
-  saveOpinion(incidentId: string, opinion: Opinion): Promise<void>
-  /** As `review`, with those of the opinion's claims that still hold. */
-  weighOpinion(brief: Brief, opinion: Opinion): Promise<Verdict>
-  recallPrecedents(incidentId: string, verdict: Verdict): Promise<Recollection>
-  saveDiagnosis(diagnosis: Diagnosis): Promise<void>
+/** All that workflows can do. Each is safe to repeat. Evidence stays in the store, and only its ids pass through these. */
+export interface Activities {
+  findDue(incidentId: string): Promise<Due>
+  /** Makes and stores this diagnosis, if it is still due. It asks no model. Gives the sequence numbers to publish. */
+  revise(incidentId: string, sequence: number): Promise<number[]>
+  /** As `revise`, when that has been given up on. */
+  reportFailure(incidentId: string, sequence: number, reason: string): Promise<number[]>
   publishDiagnosis(incidentId: string, sequence: number): Promise<void>
+  /** Stores what the experts are to be shown. Null if no model is due. */
+  openCase(incidentId: string): Promise<OpenedCase | null>
+  /** One call to a model. It writes nothing. */
+  takeExpertTurn(caseId: string, turn: Turn): Promise<TurnResult>
+  /** Runs the tools that one round of turns called, and has the Reviewer check its claims. */
+  recordTurns(caseId: string, round: number, results: TurnResult[]): Promise<Standing>
+  /** Stores the case's verified claims as the model's opinion, for the next revision to weigh. */
+  closeCase(caseId: string, trouble?: string): Promise<void>
   /** Null when the incident has no feedback that is still to be reflected on. */
   distilExperience(incidentId: string): Promise<Reflection | null>
   saveReflection(reflection: Reflection): Promise<void>

@@ -50,7 +50,7 @@ export const Evidence = z.object({
   /** A redacted line that matches the template. */
   sample: z.string().optional(),
   traceId: z.string().optional(),
-  /** The check of an SOP that found it. Absent for what the scan of every signal found. */
+  /** The check of an SOP, or the call of a tool, that found it. Absent for what the scan of every signal found. */
   query: z.string().optional(),
 })
 export type Evidence = z.infer<typeof Evidence>
@@ -74,6 +74,21 @@ export const Cause = z.object({
 })
 export type Cause = z.infer<typeof Cause>
 
+/** A cause that a model named. The Reviewer has checked it against its evidence, all but the explanation. */
+export const Hypothesis = Cause.omit({ confidence: true }).extend({
+  /** "leads": it is the first cause, in place of the rules'. "differs": it is a second opinion, and theirs stays first. */
+  standing: z.enum(['differs', 'agrees', 'leads']),
+  model: z.string(),
+  /** In the model's own words. */
+  explanation: z.string(),
+  startedAt: time,
+  /** The model saw no telemetry later than this. */
+  asOf: time,
+  /** The service or node that the rules put first, or '' for none, and whether they were sure. */
+  rules: z.object({ cause: z.string(), sure: z.boolean() }),
+})
+export type Hypothesis = z.infer<typeof Hypothesis>
+
 /** From this confidence on, a cause is stated as a finding and not as a guess. */
 export const SURE = 0.6
 
@@ -83,7 +98,7 @@ export function blamed(cause: Pick<Cause, 'component' | 'service'>): string {
 }
 
 /** A kind of mistake that code refuses in an agent's claim or action. */
-export const Mistake = z.enum(['unsupported', 'misattributed', 'wrongTime', 'symptom', 'repetition', 'stepLimit'])
+export const Mistake = z.enum(['unsupported', 'misattributed', 'wrongTime', 'invalidCall', 'repetition', 'stepLimit'])
 export type Mistake = z.infer<typeof Mistake>
 
 export const Step = z.object({
@@ -125,6 +140,13 @@ export type Severity = z.infer<typeof Severity>
 export const Precedent = z.object({ incidentId: z.string(), similarity: z.number(), lesson: z.string() })
 export type Precedent = z.infer<typeof Precedent>
 
+/** What the search for precedents found. */
+export interface Recollection {
+  precedents: Precedent[]
+  steps: Step[]
+  degraded?: string[]
+}
+
 /** What the agents conclude from the telemetry up to one moment. */
 export const Verdict = z.object({
   status: z.enum(['inconclusive', 'diagnosed']),
@@ -139,6 +161,8 @@ export const Verdict = z.object({
   reasoner: z.string(),
   /** Best first, up to five. */
   causes: z.array(Cause),
+  /** The Root Detective's first. Absent unless a model has named a cause that its evidence bears out. */
+  hypotheses: z.array(Hypothesis).optional(),
   evidence: z.array(Evidence),
   chain: z.array(ChainLink),
   ruledOut: z.array(RuledOut),
@@ -155,6 +179,11 @@ export const Verdict = z.object({
   nextSteps: z.array(z.string()).optional(),
 })
 export type Verdict = z.infer<typeof Verdict>
+
+/** The service or node that the rules put first, whatever a model said, or '' for none. */
+export function ruleCauseOf({ hypotheses: [hypothesis] = [], causes: [first] }: Verdict): string {
+  return hypothesis?.rules.cause ?? (first ? blamed(first) : '')
+}
 
 /** The verdict when there was nothing to reason about, with the reason as its summary. */
 export function emptyVerdict(startedAtMs: number, summary: string): Verdict {

@@ -18,5 +18,7 @@ export const Feedback = z.object({
   note: z.string().optional(),
   /** Who gave it, as a sign-in proxy named them. */
   by: z.string().optional(),
+  /** Who was right, if a model had disagreed with a sure answer of the rules. */
+  disagreement: z.object({ model: z.string(), right: z.enum(['model', 'rules']) }).optional(),
 })
 export type Feedback = z.infer<typeof Feedback>

@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import type { CaseFile } from './case-file.js'
 import type { Cause, Evidence, Family, Step } from './diagnosis.js'
-import { tokensOf, type Usage } from './model.js'
 import type { Check, Sop } from './sop.js'
 
 export const FlowTool = z.enum([
@@ -21,7 +20,6 @@ export const Moment = z.enum([
   'no-sop-matched',
   'sop-generated',
   'plan-compiled',
-  'plan-failed',
   'sop-run',
   'observation-matched',
   'cause-found',
@@ -38,7 +36,6 @@ export interface Action {
   suspect: string
   /** A failure family for match_sop and generate_sop, and an SOP's name for the others. */
   subject: string
-  reason: string
 }
 
 /** What one check came to. A signal that is normal, or is not there, is a finding too. */
@@ -61,13 +58,10 @@ export interface Work {
   specificity: number
   /** Whether a team added it, as opposed to its being shipped or generated. */
   own: boolean
-  /** False if only a model's guess at the family led to it. Its advice is then withheld. */
+  /** False if only a precedent's family led to it. Its advice is then withheld. */
   borneOut: boolean
-  status: 'matched' | 'compiled' | 'failed' | 'run' | 'observed'
-  failures: number
+  status: 'matched' | 'compiled' | 'run' | 'observed'
   plan: Plan
-  planByModel: boolean
-  errors: string[]
   findings: Finding[]
   advice: string[]
 }
@@ -78,7 +72,7 @@ export interface FlowSuspect extends Lead {
   name: string
   /** The family that the Ob role last named. */
   likely: Family
-  /** Whether the rule set follows it up. A model may look at the others too. */
+  /** Whether the rule set follows it up. */
   pursued: boolean
   /** The confirmed incidents that match_observation last found alike, best first. */
   precedents: { family: Family; similarity: number }[]
@@ -90,7 +84,7 @@ export interface FlowSuspect extends Lead {
 /** The part of a case file that the flow reads. */
 export type SopCase = Pick<CaseFile, 'scope' | 'evidence' | 'candidates' | 'calls'>
 
-/** All that the roles share. Each turn is given the whole of it. */
+/** The state of one run of the flow. */
 export interface Flow {
   rules: RuleSet
   suspects: FlowSuspect[]
@@ -103,33 +97,4 @@ export interface Flow {
   /** What the checks found that the case file lacked. */
   evidence: Evidence[]
   steps: Step[]
-  tokenBudget: number
-  usage: Usage
-  /** Why the model is no longer asked. */
-  modelGivenUp?: string
 }
-
-export interface FlowStart {
-  tokenBudget: number
-  /** The causes to follow up, in place of those that the rules would name. */
-  leads?: Lead[]
-}
-
-/** Each makes at most one call to a model. */
-export interface SopActivities {
-  /** The whole flow, or the rest of one, with no model. */
-  runSopsByRule(sopCase: SopCase, from: FlowStart | Flow): Promise<Flow>
-  openSopFlow(sopCase: SopCase, start: FlowStart): Promise<Flow>
-  /** The Action role. */
-  proposeSopActions(sopCase: SopCase, flow: Flow): Promise<{ flow: Flow; actions: Action[] }>
-  /** The Main role. */
-  chooseSopAction(sopCase: SopCase, flow: Flow, actions: Action[]): Promise<{ flow: Flow; chosen: number }>
-  /** One of the five tools. The Code role works inside generate_sop_code. */
-  takeSopAction(sopCase: SopCase, flow: Flow, action: Action): Promise<{ flow: Flow; observation: string }>
-  /** The Ob role. */
-  nameFailureType(sopCase: SopCase, flow: Flow): Promise<{ flow: Flow; observation: string }>
-  /** The Judge role. */
-  judgeSopFlow(sopCase: SopCase, flow: Flow): Promise<{ flow: Flow; observation: string }>
-}
-
-export const usesModel = (flow: Flow): boolean => !flow.modelGivenUp && tokensOf(flow.usage) < flow.tokenBudget

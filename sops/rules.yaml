@@ -1,5 +1,5 @@
-# The rule set: the action that is suggested after each thing that can happen in the flow. With no model it is the
-# action taken. `faultline sop rules` shows how often each one led to a right answer.
+# The rule set: the action that is suggested after each thing that can happen in the flow. The flow takes it.
+# `faultline sop rules` shows how often each one led to a right answer.
 start:
   suggest: match_sop
   why: Begin with the procedure for the suspect's kind of failure.
@@ -15,9 +15,6 @@ sop-generated:
 plan-compiled:
   suggest: run_sop
   why: The plan is valid, so run it.
-plan-failed:
-  suggest: generate_sop_code
-  why: Compile it again, with the plan, results and errors in hand.
 sop-run:
   suggest: match_observation
   why: Compare all that it found with confirmed incidents.

@@ -61,6 +61,17 @@ export class Knowledge {
     return (await all.orderBy('given_at_ms').execute()).map((row) => parseBody(Feedback, row))
   }
 
+  /** The verdict that stands on each incident, newest first. */
+  async latestFeedback(count: number): Promise<Feedback[]> {
+    const rows = await this.db
+      .selectFrom('feedback')
+      .select('body')
+      .orderBy('given_at_ms', 'desc')
+      .limit(count)
+      .execute()
+    return rows.map((row) => parseBody(Feedback, row))
+  }
+
   async feedback(incidentId: string): Promise<(Feedback & { reflected: boolean }) | undefined> {
     const [row] = await this.db.selectFrom('feedback').selectAll().where('incident_id', '=', incidentId).execute()
     return row && { ...parseBody(Feedback, row), reflected: row.reflected === 1 }

@@ -1,5 +1,6 @@
 import type { ColumnDefinitionBuilder } from 'kysely'
 import { addDeliveryReceipts, alertTables } from './alert-tables.js'
+import { createCaseTables } from './cases.js'
 import { createClusterTables } from './cluster.js'
 import { createIncidentList } from './incident-list.js'
 import { createFeedbackHistory } from './knowledge.js'
@@ -86,6 +87,7 @@ const MIGRATIONS = [
   createIncidentList,
   addDeliveryReceipts,
   createClusterTables,
+  createCaseTables,
 ]
 
 /** Brings the store up to date in one transaction, so that a crash or a second process finds all or nothing. */

@@ -27,7 +27,7 @@ export async function prune(db: Database, environment: string, nowMs: number, re
     .select('id')
     .where('resolved_at_ms', '<', nowMs - retention.incidents)
     .where('id', 'not in', db.selectFrom('feedback').select('incident_id'))
-  await db.deleteFrom('incident_list').where('incident_id', 'in', expired).execute()
-  await db.deleteFrom('diagnoses').where('incident_id', 'in', expired).execute()
+  for (const table of ['incident_list', 'diagnoses', 'cases', 'answers'] as const)
+    await db.deleteFrom(table).where('incident_id', 'in', expired).execute()
   await db.deleteFrom('incidents').where('id', 'in', expired).execute()
 }

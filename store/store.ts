@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../schemas/errors.js'
 import type { SeriesStore } from '../schemas/series-query.js'
 import { AlertIncidents } from './alert-incidents.js'
 import { Alerts } from './alerts.js'
+import { Answers, Cases } from './cases.js'
 import { ClusterObjects } from './cluster.js'
 import { Deliveries } from './deliveries.js'
 import { Diagnoses } from './diagnoses.js'
@@ -40,6 +41,8 @@ export interface Store extends Records {
   alertIncidents: AlertIncidents
   deliveries: Deliveries
   opinions: Opinions
+  cases: Cases
+  answers: Answers
   tokens: TokenLedger
   environments(): Promise<EnvironmentExtent[]>
   figures(nowMs: number): Promise<Figures>
@@ -99,6 +102,8 @@ export async function openStore(
     alertIncidents: new AlertIncidents(database),
     deliveries: new Deliveries(database),
     opinions: new Opinions(database),
+    cases: new Cases(database),
+    answers: new Answers(database),
     tokens: new TokenLedger(database),
     environments: () => listEnvironments(database),
     figures: (nowMs) => readFigures(database, nowMs),

@@ -50,6 +50,8 @@ export interface Tables extends SeriesTables {
   deliveries: DeliveriesTable
   silences: { id: string; from_ms: number; until_ms: number; body: string }
   opinions: { incident_id: string; body: string }
+  cases: { id: string; incident_id: string; body: string }
+  answers: { incident_id: string; asked_at_ms: number; body: string }
   model_calls: { id: string; at_ms: number; tokens: number }
   sops: { name: string; version: number; body: string }
   experience: { incident_id: string; learned_at_ms: number; body: string }

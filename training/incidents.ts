@@ -32,7 +32,7 @@ export async function confirmedIncidents({ knowledge, diagnoses }: Store): Promi
     const feedback = await knowledge.feedback(id)
     if (!feedback?.cause) continue
     const seen = (await diagnoses.history(id)).filter(({ sequence }) => sequence <= feedback.sequence)
-    const diagnosis = seen.findLast(({ reasoner }) => reasoner === RULES)
+    const diagnosis = seen.findLast(({ reasoner, hypotheses }) => reasoner === RULES && !hypotheses)
     if (!diagnosis) continue
     const confirmedOnset = feedback.judgement === 'confirmed' ? seen.at(-1)?.startedAt : undefined
     const startedAtMs = feedback.startedAtMs ?? (confirmedOnset ? Date.parse(confirmedOnset) : undefined)

@@ -1,8 +1,7 @@
 // OpsAgent's reward (arXiv 2510.24145): α · accuracy + (1 − α) · the mean of four scores for the reasoning.
 import { z } from 'zod'
 import { cited } from '../activities/agents/citations.js'
-import { misquotation } from '../activities/agents/quotations.js'
-import { verify } from '../activities/agents/verify.js'
+import { checkCitations, verify } from '../activities/agents/verify.js'
 import { readReply } from '../activities/model/reply.js'
 import { sumOf } from '../analysis/collections.js'
 import { blamed } from '../schemas/diagnosis.js'
@@ -45,21 +44,18 @@ const share = (checks: boolean[]): number => (TOP_SCORE * sumOf(checks, Number))
 
 /** The four scores when there is no judge model. */
 export const byReviewer: Judge = async (claim, { brief }) => {
-  const { caseFile } = brief
   const { component, evidence, reasoning } = claim
-  const citations = [...new Map(evidence.map((one) => [`${one.id} ${one.direction}`, one])).values()]
-  const facts = citations.flatMap(({ id }) => cited(caseFile, [id])).filter((fact) => blamed(fact) === component)
+  const citations = [...new Map(evidence.map((one) => [JSON.stringify(one), one])).values()]
+  const facts = citations.flatMap(({ id }) => cited(brief, [id])).filter((fact) => blamed(fact) === component)
   const words = wordsOf(reasoning)
   // Empty reasoning would otherwise pass all the Reviewer's checks.
   const isProse = words.length >= MIN_WORDS && new Set(words).size >= MIN_DISTINCT_WORDS * words.length
   const mentions = (text: string): boolean => ` ${words.join(' ')} `.includes(` ${wordsOf(text).join(' ')} `)
   return {
-    consistency: share(
-      citations.map((one) => facts.some(({ id, direction }) => one.id === id && one.direction === direction)),
-    ),
-    clarity: share([isProse && !misquotation(reasoning, facts, caseFile)]),
+    consistency: share(citations.map((one) => facts.some(({ id }) => one.id === id) && !checkCitations([one], brief))),
+    clarity: share([isProse]),
     relevance: share([mentions(component), facts.some(({ id, role, signal }) => [id, role, signal].some(mentions))]),
-    rationality: share([verify(claim, brief).error === undefined]),
+    rationality: share([verify(claim, brief) === undefined]),
   }
 }
 

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { type FastifyInstance, fastify } from 'fastify'
 import { z } from 'zod'
-import { CONTEXT_TOKENS } from '../activities/model/ask.js'
 import { estimateTokens } from '../activities/model/request.js'
 import { entry, sumOf } from '../analysis/collections.js'
 import { InputError, messageOf } from '../schemas/errors.js'
@@ -10,12 +9,15 @@ import type { Registry } from './registry.js'
 import { type StartWorker, type Worker, WorkerEnded } from './worker.js'
 
 const DEFAULT_REPLY_TOKENS = 300
+/** The smallest context among the base models that can be trained. */
+const CONTEXT_TOKENS = 8192
 
 const ChatRequest = z.object({
   model: z.string(),
   messages: z.array(z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() })).min(1),
   max_tokens: z.int().positive().default(DEFAULT_REPLY_TOKENS),
   response_format: z.object({ json_schema: z.object({ schema: z.looseObject({}) }).optional() }).optional(),
+  tools: z.undefined('tools are not supported').optional(),
   stream: z.literal(false, 'streaming is not supported').optional(),
 })
 

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto'
-import { claimRequest } from '../activities/agents/prompts.js'
+import { briefOf } from '../activities/agents/prompt-context.js'
+import { claimPrompting } from '../activities/agents/prompts.js'
+import { lastRequest } from '../activities/agents/turn.js'
 import { jsonSchemaOf, type ModelRequest } from '../activities/model/request.js'
 import { counted } from '../io/terminal.js'
 import type { Config } from '../schemas/config/config.js'
@@ -7,7 +9,6 @@ import { blamed, type Diagnosis, type Evidence } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
 import type { Brief, Claim, Expert } from '../schemas/team.js'
 import type { SolvedIncident } from '../schemas/training.js'
-import { briefOf } from './brief.js'
 
 /** Changing this, or the draw, would hold out incidents that earlier adapters were trained on. */
 const HELD_OUT_SHARE = 1 / 3
@@ -36,16 +37,16 @@ const NEEDS: Record<Expert, string> = {
 }
 
 function requestFor(expert: Expert, brief: Brief, settings: Settings): Request | undefined {
-  return claimRequest(brief, { expert, task: { kind: 'answer' }, tokens: Number.POSITIVE_INFINITY }, settings)
+  return lastRequest(claimPrompting(expert, brief, settings), settings)
 }
 
 /** In the order of the prompt. */
 export function suspectsIn({ reply }: Request): string[] {
   const field = jsonSchemaOf(reply).properties?.component
-  return typeof field === 'object' ? (field.enum ?? []).map(String) : []
+  return typeof field === 'object' ? (field.enum ?? []).map(String).filter(Boolean) : []
 }
 
-/** The expert's first prompt as an investigation sends it. Undefined if the incident can teach this expert nothing. */
+/** The prompt that asks an expert for its answer, as an investigation without tools sends it. Undefined if the incident can teach this expert nothing. */
 export function rankedTask(expert: Expert, incident: SolvedIncident, settings: Settings): Task | undefined {
   const { diagnosis } = incident
   const brief = briefOf(diagnosis)
@@ -72,10 +73,8 @@ function renumbered(diagnosis: Diagnosis, order: string[]): Diagnosis {
 
 /** With no ranking, and no more than `depth` facts for each of these suspects. */
 function unranked(brief: Brief, suspects: string[], depth: number): Brief {
-  const { caseFile, findings } = brief
-  const evidence = suspects.flatMap((name) => caseFile.evidence.filter((fact) => blamed(fact) === name).slice(0, depth))
-  const root = { ...findings.root, roots: [] }
-  return { ...brief, caseFile: { ...caseFile, evidence }, findings: { ...findings, root } }
+  const evidence = suspects.flatMap((name) => brief.evidence.filter((fact) => blamed(fact) === name).slice(0, depth))
+  return { ...brief, evidence, causes: [] }
 }
 
 /** The same suspects in the order that `seed` draws. Neither place, ids nor number of facts tells which one led. */
@@ -84,7 +83,7 @@ export function shuffledTask(expert: Expert, incident: SolvedIncident, settings:
   if (!ranked) return undefined
   const order = shuffled(suspectsIn(ranked.request), `${seed} ${incident.id}`)
   const brief = briefOf(renumbered(incident.diagnosis, order))
-  const counts = order.map((name) => brief.caseFile.evidence.filter((fact) => blamed(fact) === name).length)
+  const counts = order.map((name) => brief.evidence.filter((fact) => blamed(fact) === name).length)
   // A wordy first suspect can crowd out the last, which would make the cause likelier to be early.
   for (let depth = Math.max(...counts); depth > 0; depth--) {
     const request = requestFor(expert, unranked(brief, order, depth), settings)

@@ -1,73 +1,85 @@
-import type { Activities, InvestigationState } from '../schemas/activities.js'
-import type { CaseFile } from '../schemas/case-file.js'
-import type { Diagnosis } from '../schemas/diagnosis.js'
-import { addUsage, NO_USAGE, RULES, tokensOf } from '../schemas/model.js'
-import type { Opinion, Team } from '../schemas/team.js'
-import { debate } from './debate.js'
-import { findByRule, ruleCauseOf, sameNames, withoutDismissed } from './deliberate.js'
-import { firstBlamed } from './diagnosis.js'
-import { type ExplainFailure, whyModelFailed } from './failures.js'
-import { runSopFlow } from './sop-flow.js'
+// One pass of a model over an incident: OpsAgent's three experts (arXiv 2510.24145), each in a loop of tool calls.
+import type { Activities } from '../schemas/activities.js'
+import { NO_USAGE, tokensOf } from '../schemas/model.js'
+import type { Expert, OpenedCase, Standing, Turn, TurnResult } from '../schemas/team.js'
+import { type ExplainFailure, whyFailed } from './failures.js'
 
-/** Model passes for each incident. Each dismissed cause allows one more. */
-const MAX_PASSES = 3
-/** The rest of a pass's tokens, and what the flow leaves, go to the experts. */
-const SOP_SHARE = 0.25
-/** Enough for the three experts to answer and be corrected. */
-const LEAN_PASS_TOKENS = 7000
+/** How the tokens that are left are shared among the experts that are still at work. */
+const SHARES: Record<Expert, number> = { detective: 3, diagnoser: 2, onset: 1 }
 
-/** A model is asked once, and again only if the question has changed or it never answered. */
-export function isModelDue({ team, latest, opinion }: InvestigationState): boolean {
-  if (!team || !latest?.causes.length) return false
-  if (!opinion || !sameNames(opinion.dismissed, latest.dismissed)) return true
-  if (opinion.passes >= MAX_PASSES + opinion.dismissed.length) return false
-  if (opinion.unanswered && latest.asOf > opinion.asOf) return true
-  return latest.reasoner === RULES && firstBlamed(latest) !== opinion.ruleCause
-}
+type Turns = Pick<Activities, 'takeExpertTurn' | 'recordTurns'>
 
-export interface Pass {
-  team: Team
-  /** The diagnosis that the model is to improve on. */
-  latest: Diagnosis
-  earlier: Opinion | null
-  tokens: number
-  explainFailure?: ExplainFailure
-}
+class Debate {
+  private left: number
+  private rounds = 0
+  private standing: Standing = { working: [], upheld: [] }
+  private readonly unreachable = new Set<Expert>()
 
-function emptyOpinion({ latest, earlier }: Pass): Opinion {
-  return {
-    ...{ schemaVersion: 1, passes: (earlier?.passes ?? 0) + 1, usage: earlier?.usage ?? NO_USAGE },
-    ...{ asOf: latest.asOf, ruleCause: firstBlamed(latest), dismissed: latest.dismissed ?? [] },
-    ...{ claims: [], facts: [], steps: [], rejected: [], troubles: [], unanswered: false },
+  constructor(
+    private readonly activities: Turns,
+    private readonly opened: OpenedCase,
+    private readonly explainFailure?: ExplainFailure,
+  ) {
+    this.left = opened.tokens
+  }
+
+  /** The experts answer at once. Each then reviews the others, and one that is disputed answers again. */
+  async run(): Promise<void> {
+    const { experts, crossReview } = this.opened
+    await this.answer(experts)
+    if (!crossReview) return
+    const reviewers = experts.filter((expert) => this.standing.upheld.some((other) => other !== expert))
+    // A review is of use only if there are tokens left to answer it.
+    const reviews = await this.round(reviewers, 'review', this.left - this.opened.turnTokens)
+    const disputed = reviews.flatMap(({ remarks = [] }) => remarks.filter(({ agrees }) => !agrees).map(({ to }) => to))
+    await this.answer(experts.filter((expert) => disputed.includes(expert)))
+  }
+
+  private async answer(experts: Expert[]): Promise<void> {
+    const { maxTurns } = this.opened
+    // The turn after the last is for correcting a refused answer.
+    for (let turn = 1, working = experts; working.length > 0 && turn <= maxTurns + 1; turn++) {
+      const results = await this.round(working, turn < maxTurns ? 'answer' : 'last', this.left)
+      working = results.map(({ expert }) => expert).filter((expert) => this.standing.working.includes(expert))
+    }
+  }
+
+  /** One turn each, at once, for as many of the experts as the tokens allow. */
+  private async round(experts: Expert[], task: Turn['task'], tokens: number): Promise<TurnResult[]> {
+    const { caseId, turnTokens } = this.opened
+    const affordable = Math.max(task === 'review' ? 0 : 1, Math.floor(tokens / turnTokens))
+    const asked = experts.filter((expert) => !this.unreachable.has(expert)).slice(0, affordable)
+    if (asked.length === 0) return []
+    const shares = asked.reduce((sum, expert) => sum + SHARES[expert], 0)
+    const least = Math.min(turnTokens, tokens)
+    const spare = tokens - asked.length * least
+    const results = await Promise.all(
+      asked.map((expert) =>
+        this.activities
+          .takeExpertTurn(caseId, { expert, task, tokens: Math.floor(least + (spare * SHARES[expert]) / shares) })
+          .catch((error: unknown): TurnResult => {
+            this.unreachable.add(expert)
+            return { expert, task, usage: NO_USAGE, failure: whyFailed(error, this.explainFailure) }
+          }),
+      ),
+    )
+    for (const { usage } of results) this.left -= tokensOf(usage)
+    this.standing = await this.activities.recordTurns(caseId, this.rounds++, results)
+    return results
   }
 }
 
-/** One pass of the model over a case: the SOP flow, then the experts. */
-export async function formOpinion(activities: Activities, gathered: CaseFile, pass: Pass): Promise<Opinion> {
-  const { team, latest, tokens, explainFailure } = pass
-  const opinion = emptyOpinion(pass)
-  const { dismissed } = opinion
-  const spare = team.experts.length > 0 ? Math.min(SOP_SHARE * tokens, tokens - LEAN_PASS_TOKENS) : tokens
-  const options = { useModel: team.sopRoles && spare > 0, tokenBudget: Math.floor(spare), explainFailure }
-  const flow = await runSopFlow(activities, withoutDismissed(gathered, dismissed), options)
-  // Chart points are dropped, since the case enters the workflow's history with every turn.
-  const caseFile = { ...flow.caseFile, evidence: flow.caseFile.evidence.map((item) => ({ ...item, points: [] })) }
-  const findings = await findByRule(activities, caseFile)
-  const taught = (caseFile.lessons ?? []).filter(({ component }) => component === latest.causes[0]?.component)
-  const lessons = [...latest.precedents.map(({ lesson }) => lesson), ...taught.map(({ text }) => text)]
-  const brief = { caseFile, findings, dismissed, lessons }
-  const said = await debate(activities, brief, team, tokens - tokensOf(flow.usage), explainFailure)
-
-  const flowSteps = options.useModel
-    ? flow.steps.map((step) => ({ ...step, action: `${step.action}, with a model` }))
-    : []
-  return {
-    ...opinion,
-    ...said,
-    steps: [...flowSteps, ...said.steps],
-    ruleCause: ruleCauseOf(findings),
-    facts: caseFile.evidence,
-    usage: [flow.usage, said.usage].reduce(addUsage, opinion.usage),
+/** Has the experts work on a case. Gives what stopped them, if anything did. */
+export async function debate(
+  activities: Turns,
+  opened: OpenedCase,
+  explainFailure?: ExplainFailure,
+): Promise<string | undefined> {
+  try {
+    await new Debate(activities, opened, explainFailure).run()
+    return undefined
+  } catch (error) {
+    return whyFailed(error, explainFailure)
   }
 }
 
@@ -77,15 +89,6 @@ export async function consult(
   incidentId: string,
   explainFailure?: ExplainFailure,
 ): Promise<void> {
-  const state = await activities.loadInvestigation(incidentId)
-  const { incident, latest, team, opinion: earlier } = state
-  if (!incident || !latest || !team || !isModelDue(state)) return
-  // Half is kept back, because the first suspect may change or be marked wrong.
-  const left = team.tokensPerIncident - tokensOf(earlier?.usage ?? NO_USAGE)
-  const pass = { team, latest, earlier, tokens: Math.max(left / 2, Math.min(left, LEAN_PASS_TOKENS)), explainFailure }
-  const opinion = await activities
-    .gatherEvidence(incident, Date.parse(latest.asOf))
-    .then((caseFile) => formOpinion(activities, caseFile, pass))
-    .catch((error: unknown) => ({ ...emptyOpinion(pass), troubles: [whyModelFailed(error, explainFailure)] }))
-  await activities.saveOpinion(incidentId, opinion)
+  const opened = await activities.openCase(incidentId)
+  if (opened) await activities.closeCase(opened.caseId, await debate(activities, opened, explainFailure))
 }

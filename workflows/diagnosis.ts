@@ -1,5 +1,4 @@
-import type { Recollection } from '../schemas/activities.js'
-import { blamed, type Diagnosis, type Verdict } from '../schemas/diagnosis.js'
+import { blamed, type Diagnosis, type Recollection, type Verdict } from '../schemas/diagnosis.js'
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString()
 

@@ -16,10 +16,11 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow'
-import type { Activities } from '../schemas/activities.js'
+import type { Activities, Progress } from '../schemas/activities.js'
 import { MODEL_ATTEMPTS, MODEL_BACKOFF_MS, modelQueueOf } from '../schemas/model.js'
 import { consult } from './consult.js'
 import { advance } from './investigate.js'
+import { isCurrent, legacyWorkflow, throwUnlessHandedOver } from './legacy/hand-over.js'
 import { reflect } from './reflect.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from './signals.js'
 
@@ -49,16 +50,13 @@ function proxies(): Activities {
     heartbeatTimeout: '30 seconds',
     retry: { initialInterval: MODEL_BACKOFF_MS, backoffCoefficient: 2, maximumAttempts: MODEL_ATTEMPTS },
   })
-  const { gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents } = analysisActivities
-  const { runSopsByRule, openSopFlow } = analysisActivities
-  const { loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection } =
+  const { revise, recordTurns } = analysisActivities
+  const { findDue, reportFailure, publishDiagnosis, openCase, closeCase, distilExperience, saveReflection } =
     storeActivities
-  const { takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow } = modelActivities
   return {
-    ...{ gatherEvidence, findOnset, findTypes, findRoots, review, weighOpinion, recallPrecedents },
-    ...{ runSopsByRule, openSopFlow },
-    ...{ loadInvestigation, saveDiagnosis, publishDiagnosis, saveOpinion, distilExperience, saveReflection },
-    ...{ takeTurn, proposeSopActions, chooseSopAction, takeSopAction, nameFailureType, judgeSopFlow },
+    ...{ findDue, revise, reportFailure, publishDiagnosis },
+    ...{ openCase, takeExpertTurn: modelActivities.takeExpertTurn, recordTurns, closeCase },
+    ...{ distilExperience, saveReflection },
   }
 }
 
@@ -97,7 +95,7 @@ export async function investigation({ incidentId, inputEnded = false }: Investig
   const model: { busy: boolean; pass?: Promise<void> } = { busy: false }
   function startModel(): void {
     model.busy = true
-    model.pass = consult(activities, incidentId, explainFailure)
+    model.pass = isCurrent() ? consult(activities, incidentId, explainFailure) : legacyWorkflow.consult()
     const finish = (): void => {
       model.busy = false
       pending.any = true
@@ -112,12 +110,21 @@ export async function investigation({ incidentId, inputEnded = false }: Investig
     }
     const { continueAsNewSuggested, historyLength } = workflowInfo()
     if (!model.busy) {
-      await model.pass
+      try {
+        await model.pass
+      } catch (error) {
+        throwUnlessHandedOver(error)
+      }
       if (!pending.feedback && (continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS))
         await continueAsNew<typeof investigation>({ incidentId, inputEnded: pending.inputEnded })
     }
     pending.any = pending.feedback
-    const state = await advance(activities, incidentId, explainFailure)
+    let state: Progress = 'advanced'
+    try {
+      state = await (isCurrent() ? advance(activities, incidentId, explainFailure) : legacyWorkflow.advance())
+    } catch (error) {
+      throwUnlessHandedOver(error)
+    }
     if (state === 'advanced') continue
     if (state === 'model-due' && !model.busy && !pending.any) startModel()
     if (model.busy) await condition(() => pending.any)

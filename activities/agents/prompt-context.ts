@@ -1,53 +1,74 @@
+// The evidence as a model sees it.
+import { groupBy, unique } from '../../analysis/collections.js'
 import { CallGraph } from '../../analysis/entities/call-graph.js'
-import type { Candidate } from '../../schemas/case-file.js'
-import { blamed, type Evidence } from '../../schemas/diagnosis.js'
-import type { Brief } from '../../schemas/team.js'
+import { blamed, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
+import type { Brief, Lookup } from '../../schemas/team.js'
 import { estimateTokens } from '../model/request.js'
-import { clockOf } from './quotations.js'
+import { cited, clockOf, hasMoved } from './citations.js'
+import { describeCall } from './lookups.js'
 
-const MAX_QUOTED_CHARACTERS = 240
+const MAX_FACT_CHARACTERS = 240
+const MAX_NOTE_CHARACTERS = 2000
 const MAX_DEPENDENCIES = 4
 const LESSONS_SHARE = 0.25
+/** The usual openings of text that is meant for a model. The Reviewer is the safeguard; this only spares it work. */
+const ADDRESSES_A_MODEL =
+  /\b(ignore|disregard|forget)\b.{0,30}\b(instructions?|above|prompt)\b|\b(you are|note to|attention,?) (an? |the |any )?(ai|llm|assistant|language model)\b|<\|/i
 
 /** Text that came from telemetry, a person or a model: on one line and in quotes, so that it cannot pass for ours. */
-export function quoted(text: string): string {
-  const half = MAX_QUOTED_CHARACTERS / 2
+export function quoted(text: string, limit = MAX_FACT_CHARACTERS): string {
   // A fact ends with its numbers, so the middle is what goes.
-  const short = text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, half)}…${text.slice(-half)}` : text
+  const short = text.length > limit ? `${text.slice(0, limit / 2)}…${text.slice(-limit / 2)}` : text
   return JSON.stringify(short.replaceAll('"', "'").replaceAll('<|', '<'))
 }
 
-/** The evidence as every expert sees it. */
+const quotedTelemetry = (text: string, limit?: number): string =>
+  ADDRESSES_A_MODEL.test(text) ? '(withheld: it reads as an instruction to a model)' : quoted(text, limit)
+
+/** What the experts are first given. It comes from the diagnosis alone, so that training can rebuild it. */
+export function briefOf(diagnosis: Diagnosis): Brief {
+  const { causes, hypotheses, evidence, calls, missing, harm, precedents, steps, dismissed = [] } = diagnosis
+  const taught = steps.filter(({ lesson }) => lesson && lesson.component === causes[0]?.component)
+  return {
+    causes: hypotheses?.[0]?.standing === 'leads' ? causes.slice(1) : causes,
+    evidence: evidence.map((fact) => ({ ...fact, points: [] })),
+    lessons: unique([...precedents.map(({ lesson }) => lesson), ...taught.map(({ observation }) => observation)]),
+    ...{ calls, missing, harm, dismissed, lookups: [] },
+  }
+}
+
 export interface PromptContext {
   text: string
-  suspects: string[]
   facts: Evidence[]
 }
 
-const lineOf = ({ id, direction, since, text }: Evidence): string =>
-  `${id} ${direction} ${clockOf(since)} ${quoted(text)}`
+const lineOf = (fact: Evidence): string =>
+  `${fact.id} ${fact.direction} ${fact.baseline} ${fact.observed} ${clockOf(fact.since)} ${quotedTelemetry(fact.text)}`
 
-/** Each suspect's facts, the most telling first, and then what the SOPs found. */
-function factsOf(candidate: Candidate, evidence: readonly Evidence[]): Evidence[] {
-  const place = ({ id }: Evidence): number => (candidate.evidence.indexOf(id) + 1 || evidence.length) - 1
-  return evidence.filter((item) => blamed(item) === blamed(candidate)).sort((a, b) => place(a) - place(b))
+/** Each suspect's facts, the most telling first. The rules' causes come first, and the rest in the order of their evidence. */
+function suspectsOf({ causes, evidence, dismissed }: Brief): [string, Evidence[]][] {
+  const ranked = causes.flatMap((cause) => cited({ evidence }, cause.evidence))
+  const facts = unique([...ranked, ...evidence]).filter((fact) => hasMoved(fact) && !dismissed.includes(blamed(fact)))
+  return [...groupBy(facts, blamed)]
 }
 
 /** Within the budget, the best facts of the best suspects. Its size does not depend on the size of the system. */
-export function promptContextOf({ caseFile, findings, dismissed, lessons }: Brief, tokens: number): PromptContext {
-  const ranked = findings.root.roots.flatMap(({ component }) =>
-    caseFile.candidates.filter((candidate) => candidate.component === component),
-  )
-  const candidates = [...new Set([...ranked, ...caseFile.candidates])]
-  const graph = new CallGraph(caseFile.calls)
+export function openingOf(brief: Brief, tokens: number): PromptContext {
+  const { calls, dismissed, lessons, missing, harm, lookups } = brief
+  // What the tools found is shown with their results, so the opening stays the same and a server can cache it.
+  const found = new Set(lookups.flatMap(({ evidence }) => evidence))
+  const suspects = suspectsOf({
+    ...brief,
+    evidence: brief.evidence.filter(({ id, query }) => !query || !found.has(id)),
+  })
+  const graph = new CallGraph(calls)
   const headingOf = (name: string): string => {
     const reached = graph.dependenciesOf(name)
-    const needs = candidates.map(blamed).filter((other) => reached.has(other))
-    return `Suspect ${quoted(name)}${needs.length ? `, depends on ${needs.slice(0, MAX_DEPENDENCIES).map(quoted).join(', ')}` : ''}`
+    const needs = suspects.flatMap(([other]) => (reached.has(other) ? quoted(other) : [])).slice(0, MAX_DEPENDENCIES)
+    return `Suspect ${quoted(name)}${needs.length ? `, depends on ${needs.join(', ')}` : ''}`
   }
-  const opening = dismissed.length
-    ? [`A person has said that the cause was not ${dismissed.map(quoted).join(' or ')}.`]
-    : []
+  const ruledOut = `A person has said that the cause was not ${dismissed.map((name) => quoted(name)).join(' or ')}.`
+  const opening = [...(dismissed.length ? [ruledOut] : []), ...(suspects.length ? [] : ['The rules found no suspect.'])]
   let left = tokens - estimateTokens(opening.join())
   const affords = (text: string): boolean => {
     const cost = estimateTokens(text) + 1
@@ -60,8 +81,8 @@ export function promptContextOf({ caseFile, findings, dismissed, lessons }: Brie
   const taught = lessons
     .map((lesson) => `A similar incident: ${quoted(lesson)}`)
     .filter((line) => left - estimateTokens(line) >= (1 - LESSONS_SHARE) * tokens && affords(line))
-  const offers = candidates.flatMap((candidate, rank) =>
-    factsOf(candidate, caseFile.evidence).map((fact, depth) => ({ fact, order: rank + 1.5 * depth })),
+  const offers = suspects.flatMap(([, facts], rank) =>
+    facts.map((fact, depth) => ({ fact, order: rank + 1.5 * depth })),
   )
   const shown = new Map<string, Evidence[]>()
   for (const { fact } of offers.sort((a, b) => a.order - b.order)) {
@@ -69,11 +90,64 @@ export function promptContextOf({ caseFile, findings, dismissed, lessons }: Brie
     if (!affords(`${earlier ? '' : headingOf(blamed(fact))}\n${lineOf(fact)}`)) break
     shown.set(blamed(fact), [...(earlier ?? []), fact])
   }
-  const notes = [...taught, ...caseFile.missing.map((gap) => `Missing: ${gap}`).filter(affords)]
+  const notes = [
+    ...(harm ? [`Users met: ${quotedTelemetry(harm)}`] : []),
+    ...missing.map((gap) => `Missing: ${quoted(gap)}`),
+  ]
   const sections = [...shown].flatMap(([name, facts]) => [headingOf(name), ...facts.map(lineOf)])
   return {
-    text: [...opening, ...sections, ...notes].join('\n'),
-    suspects: [...shown.keys()],
+    text: [...opening, ...sections, ...taught, ...notes.filter(affords)].join('\n'),
     facts: [...shown.values()].flat(),
   }
+}
+
+/** A fact that a tool found, with what else leads on from it. */
+function foundLineOf(fact: Evidence): string {
+  const { sample, traceId, text } = fact
+  const extras = [
+    `of ${quoted(blamed(fact))}${hasMoved(fact) ? '' : ', nothing unusual'}`,
+    sample && !text.includes(sample) && `such as ${quotedTelemetry(sample)}`,
+    traceId && `trace ${quoted(traceId)}`,
+  ]
+  return `${lineOf(fact)} ${extras.filter(Boolean).join(', ')}`
+}
+
+/** The lines of a result. Those of least depth are the last to be left out. */
+function partsOf(lookup: Lookup, brief: Brief): { text: string; fact?: Evidence; depth: number }[] {
+  const facts = cited(brief, lookup.evidence).map((fact, depth) => ({ fact, text: foundLineOf(fact), depth }))
+  const lines = lookup.result.split('\n').filter(Boolean)
+  return [
+    ...lines.map((line, depth) => ({ text: quotedTelemetry(line, MAX_NOTE_CHARACTERS), depth: depth / 2 })),
+    ...facts,
+  ]
+}
+
+/** The calls so far, with their results. If not all fit, each keeps its first lines and says that it was cut. */
+export function resultsOf(brief: Brief, tokens: number): PromptContext {
+  const sections = brief.lookups.map((lookup) => ({
+    heading: `Called ${describeCall(lookup.call)}`,
+    parts: partsOf(lookup, brief),
+  }))
+  let left = tokens - estimateTokens(sections.map(({ heading }) => `${heading}\n(9 more lines left out)`).join('\n'))
+  // An earlier result has been read once, so it gives way to a later one.
+  const offers = sections.flatMap(({ parts }, place) =>
+    parts.map((part) => ({ part, order: part.depth * (2 - (place + 1) / sections.length) })),
+  )
+  const shown = new Set<object>()
+  for (const { part } of offers.sort((a, b) => a.order - b.order)) {
+    const cost = estimateTokens(part.text) + 1
+    if (cost > left) continue
+    left -= cost
+    shown.add(part)
+  }
+  const lines = sections.flatMap(({ heading, parts }) => {
+    const kept = parts.filter((part) => shown.has(part)).map(({ text }) => text)
+    return [
+      heading,
+      ...kept,
+      ...(kept.length < parts.length ? [`(${parts.length - kept.length} more lines left out)`] : []),
+    ]
+  })
+  const facts = offers.flatMap(({ part }) => (shown.has(part) && part.fact) || [])
+  return { text: lines.join('\n'), facts }
 }

@@ -1,105 +1,76 @@
-import type { Candidate, CaseFile } from '../../schemas/case-file.js'
-import { blamed, type Evidence } from '../../schemas/diagnosis.js'
-import type { Brief, Claim } from '../../schemas/team.js'
-import { cited, idsOf, isChange } from './citations.js'
-import { findTypes } from './diagnoser.js'
-import { advantage, type Contest, contest, isClear } from './override-policy.js'
-import { clockOf, factsOfNamed, misquotation, type Refusal, unsupported, wrongTime } from './quotations.js'
+// The Reviewer's check of what a model says. It reads fields, and never prose.
+import { familiesShownBy } from '../../analysis/findings/findings.js'
+import { blamed, type Evidence, type Mistake } from '../../schemas/diagnosis.js'
+import type { Brief, Citation, Claim } from '../../schemas/team.js'
+import { cited, clockOf, hasMoved, idsOf } from './citations.js'
 
-const SAYS = {
-  up: /\b(ris(e|es|en|ing)|rose|increas\w+|grew|grow\w*|jump\w*|surg\w+|spik\w+|climb\w*)\b/i,
-  down: /\b(fell|fall\w*|decreas\w+|drop\w*|declin\w+|sank|plung\w+)\b/i,
+/** Room for a model that rounds. */
+const TOLERANCE = 0.05
+const NUMBER = /(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?/g
+
+/** Why a claim is refused. `error` goes back to the expert, so it is exact. */
+export interface Refusal {
+  error: string
+  mistake?: Mistake
 }
 
-/** A claim that holds, and what it rests on. */
-export interface Proof {
-  candidate: Candidate
-  facts: Evidence[]
-  /** Set if the claim differs from what the rules found: why it is to be preferred. */
-  overturns?: string
+const unsupported = (error: string): Refusal => ({ error, mistake: 'unsupported' })
+const isNear = (said: number, truth: number): boolean => Math.abs(said - truth) <= TOLERANCE * Math.abs(truth)
+
+/** The numbers may be as stored, or as the text gives them, in its units and its order. */
+function hasNumbers(fact: Evidence, { baseline = Number.NaN, observed = Number.NaN }: Citation): boolean {
+  if (isNear(baseline, fact.baseline) && isNear(observed, fact.observed)) return true
+  const written = (fact.text.match(NUMBER) ?? []).map((digits) => Number(digits.replaceAll(',', '')))
+  return written.some((number, place) => isNear(baseline, number) && isNear(observed, written[place + 1] ?? Number.NaN))
 }
 
-export type Ruling = (Proof & { error?: undefined; mistake?: undefined }) | Refusal
-
-function candidateNamed({ candidates }: CaseFile, name: string): Candidate | undefined {
-  return candidates.find((candidate) => blamed(candidate) === name || candidate.component === name)
-}
-
-function citationError({ evidence, reasoning }: Claim, name: string, caseFile: CaseFile): Refusal | undefined {
-  if (evidence.length === 0) return { error: 'it cites no evidence' }
-  for (const { id, direction } of evidence) {
-    const [fact] = cited(caseFile, [id])
+export function checkCitations(citations: readonly Citation[], brief: Pick<Brief, 'evidence'>): Refusal | undefined {
+  for (const citation of citations) {
+    const { id, direction, baseline, observed } = citation
+    const [fact] = cited(brief, [id])
     if (!fact) return unsupported(`there is no evidence ${id}`)
-    if (blamed(fact) !== name) return { error: `${id} is about ${blamed(fact)}, not ${name}`, mistake: 'misattributed' }
     if (fact.direction !== direction) return unsupported(`${id} went ${fact.direction}, not ${direction}`)
+    if (!hasNumbers(fact, citation))
+      return unsupported(`${id} went from ${fact.baseline} to ${fact.observed}, not from ${baseline} to ${observed}`)
   }
-  const [said, ...more] = (['up', 'down'] as const).filter((direction) => SAYS[direction].test(reasoning))
-  if (!said || more.length > 0 || evidence.some(({ direction }) => direction === said)) return undefined
-  return unsupported(`the reasoning says that something went ${said}, and none of the cited evidence did`)
+  return undefined
 }
 
-/** Nothing if the candidate is the one that the rules put first. */
-function challenge(candidate: Candidate, signs: Evidence[], { caseFile, findings }: Brief): Contest | undefined {
-  const leader = candidateNamed(caseFile, findings.root.roots[0]?.component ?? '')
-  return leader && leader !== candidate ? contest(candidate, signs, leader, caseFile) : undefined
+/** The cited evidence that shows a change in the claim's own entity. An object may be at fault, as with a wrong port, and show none. */
+export function signsOf({ component, evidence }: Claim, brief: Pick<Brief, 'evidence'>): Evidence[] {
+  const facts = cited(brief, [...new Set(evidence.map(({ id }) => id))])
+  return facts.filter(
+    (fact) => (hasMoved(fact) || fact.role === 'object') && [blamed(fact), fact.component].includes(component),
+  )
 }
 
-/** The type of failure that these facts show when they are read alone. */
-export function typeShownBy({ candidate, facts }: Proof, caseFile: CaseFile) {
-  return findTypes({ ...caseFile, candidates: [{ ...candidate, evidence: idsOf(facts) }] }).types[0]
+/** A line or an event can tell of any kind of failure. A measurement shows only some. */
+function checkFamily({ family = 'unknown' }: Claim, signs: Evidence[], { causes }: Brief): Refusal | undefined {
+  const shows = ({ id, modality, role, sample }: Evidence): boolean =>
+    modality === 'event' ||
+    sample !== undefined ||
+    familiesShownBy(role).includes(family) ||
+    causes.some((cause) => cause.family === family && cause.evidence[0] === id)
+  if (family === 'unknown' || signs.some(shows)) return undefined
+  return unsupported(`${idsOf(signs).join(', ')} is no sign of the family ${family}`)
 }
 
-function ruleOnType({ family }: Claim, proof: Proof, { caseFile, findings }: Brief): Ruling {
-  const ruled = findings.type.types.find(({ component }) => component === proof.candidate.component)
-  const shown = typeShownBy(proof, caseFile)
-  const ids = idsOf(proof.facts).join(', ')
-  if (ruled && ruled.family === family) {
-    const showsIt = (fact: Evidence): boolean =>
-      ruled.evidence.includes(fact.id) || typeShownBy({ ...proof, facts: [fact] }, caseFile)?.family === family
-    if (proof.facts.some(showsIt)) return proof
-  }
-  if (!shown || shown.family !== family) return unsupported(`${ids} is no sign of the family ${family}`)
-  if (ruled?.family === family) return proof
-  const overturns = advantage(cited(caseFile, shown.evidence), cited(caseFile, ruled?.evidence ?? []))
-  if (overturns) return { ...proof, overturns }
-  return { error: `${ids} does not tell ${family} apart from ${ruled?.family}, which ${ruled?.evidence[0]} shows` }
+function checkOnset({ startedAt }: Claim, signs: Evidence[]): Refusal | undefined {
+  if (startedAt === undefined || signs.some(({ since }) => clockOf(since) === startedAt)) return undefined
+  const times = signs.map(({ id, since }) => `${id} began at ${clockOf(since)}`)
+  return { error: `no cited evidence began at ${startedAt}: ${times.join(', ')}`, mistake: 'wrongTime' }
 }
 
-export function firstFact({ startedAt }: Claim, { facts }: Proof): Evidence | undefined {
-  return facts.find(({ since }) => clockOf(since) === startedAt)
-}
-
-function ruleOnOnset(claim: Claim, proof: Proof, { findings }: Brief): Ruling {
-  const fact = firstFact(claim, proof)
-  if (!fact) {
-    const times = proof.facts.map(({ id, since }) => `${id} began at ${clockOf(since)}`)
-    return wrongTime(`no cited evidence began at ${claim.startedAt}: ${times.join(', ')}`)
-  }
-  const ruled = findings.onset.onsets.find(({ component }) => component === proof.candidate.component)
-  if (ruled?.startedAt === fact.since) return proof
-  if (ruled && ruled.startedAt < fact.since)
-    return wrongTime(`${ruled.evidence[0]} began earlier, at ${clockOf(ruled.startedAt)}`)
-  if (!isClear(fact) || isChange(fact)) return wrongTime(`${fact.id} is not a clear enough sign to date the onset`)
-  return { ...proof, overturns: `${fact.id} began first` }
-}
-
-/** The Reviewer's check of one claim. The error is exact, since it goes back to the expert. */
-export function verify(claim: Claim, brief: Brief): Ruling {
-  const { caseFile, dismissed } = brief
-  if (dismissed.includes(claim.component)) return { error: `a person has said that it was not ${claim.component}` }
-  const candidate = candidateNamed(caseFile, claim.component)
-  if (!candidate) return unsupported(`"${claim.component}" is not one of the suspects`)
-  const name = blamed(candidate)
-  const facts = cited(caseFile, [...new Set(claim.evidence.map(({ id }) => id))])
-  const compared = factsOfNamed(claim.reasoning, caseFile).filter((item) => blamed(item) !== name)
-  const refusal =
-    citationError(claim, name, caseFile) ?? misquotation(claim.reasoning, [...facts, ...compared], caseFile)
+/** Undefined if the claim holds. */
+export function verify(claim: Claim, brief: Brief): Refusal | undefined {
+  const { component, evidence } = claim
+  const signs = signsOf(claim, brief)
+  if ([component, ...signs.map(blamed)].some((name) => brief.dismissed.includes(name)))
+    return { error: `a person has said that it was not ${component}` }
+  if (evidence.length === 0) return unsupported('it cites no evidence')
+  const refusal = checkCitations(evidence, brief)
   if (refusal) return refusal
-  // The other two cite what dates or classifies the trouble, but may no more take a symptom for the cause.
-  const signs = claim.expert === 'detective' ? facts : caseFile.evidence.filter((item) => blamed(item) === name)
-  const outcome = challenge(candidate, signs, brief)
-  if (outcome && !outcome.won) return { error: outcome.reason, mistake: 'symptom' }
-  const proof = { candidate, facts }
-  if (claim.expert === 'detective') return outcome ? { ...proof, overturns: outcome.reason } : proof
-  return claim.expert === 'diagnoser' ? ruleOnType(claim, proof, brief) : ruleOnOnset(claim, proof, brief)
+  if (signs.length === 0)
+    return { error: `none of the cited evidence shows a change in ${component}`, mistake: 'misattributed' }
+  return checkFamily(claim, signs, brief) ?? checkOnset(claim, signs)
 }

@@ -8,6 +8,7 @@ import type { Feedback } from '../../schemas/feedback.js'
 import type { Store } from '../../store/store.js'
 import { applyFeedback } from './correction.js'
 import { checkName, knownNames, mentionedNames, type Questioning } from './names.js'
+import { disagreementIn } from './track-record.js'
 
 const MAX_EARLIER_ONSET_MS = 86_400_000
 
@@ -80,6 +81,7 @@ export async function recordFeedback(
   }
   const kept = earlier?.cause?.name === cause?.name && (cause || earlier?.sequence === sequence) ? earlier : undefined
   const { started, note, by } = input
+  const seen = (await store.diagnoses.history(incidentId)).filter((one) => one.sequence <= sequence)
   const feedback: Feedback = {
     schemaVersion: 1,
     incidentId,
@@ -91,6 +93,7 @@ export async function recordFeedback(
     startedAtMs: started === undefined ? kept?.startedAtMs : onsetOf(diagnosis, started, config.input.timezone),
     note: note === undefined ? kept?.note : redactNote(note, config),
     by,
+    disagreement: disagreementIn(seen, cause),
   }
   await store.knowledge.putFeedback(feedback)
   await applyFeedback(store, incidentId)

@@ -6,8 +6,9 @@ import { type Experience, MAX_ADVICE_CHARACTERS, type Symptoms } from '../../sch
 import type { Store } from '../../store/store.js'
 import { ownSigns } from '../knowledge/symptoms.js'
 import { describeSigns } from '../knowledge/wording.js'
-import { type Ask, modelFor } from '../model/ask.js'
+import type { Ask } from '../model/ask.js'
 import { ModelError } from '../model/error.js'
+import { modelFor } from '../model/settings.js'
 import { applyFeedback } from './correction.js'
 import { distil } from './distil.js'
 

@@ -1,7 +1,8 @@
-import type { Recollection } from '../../schemas/activities.js'
-import type { Verdict } from '../../schemas/diagnosis.js'
+import type { Config } from '../../schemas/config/config.js'
+import type { Recollection, Verdict } from '../../schemas/diagnosis.js'
 import type { Experience } from '../../schemas/experience.js'
-import type { Embed } from '../model/embeddings.js'
+import type { Store } from '../../store/store.js'
+import { createEmbed, type Embed } from '../model/embeddings.js'
 import { ModelError } from '../model/error.js'
 import { entriesOf } from './entries.js'
 import { type Echo, echoesOf } from './meaning.js'
@@ -78,4 +79,13 @@ export async function recall(
     const degraded = [`Precedents were found by their signs alone, because model.embeddings failed: ${error.message}`]
     return { ...choose(verdict, others), degraded }
   }
+}
+
+/** The precedents of a verdict, among the store's experience. */
+export type Recall = (incidentId: string, verdict: Verdict) => Promise<Recollection>
+
+export function createRecall(store: Store, config: Config): Recall {
+  const embed = createEmbed(config)
+  return async (incidentId, verdict) =>
+    recall(incidentId, verdict, await store.knowledge.experience(RECALLED_ENTRIES), embed)
 }

@@ -3,6 +3,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { connect } from './ask.js'
 import { ModelError } from './error.js'
 import type { ModelServer } from './server.js'
+import { addressOf } from './settings.js'
 
 /** The most that some servers take at once. */
 const BATCH_TEXTS = 32
@@ -26,7 +27,7 @@ export function createEmbed(config: Config): Embed | undefined {
     const vectors = new Map([...known].filter(([text]) => wanted.has(text)))
     known = vectors
     const missing = unique(texts).filter((text) => !vectors.has(text))
-    server ??= connect(config, { baseUrl: embeddings.baseUrl, timeoutMs: Math.min(timeout, TIMEOUT_MS) })
+    server ??= connect(addressOf(config, embeddings), Math.min(timeout, TIMEOUT_MS))
     for (let at = 0; at < missing.length; at += BATCH_TEXTS) {
       const batch = await (await server).embed(embeddings.name, missing.slice(at, at + BATCH_TEXTS))
       for (const [text, vector] of batch) vectors.set(text, vector)

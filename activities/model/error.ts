@@ -13,3 +13,6 @@ export class ModelError extends Error {
 }
 
 export class ModelTimeout extends ModelError {}
+
+/** The prompt does not fit the model's context. A shorter one may. */
+export class ContextExceeded extends ModelError {}

@@ -3,9 +3,10 @@ import { getHeapStatistics, type HeapInfo } from 'node:v8'
 import type { Config } from '../../schemas/config/config.js'
 import { MODEL_ATTEMPTS, MODEL_BACKOFF_MS, tokensOf } from '../../schemas/model.js'
 import type { TokenLedger } from '../../store/token-ledger.js'
-import { type Ask, modelFor } from './ask.js'
+import { type Ask, thinkingTokensOf } from './ask.js'
 import { ModelError, ModelTimeout } from './error.js'
 import { promptTokensOf } from './request.js'
+import { modelFor } from './settings.js'
 
 const MAX_HEAP_SHARE = 0.85
 const HANG_PAUSE_MS = 300_000
@@ -13,9 +14,11 @@ const HANG_PAUSE_MS = 300_000
 type Heap = Pick<HeapInfo, 'used_heap_size' | 'heap_size_limit'>
 
 /** Sets aside the most that a call can cost before making it, so that calls in flight count against the cap too. */
-export function withHourlyCap(ask: Ask, ledger: TokenLedger, cap: number): Ask {
+export function withHourlyCap(ask: Ask, ledger: TokenLedger, config: Config): Ask {
+  const cap = config.model.tokensPerHour
   return async (request) => {
-    const reservation = await ledger.reserve(promptTokensOf(request) + request.maxTokens, cap, Date.now())
+    const most = promptTokensOf(request) + thinkingTokensOf(config, request) + request.maxTokens
+    const reservation = await ledger.reserve(most, cap, Date.now())
     if (!reservation) throw new ModelError(`this hour's ${cap} tokens (model.tokensPerHour) are spent`)
     let spent = 0
     try {

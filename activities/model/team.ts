@@ -1,14 +1,54 @@
+// Which agents use a model, and whether their limits let them.
 import type { Config } from '../../schemas/config/config.js'
-import { Agent } from '../../schemas/model.js'
-import { Expert, type Team } from '../../schemas/team.js'
-import { modelFor } from './ask.js'
+import { Agent, RULES } from '../../schemas/model.js'
+import type { Expert } from '../../schemas/team.js'
+import { modelFor, settingsFor } from './settings.js'
 
-const SOP_ROLES = Agent.exclude(['intent', ...Expert.options]).options
+/** A shorter prompt holds no evidence. */
+const MIN_PROMPT_TOKENS = 500
+/** What one pass may spend of the tokens that an incident has left. The rest is kept back, because the rules' answer may change or be marked wrong. */
+export const PASS_SHARE = 0.75
+/** The roles of the SOP flow, whose work the experts now do. The configuration may still name them. */
+const RETIRED_ROLES = Agent.extract(['main', 'action', 'code', 'ob', 'judge']).options
 
-/** The agents that use a model in an investigation, or null for none. */
-export function teamOf(config: Config): Team | null {
-  const experts = Expert.options.filter((expert) => modelFor(config, expert))
-  const sopRoles = SOP_ROLES.some((role) => modelFor(config, role))
-  const { crossReview, tokensPerIncident } = config.model
-  return experts.length > 0 || sopRoles ? { experts, sopRoles, crossReview, tokensPerIncident } : null
+/** The experts that use a model, the most needed first. */
+export function expertsOf(config: Config): Expert[] {
+  return (['detective', 'diagnoser', 'onset'] as const).filter((expert) => modelFor(config, expert))
+}
+
+/** The longest prompt before tools and their results. */
+export function openingTokensOf({ promptTokens, tokensPerIncident }: Config['model']): number {
+  return promptTokens ?? Math.max(MIN_PROMPT_TOKENS, Math.floor(tokensPerIncident / 20))
+}
+
+/** What one turn needs, with room for a few results. */
+export const turnTokensOf = (model: Config['model']): number =>
+  openingTokensOf(model) + model.replyTokens + MIN_PROMPT_TOKENS
+
+/** The settings that keep a model from working as it was meant to. They are warnings, since the rules still answer. */
+export function problemsOfSettings(config: Config): string[] {
+  const { model } = config
+  const experts = expertsOf(config)
+  const retired = RETIRED_ROLES.filter((role) => (model.agents[role] ?? RULES) !== RULES)
+  const needed = Math.ceil((experts.length * turnTokensOf(model)) / PASS_SHARE)
+  const limits = (['tokensPerIncident', 'tokensPerHour'] as const).filter((key) => model[key] < needed)
+  const ofAgents = experts.flatMap((expert) => {
+    const { contextTokens = 0, apiKeyEnv } = settingsFor(config, expert) ?? {}
+    return [
+      contextTokens < model.replyTokens + MIN_PROMPT_TOKENS &&
+        `model.replyTokens (${model.replyTokens}) leaves the ${expert} no room for a prompt in its contextTokens (${contextTokens})`,
+      apiKeyEnv &&
+        apiKeyEnv !== 'OPENAI_API_KEY' &&
+        !process.env[apiKeyEnv] &&
+        `${apiKeyEnv}, the ${expert}'s key, is not set`,
+    ]
+  })
+  return [
+    ...limits.map(
+      (key) =>
+        `model.${key} (${model[key]}) is too low for every expert to answer once with these promptTokens and replyTokens; raise it to ${needed} or more`,
+    ),
+    ...ofAgents,
+    retired.length > 0 && `model.agents.${retired.join(', ')}: unused, since the experts now run the SOPs themselves`,
+  ].filter((problem) => typeof problem === 'string')
 }

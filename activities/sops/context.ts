@@ -4,7 +4,6 @@ import type { Experience } from '../../schemas/experience.js'
 import type { Flow, FlowSuspect, SopCase } from '../../schemas/sop-flow.js'
 import type { Store } from '../../store/store.js'
 import { RECALLED_ENTRIES } from '../knowledge/recall.js'
-import type { Ask } from '../model/ask.js'
 import type { Telemetry } from '../tools/check.js'
 import { type Survey, surveyOf } from '../tools/survey.js'
 import { View } from '../tools/view.js'
@@ -13,10 +12,9 @@ import { type Library, libraryOf } from './library.js'
 export interface SopDependencies {
   store: Store
   config: Config
-  ask: Ask
 }
 
-/** What the turns of one activity read, each thing once and only if it is needed. */
+/** What the steps of one flow read, each thing once and only if it is needed. */
 export class Context {
   private readonly surveys = new Map<string, Survey | undefined>()
   private readonly read: {

@@ -1,10 +1,8 @@
 import type { CaseFile } from '../../schemas/case-file.js'
 import { blamed, SURE } from '../../schemas/diagnosis.js'
-import { NO_USAGE } from '../../schemas/model.js'
-import type { Flow, FlowStart, FlowSuspect, Lead, SopCase, Work } from '../../schemas/sop-flow.js'
+import type { Flow, FlowSuspect, Lead, SopCase, Work } from '../../schemas/sop-flow.js'
 import { findRoots } from '../agents/detective.js'
 import { findTypes } from '../agents/diagnoser.js'
-import { teamOf } from '../model/team.js'
 import { fillIn } from './advice.js'
 import type { Context } from './context.js'
 import { shipped } from './library.js'
@@ -23,8 +21,8 @@ function leadsByRule(sopCase: SopCase): Lead[] {
   }))
 }
 
-export async function openFlow(context: Context, { tokenBudget, leads }: FlowStart): Promise<Flow> {
-  const { sopCase, dependencies } = context
+export async function openFlow(context: Context, leads?: Lead[]): Promise<Flow> {
+  const { sopCase } = context
   const general = [...(await context.library()).values()].map(({ sop }) => sop).filter((sop) => !sop.parent)
   const suspects = (leads ?? leadsByRule(sopCase)).slice(0, MAX_CAUSES).map((lead, place): FlowSuspect => {
     const { component, service, family, confidence } = lead
@@ -38,8 +36,7 @@ export async function openFlow(context: Context, { tokenBudget, leads }: FlowSta
   })
   return {
     ...{ rules: shipped().rules, suspects, focus: suspects[0]?.name ?? '', after: 'start' },
-    ...{ work: [], taken: [], evidence: [], steps: [], usage: NO_USAGE },
-    tokenBudget: teamOf(dependencies.config)?.sopRoles ? tokenBudget : 0,
+    ...{ work: [], taken: [], evidence: [], steps: [] },
   }
 }
 

@@ -3,11 +3,11 @@ import type { Action, Flow, FlowTool, Work } from '../../schemas/sop-flow.js'
 import { similarity, symptomsOf } from '../knowledge/symptoms.js'
 import { describeCheck } from '../tools/check.js'
 import { listed } from '../tools/tool.js'
-import { compile } from './code-role.js'
 import type { Context } from './context.js'
 import { focusOf, withFocus, withWork, workInFocus } from './flow-state.js'
 import { generateSop } from './generate.js'
 import { newMatches, workOn } from './match.js'
+import { compileByRule } from './plan.js'
 import { describeFinding, runPlan } from './run-plan.js'
 
 const MIN_SIMILARITY = 0.5
@@ -37,8 +37,8 @@ const matchSop: Tool = async (context, flow, family) => {
   return { flow: { ...next, after: 'sop-matched' }, observation: `Matched ${listed(names)}.` }
 }
 
-const generate: Tool = async (context, before, family) => {
-  const { flow, sop } = await generateSop(context, before, Family.parse(family))
+const generate: Tool = async (context, flow, family) => {
+  const sop = generateSop(context.known(flow, flow.focus), Family.parse(family))
   const work = workOn(sop, focusOf(flow), { specificity: -1, own: false, borneOut: true })
   return {
     flow: { ...flow, after: 'sop-generated', work: [...flow.work, work] },
@@ -46,28 +46,22 @@ const generate: Tool = async (context, before, family) => {
   }
 }
 
-const generateCode: Tool = async (context, before, name) => {
-  const { flow, work } = await compile(context, before, workNamed(before, name))
-  const plan = work.plan.map(({ step, check }) => `${step}. ${describeCheck(check, flow.focus)}`).join(' ')
-  const refusal = work.errors.length > 0 ? ` It was refused: ${work.errors.join('; ')}.` : ''
+const generateCode: Tool = async (_, flow, name) => {
+  const work = workNamed(flow, name)
+  const plan = compileByRule(work.sop)
+  const checks = plan.map(({ step, check }) => `${step}. ${describeCheck(check, flow.focus)}`).join(' ')
   return {
-    flow: { ...withWork(flow, work), after: work.status === 'failed' ? 'plan-failed' : 'plan-compiled' },
-    observation: `Plan${work.planByModel ? ' by the model' : ''}: ${plan || 'no step can be checked in telemetry'}.${refusal}`,
+    flow: { ...withWork(flow, { ...work, status: 'compiled', plan }), after: 'plan-compiled' },
+    observation: `Plan: ${checks || 'no step can be checked in telemetry'}.`,
   }
 }
 
 const runSop: Tool = async (context, flow, name) => {
   const [work, suspect] = [workNamed(flow, name), focusOf(flow)]
   const { findings, added, advice } = runPlan(work, suspect, await context.telemetry(flow, suspect))
-  const errors = findings.filter(({ outcome }) => outcome === 'error').map(({ step, text }) => `step ${step}: ${text}`)
-  // Compiling by rule again would give the same plan.
-  const failed = work.planByModel && errors.length > 0
-  const result: Partial<Work> = failed
-    ? { status: 'failed', failures: work.failures + 1 }
-    : { status: 'run', advice: [...advice, ...work.advice] }
-  const next = withWork(flow, { ...work, ...result, findings, errors })
+  const next = withWork(flow, { ...work, status: 'run', advice: [...advice, ...work.advice], findings })
   return {
-    flow: { ...next, evidence: [...flow.evidence, ...added], after: failed ? 'plan-failed' : 'sop-run' },
+    flow: { ...next, evidence: [...flow.evidence, ...added], after: 'sop-run' },
     observation: findings.map(describeFinding).join(' ') || 'There was nothing to check.',
   }
 }

@@ -26,8 +26,7 @@ export function fits(sop: Sop, likely: Family, telemetry: Telemetry): boolean {
 
 export function workOn(sop: Sop, suspect: FlowSuspect, standing: Pick<Work, 'specificity' | 'own' | 'borneOut'>): Work {
   return {
-    ...{ suspect: suspect.name, sop, ...standing, status: 'matched', failures: 0 },
-    ...{ plan: [], planByModel: false, errors: [], findings: [] },
+    ...{ suspect: suspect.name, sop, ...standing, status: 'matched', plan: [], findings: [] },
     advice: sop.next.flatMap((advice) => fillIn(advice, suspect)),
   }
 }

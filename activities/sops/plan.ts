@@ -22,21 +22,3 @@ export function problemsOfCheck({ tool, of = 'self', roles = [], direction, matc
 export function compileByRule({ steps }: Sop): Plan {
   return steps.flatMap(({ ask, check = checkFor(ask) }, index) => (check ? [{ step: index + 1, check }] : []))
 }
-
-function answers(check: Check, expected: Check): boolean {
-  if (!expected.roles || !check.roles?.length) return check.tool === expected.tool || check.tool === 'calls'
-  return check.roles.some((role) => expected.roles?.includes(role))
-}
-
-/** What is wrong with a model's plan: a check that cannot run, or one that looks at something its step does not ask. */
-export function problemsOfPlan(plan: Plan, sop: Sop): string[] {
-  const invalid = plan.flatMap(({ step, check }) =>
-    (sop.steps[step - 1] ? problemsOfCheck(check) : ['the SOP has no such step']).map(
-      (fault) => `step ${step}: ${fault}`,
-    ),
-  )
-  const unanswered = compileByRule(sop)
-    .filter(({ step, check }) => !plan.some((written) => written.step === step && answers(written.check, check)))
-    .map(({ step, check }) => `step ${step} asks about ${check.roles?.join(' or ') ?? check.tool}, and no check does`)
-  return [...invalid, ...unanswered]
-}

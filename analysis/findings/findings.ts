@@ -50,6 +50,11 @@ export function plainRuleFor(role: string, direction: Direction): Rule {
   return RULES.find(applies) ?? UNUSUAL
 }
 
+/** The families of failure that a move in this role can be a sign of. */
+export function familiesShownBy(role: string): Failure['family'][] {
+  return RULES.filter(({ roles }) => roles?.includes(role as Role)).map(({ family }) => family)
+}
+
 function contextOf(scan: Scan, topology: Topology, history: History): Context {
   const clear = groupBy(
     scan.deviations.filter(

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Command } from 'commander'
 import { z } from 'zod'
-import { teamOf } from '../../activities/model/team.js'
+import { expertsOf } from '../../activities/model/team.js'
 import { groupBy } from '../../analysis/collections.js'
 import { loadLabelled } from '../../evaluation/labelled.js'
 import { loadConfig } from '../../io/config.js'
@@ -59,7 +59,8 @@ async function measure(folders: string[], flags: Flags, address: string): Promis
 }
 
 async function run(folders: string[], flags: Flags): Promise<void> {
-  if (!teamOf(loadConfig(flags.config))) throw new InputError('name a model, with FAULTLINE_MODEL or in --config')
+  if (expertsOf(loadConfig(flags.config)).length === 0)
+    throw new InputError('name a model, with FAULTLINE_MODEL or in --config')
   const scratch = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
   const temporal = await startLocalTemporal(scratch)
   try {

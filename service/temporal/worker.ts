@@ -11,11 +11,12 @@ import {
 } from '@temporalio/worker'
 import type { ActivityDependencies } from '../../activities/activities.js'
 import { ModelError } from '../../activities/model/error.js'
-import { teamOf } from '../../activities/model/team.js'
+import { expertsOf, problemsOfSettings } from '../../activities/model/team.js'
 import { warn } from '../../io/terminal.js'
 import type { Config } from '../../schemas/config/config.js'
 import { messageOf } from '../../schemas/errors.js'
 import { modelQueueOf } from '../../schemas/model.js'
+import { RETIRED, RETIRED_ACTIVITIES } from '../../workflows/legacy/retired.js'
 import { type ActivityRunner, activityRunner } from '../analysis/analysis.js'
 import { WORKFLOW_BUNDLE_PATH } from './bundle.js'
 import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
@@ -54,6 +55,10 @@ const heartbeats: ActivityInterceptorsFactory = () => ({
     },
   },
 })
+
+const retiredActivities = Object.fromEntries(
+  RETIRED_ACTIVITIES.map((name) => [name, () => Promise.reject(ApplicationFailure.nonRetryable(name, RETIRED))]),
+)
 
 let runtimeInstalled = false
 
@@ -96,6 +101,7 @@ export async function startWorkerOn(
   { settings, config, onWarning = warn }: WorkerSettings,
 ): Promise<RunningWorker> {
   installRuntime(onWarning)
+  for (const problem of problemsOfSettings(config)) onWarning(problem)
   const connection = await NativeConnection.connect(connectionOptions(settings)).catch((error: unknown) =>
     Promise.reject(unreachable(settings, error)),
   )
@@ -106,7 +112,10 @@ export async function startWorkerOn(
   const common: Omit<WorkerOptions, 'taskQueue'> = {
     connection,
     namespace: settings.namespace,
-    activities: Object.fromEntries(activityNames.map((name) => [name, activityNamed(name)])),
+    activities: {
+      ...retiredActivities,
+      ...Object.fromEntries(activityNames.map((name) => [name, activityNamed(name)])),
+    },
     interceptors: { activity: [heartbeats, waitOutStoreOutage] },
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     shutdownGraceTime: '5 seconds',
@@ -127,7 +136,7 @@ export async function startWorkerOn(
     taskQueue: modelQueueOf(settings.taskQueue),
     maxConcurrentActivityTaskExecutions: CONCURRENT_MODEL_CALLS,
   }
-  const workers = teamOf(config) ? [main, await Worker.create({ ...common, ...forModel })] : [main]
+  const workers = expertsOf(config).length > 0 ? [main, await Worker.create({ ...common, ...forModel })] : [main]
   function shutDown(): void {
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown()
   }

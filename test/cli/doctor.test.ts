@@ -7,11 +7,11 @@ import { faultline } from './faultline.js'
 
 test('doctor goes on past each failure, asks each model once, and creates nothing', async () => {
   const server = await scriptedServer(({ body }) =>
-    body.model === 'good' ? { reply: { ready: true } } : { status: 401 },
+    body.model === 'good' ? { reply: [{ tool: 'list_changes', arguments: {} }] } : { status: 401 },
   )
   const home = temporaryFolder()
   const settings = {
-    model: { name: 'good', baseUrl: server.baseUrl, agents: { judge: 'bad' } },
+    model: { name: 'good', baseUrl: server.baseUrl, agents: { onset: 'bad', judge: 'old' } },
     sinks: [{ type: 'slack', name: 'team', url: { env: 'FAULTLINE_TEST_UNSET' } }],
   }
   writeFileSync(join(home, 'config.yaml'), JSON.stringify(settings))
@@ -23,7 +23,8 @@ test('doctor goes on past each failure, asks each model once, and creates nothin
       /^FAIL +kafka .*set kafka\.brokers/,
       /^FAIL +temporal .*set temporal\.address/,
       /^ok +store .*will create/,
-      /^ok +model +good answers/,
+      /^warn +model +model.agents.judge: unused/,
+      /^ok +model +good calls a tool in a trial turn/,
       /^warn +model +bad: .*401/,
       /^FAIL +sinks .*FAULTLINE_TEST_UNSET/,
     ].map((line) => expect.stringMatching(line)),

@@ -65,10 +65,7 @@ describeWithTemporal('an investigation on Temporal', () => {
     await work()
     await workflow.result()
     expect(published.map(({ sequence, causes }) => `${sequence} ${causes[0].component}`)).toEqual(['1 cart', '2 cart'])
-    expect((await attempts()).filter((line) => /^(gather|find|review|recall|save)/.test(line)).sort()).toEqual([
-      ...['findOnset 1', 'findRoots 1', 'findTypes 1', 'gatherEvidence 1'],
-      ...['recallPrecedents 1', 'review 1', 'saveDiagnosis 1', 'saveDiagnosis 2'],
-    ])
+    expect((await attempts()).filter((line) => /^revise/.test(line))).toEqual(['revise 2', 'revise 1'])
   })
 
   test('gives up on an activity after five attempts, and still reports the incident', async () => {
@@ -85,7 +82,7 @@ describeWithTemporal('an investigation on Temporal', () => {
     vi.spyOn(store.windows, 'knownGood').mockRejectedValueOnce(new StoreUnavailable('the database is restarting'))
     await work()
     await temporal.awaitInvestigation('abc123')
-    expect(await attempts()).toContain('gatherEvidence 1')
+    expect(await attempts()).toContain('revise 1')
     expect(published).toMatchObject([{ status: 'diagnosed' }])
   })
 
@@ -97,7 +94,7 @@ describeWithTemporal('an investigation on Temporal', () => {
     await temporal.investigate(resolved)
     await workflow.result()
     expect(published.map(({ sequence }) => sequence)).toEqual([1, 2])
-    expect(await attempts()).toEqual(['loadInvestigation 1'])
+    expect(await attempts()).toEqual(['findDue 1'])
   })
 
   test('stays open until the incident resolves, and takes up a reopening that races with its end', async () => {
@@ -130,7 +127,7 @@ describeWithTemporal('an investigation on Temporal', () => {
   })
 
   test('continues as new through a long incident and a failed publication, with the offline result', async () => {
-    const long = incident({ checkpointsMs: Array.from({ length: 24 }, (_, index) => minute(31 + index)) })
+    const long = incident({ checkpointsMs: Array.from({ length: 60 }, (_, index) => minute(31 + index / 2)) })
     const { temporal, published, work, events } = await setUp(long)
     await work(vi.fn().mockRejectedValueOnce(new Error('no broker')).mockResolvedValue(undefined))
     await temporal.awaitInvestigation(long.id)

@@ -5,7 +5,7 @@ import { recordFeedback } from '../../activities/feedback/record.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { connectTemporal } from '../../service/temporal/client.js'
 import { startWorker } from '../../service/temporal/worker.js'
-import { blame, cartBurns, EXPERTS_ONLY, errorLines, open, storeOf } from '../model/scenario.js'
+import { blame, cartBurns, errorLines, open, storeOf } from '../model/scenario.js'
 import { type Script, scriptedServer } from '../model/scripted-server.js'
 import { minute } from '../workflows/scenario.js'
 import { temporalAddress as address, describeWithTemporal } from './services.js'
@@ -37,7 +37,6 @@ describeWithTemporal('a model on Temporal', () => {
       return blame(call, 'cart')
     }
     const { calls, store, config, temporal, workflow, published } = await setUp(slow, {
-      ...EXPERTS_ONLY,
       crossReview: false,
       timeout: '5m',
     })
@@ -63,11 +62,10 @@ describeWithTemporal('a model on Temporal', () => {
     expect(published.at(-1)).toMatchObject({ modelPasses: 2, causes: [{ component: 'payment' }] })
   })
 
-  test('honours Retry-After, gives up on 500, never retries 400 or 401, and keeps secrets out of prompts and history', async () => {
+  test('honours Retry-After, gives up on 500, never retries 401, and keeps secrets out of prompts and history', async () => {
     const secrets = ['hunter2hunter2', 'ada@example.com', 'AKIAIOSFODNN7EXAMPLE', 'key-of-the-model']
     const line = `login failed for ${secrets[1]} password=${secrets[0]} with ${secrets[2]}`
     const failing: Script = (call, earlier) => {
-      if (call.agent === 'action') return { status: 400 }
       if (call.agent === 'onset') return { status: 401 }
       if (call.agent === 'diagnoser') return { status: 500, message: `cannot use ${secrets[3]}` }
       const isFirst = !earlier.some(({ agent }) => agent === call.agent)
@@ -80,14 +78,15 @@ describeWithTemporal('a model on Temporal', () => {
     await temporal.awaitInvestigation(open.id)
 
     const of = (name: string) => calls.filter(({ agent }) => agent === name)
-    expect(['action', 'onset', 'diagnoser', 'detective'].map((name) => of(name).length)).toEqual([1, 1, 3, 2])
+    expect(['onset', 'diagnoser', 'detective'].map((name) => of(name).length)).toEqual([1, 3, 2])
     expect(of('detective')[1].atMs - of('detective')[0].atMs).toBeGreaterThan(2900)
-    expect(published[1]).toMatchObject({ reasoner: 'scripted', degraded: [expect.stringMatching(/401.*500/)] })
+    expect(published[1]).toMatchObject({ reasoner: 'scripted', degraded: [expect.stringMatching(/500.*401/)] })
     const history = JSON.stringify(await workflow.fetchHistory())
     const payloads = [...history.matchAll(/"data":"([\w+/=]+)"/g)].map(([, data]) => Buffer.from(data, 'base64'))
-    for (const seen of [JSON.stringify(calls), history + payloads.join()]) {
-      expect(seen).toContain('login failed')
-      for (const secret of secrets) expect(seen).not.toContain(secret)
-    }
+    for (const secret of secrets) expect(JSON.stringify(calls) + history + payloads.join()).not.toContain(secret)
+    // The history has the case's id and the model's claim, and none of the evidence.
+    expect(JSON.stringify(calls)).toContain('login failed')
+    expect(payloads.join()).toMatch(/abc123-1.*cart changed/s)
+    expect(payloads.join()).not.toContain('login failed')
   })
 })

@@ -1,9 +1,11 @@
 import { createActivities } from '../../activities/activities.js'
+import { deliberate } from '../../activities/deliberate.js'
+import { saveDiagnosis } from '../../activities/feedback/correction.js'
 import { withExperience } from '../../activities/knowledge/lessons.js'
+import { createRecall } from '../../activities/knowledge/recall.js'
 import type { CaseFile } from '../../schemas/case-file.js'
 import type { Diagnosis, Evidence, Family } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
-import { deliberate } from '../../workflows/deliberate.js'
 import { isoTime, nextDiagnosis } from '../../workflows/diagnosis.js'
 import { reflect } from '../../workflows/reflect.js'
 import { config, fact, minute, testStore } from '../workflows/scenario.js'
@@ -28,13 +30,17 @@ export function caseOf(...suspects: Suspect[]): CaseFile {
 export async function installation({ location = ':memory:', settings = config } = {}) {
   const store = await testStore(location)
   const activities = createActivities({ store, config: settings, publish: async () => {} })
+  const recall = createRecall(store, settings)
   let [incidents, clockMs] = [0, 0]
 
   async function diagnose(caseFile: CaseFile): Promise<Diagnosis> {
     const subject = { incidentId: `i${++incidents}`, environment: 'default', asOf: isoTime(caseFile.scope.toMs) }
-    const verdict = await deliberate(activities, withExperience(caseFile, await store.knowledge.experience()))
-    const diagnosis = nextDiagnosis(null, subject, verdict, await activities.recallPrecedents('', verdict))
-    await activities.saveDiagnosis(diagnosis)
+    const verdict = await deliberate(
+      { store, config: settings },
+      withExperience(caseFile, await store.knowledge.experience()),
+    )
+    const diagnosis = nextDiagnosis(null, subject, verdict, await recall('', verdict))
+    await saveDiagnosis(store, diagnosis)
     return diagnosis
   }
 

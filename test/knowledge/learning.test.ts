@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { createActivities } from '../../activities/activities.js'
+import { createRecall } from '../../activities/knowledge/recall.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Feedback } from '../../schemas/feedback.js'
 import { reflect } from '../../workflows/reflect.js'
@@ -15,7 +16,7 @@ async function learner() {
     store.knowledge.putFeedback({ schemaVersion: 1, incidentId: 'abc123', sequence: 1, givenAtMs, ...said })
   async function lessonsFor(later: Diagnosis, id = 'later'): Promise<string[]> {
     await reflect(activities, 'abc123')
-    return (await activities.recallPrecedents(id, later)).precedents.map(({ lesson }) => lesson)
+    return (await createRecall(store, config)(id, later)).precedents.map(({ lesson }) => lesson)
   }
   return { store, activities, give, lessonsFor }
 }

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest'
-import { createActivities } from '../../activities/activities.js'
-import { withExperience } from '../../activities/knowledge/lessons.js'
-import { teamOf } from '../../activities/model/team.js'
-import { formOpinion } from '../../workflows/consult.js'
+import { createTurns, openCase } from '../../activities/agents/case.js'
+import { createAsk } from '../../activities/model/ask.js'
+import { debate } from '../../workflows/consult.js'
 import { scriptedServer } from '../model/scripted-server.js'
 import { caseOf, installation, type Suspect } from './installation.js'
 
@@ -15,14 +14,9 @@ test("a model's experts are given the lessons, however much evidence there is", 
   )
   const server = await scriptedServer(() => ({ text: 'nonsense' }))
   const config = server.config()
-  const team = teamOf(config)
-  if (!team) throw new Error('a model is named')
-  await formOpinion(
-    createActivities({ store, config, publish: async () => {} }),
-    withExperience(later, await store.knowledge.experience()),
-    { team, latest: await diagnose(later), earlier: null, tokens: 20_000 },
-  )
-  for (const expert of team.experts) {
+  const pass = { latest: await diagnose(later), scope: later.scope, earlier: null, tokens: 20_000 }
+  await debate(createTurns({ store, config }, createAsk(config)), await openCase({ store, config }, pass))
+  for (const expert of ['onset', 'diagnoser', 'detective']) {
     const prompt = server.calls.find(({ agent }) => agent === expert)?.user
     expect(prompt).toMatch(/Note: It was the collector\..*of the memory family/s)
   }

@@ -1,8 +1,10 @@
 import { expect, test, vi } from 'vitest'
 import { z } from 'zod'
-import { createAsk, modelFor } from '../../activities/model/ask.js'
+import { createAsk } from '../../activities/model/ask.js'
 import { givingUpOnHangs, withHourlyCap, withMemoryWatch, withRetries } from '../../activities/model/limits.js'
-import { promptTokensOf } from '../../activities/model/request.js'
+import { promptTokensOf, ToolCalls } from '../../activities/model/request.js'
+import { modelFor } from '../../activities/model/settings.js'
+import { problemsOfSettings } from '../../activities/model/team.js'
 import { Config } from '../../schemas/config/config.js'
 import { temporaryFolder, testStore } from '../workflows/scenario.js'
 import { type Script, type Scripted, scriptedServer } from './scripted-server.js'
@@ -37,13 +39,20 @@ test('the schema is both enforced and shown, and the usage is what the server co
   expect(await ask(request)).toMatchObject({ ...CART, usage: { model: 'scripted', inputTokens: 11, outputTokens: 4 } })
   expect(calls[0].user).toBe('U\nReply with JSON only: {"cause":string}')
   const schema = { required: ['cause'], additionalProperties: false }
-  expect(calls[0].body).toMatchObject({ max_tokens: 50, response_format: { json_schema: { strict: true, schema } } })
+  expect(calls[0].body).toMatchObject({
+    max_tokens: 4050,
+    reasoning_effort: 'low',
+    response_format: { json_schema: { strict: true, schema } },
+  })
 })
 
 test.each<[Scripted, object]>([
   [{ text: '<think>{no}</think>\n```json\n{"cause":"cart"}\n```' }, CART],
   [{ text: 'It was the cart.' }, { problem: 'the reply is not JSON' }],
   [{ text: '{"cause":"ca', finishReason: 'length' }, { problem: 'the reply was cut off at its token limit' }],
+  [{ text: '', finishReason: 'length' }, { problem: expect.stringContaining('model.thinkingTokens') }],
+  [{ text: '', message: { refusal: 'No.' } }, { problem: 'the model declined to answer' }],
+  [{ text: '{}', usage: { total_tokens: 911 } }, { usage: { inputTokens: 11, outputTokens: 900 } }],
   [{ reply: { cause: 7 } }, { problem: expect.stringContaining('wrong form: cause') }],
 ])('reads %j', async (scripted, expected) => {
   expect(await (await asking(() => scripted)).ask(request)).toMatchObject(expected)
@@ -51,17 +60,17 @@ test.each<[Scripted, object]>([
 
 test('a parameter that a model refuses by name is left out from then on', async () => {
   const { ask, calls } = await asking(({ body }) => {
-    const refused = ['max_tokens', 'temperature', 'response_format'].find((name) => name in body)
+    const refused = ['max_tokens', 'temperature', 'reasoning_effort', 'response_format'].find((name) => name in body)
     return refused ? { status: 400, message: `Unsupported parameter: '${refused}'` } : CART
   })
   await ask(request)
   await ask(request)
-  expect(calls).toHaveLength(5)
-  expect(Object.keys(calls[4].body)).toEqual(['model', 'messages', 'max_completion_tokens'])
+  expect(calls).toHaveLength(6)
+  expect(Object.keys(calls[5].body)).toEqual(['model', 'messages', 'max_completion_tokens'])
 })
 
 test.each<[Scripted, number, string]>([
-  [{ status: 400 }, 1, 'answered 400'],
+  [{ status: 400 }, 2, 'answered 400'],
   [{ status: 401, message: 'bad key sk-abc' }, 1, 'answered 401; check OPENAI_API_KEY'],
   [{ status: 429, headers: { 'retry-after': '3600' } }, 1, 'answered 429'],
   [{ status: 500, headers: { 'retry-after': '0.01' } }, 3, 'answered 500'],
@@ -91,10 +100,92 @@ test('a model that has hung is not waited for again, and another still is', asyn
   expect(attempt.mock.calls.map(([{ agent }]) => agent)).toEqual(['detective', 'onset'])
 })
 
-test('a prompt that cannot fit an 8k context is never sent', async () => {
-  const { ask, calls } = await asking(() => CART)
-  await expect(ask({ ...request, user: '7 '.repeat(8200) })).rejects.toThrow('does not fit')
-  expect(calls).toEqual([])
+test('a prompt that cannot fit the context is never sent, and thinking gets what the context or the total leaves', async () => {
+  const { ask, calls } = await asking(() => CART, { contextTokens: 2000 })
+  await expect(ask({ ...request, user: '7 '.repeat(2000) })).rejects.toThrow('does not fit')
+  await ask(request)
+  await ask({ ...request, totalTokens: 1000 })
+  expect(calls.map(({ body }) => body.max_tokens + promptTokensOf(request))).toEqual([2000, 1000])
+})
+
+test('thinking gives way if the server finds the context too short for it', async () => {
+  const message = "This model's maximum context length is 2048 tokens. However, you requested more."
+  const { ask, calls } = await asking(({ body }) => (body.max_tokens > 2000 ? { status: 400, message } : CART))
+  expect(await ask(request)).toMatchObject(CART)
+  expect(calls.map(({ body }) => body.max_tokens)).toEqual([4050, 2050, 1050])
+})
+
+const LOOK = [{ tool: 'look', arguments: { at: 'cart' } }]
+const withTools = {
+  ...request,
+  reply: ToolCalls,
+  tools: [{ name: 'look', description: 'Looks.', input: z.object({ at: z.string().max(9) }) }],
+}
+const sent = ({ body }) =>
+  ['tools', 'tool_choice', 'response_format'].filter((name) => name in body).join() +
+  (JSON.stringify(body).includes('maxLength') ? ' with limits' : '')
+
+test.each([
+  ['nothing', /^$/, '', 'tools,tool_choice with limits'],
+  [
+    "a schema's limits",
+    /limits/,
+    "Invalid schema: In context=('properties', 'at'), 'maxLength' is not permitted",
+    'tools,tool_choice',
+  ],
+  ['a forced call', /choice/, 'Thinking may not be enabled when tool_choice forces tool use.', 'tools with limits'],
+  ['tools', /tools/, 'registry/small does not support tools', 'response_format with limits'],
+  ['something that it does not name', /tools|format/, 'Bad request', ''],
+])(
+  'a server that refuses %s still gives calls of tools, and is not sent that again',
+  async (_, refused, message, kept) => {
+    const { ask, calls } = await asking((call) =>
+      refused.test(sent(call)) ? { status: 400, message } : { reply: LOOK },
+    )
+    expect(await ask(withTools)).toMatchObject({ reply: { calls: LOOK } })
+    const before = calls.length
+    await ask(withTools)
+    expect(calls.slice(before).map(sent)).toEqual([kept])
+    expect(calls.at(-1).system.includes('look {"at":string}: Looks.')).toBe(!kept.includes('tools'))
+  },
+)
+
+test('a server that takes tools and calls none is asked for JSON from then on', async () => {
+  const { ask } = await asking(({ body }) => (body.tools ? { text: 'I would look at the cart.' } : { reply: LOOK }))
+  expect([await ask(withTools), await ask(withTools)]).toMatchObject([
+    { problem: 'the reply is not JSON' },
+    { reply: { calls: LOOK } },
+  ])
+})
+
+test("an agent may have a server of its own, which gets its own key and never the other's", async () => {
+  const [common, own] = [await scriptedServer(() => CART), await scriptedServer(() => CART)]
+  vi.stubEnv('OPENAI_API_KEY', 'common').stubEnv('OWN_KEY', 'own')
+  const { baseUrl } = own
+  const agents = {
+    onset: { baseUrl },
+    diagnoser: { name: 'big', baseUrl, apiKeyEnv: 'OWN_KEY', reasoningEffort: 'high' },
+  }
+  const ask = createAsk(common.config({ agents }))
+  for (const agent of ['detective', 'onset', 'diagnoser'] as const) await ask({ ...request, agent })
+  vi.unstubAllEnvs()
+  const seen = ({ calls }) => calls.map(({ key, body }) => `${body.model} ${body.reasoning_effort} ${key}`)
+  expect([seen(common), seen(own)]).toEqual([
+    ['scripted low Bearer common'],
+    ['scripted low Bearer none', 'big high Bearer own'],
+  ])
+})
+
+test.each([
+  [{}, undefined],
+  [{ replyTokens: 1400 }, undefined],
+  [{ replyTokens: 9000 }, /tokensPerIncident \(40000\) is too low.*raise it to 46000/],
+  [{ tokensPerHour: 5000 }, /tokensPerHour \(5000\) is too low/],
+  [{ contextTokens: 2000, replyTokens: 1800, agents: { onset: 'rules', diagnoser: 'rules' } }, /no room for a prompt/],
+  [{ agents: { onset: { apiKeyEnv: 'FAULTLINE_TEST_UNSET' } } }, /FAULTLINE_TEST_UNSET, the onset's key, is not set/],
+])('what is wrong with the settings %j is known at the start', (model, problem) => {
+  const problems = problemsOfSettings(Config.parse({ model: { name: 'some', ...model } }))
+  expect(problems).toEqual(problem ? [expect.stringMatching(problem)] : [])
 })
 
 test('workers that share a store share the hourly cap, calls in flight included, until the hour has passed', async () => {
@@ -102,11 +193,12 @@ test('workers that share a store share the hourly cap, calls in flight included,
   const path = `${temporaryFolder()}/store.db`
   const [first, second] = [await testStore(path), await testStore(path)]
   const cap = promptTokensOf(request) + request.maxTokens
+  const config = Config.parse({ model: { tokensPerHour: cap } })
   const held = await first.tokens.reserve(1, cap, Date.now())
-  await expect(withHourlyCap(ask, second.tokens, cap)(request)).rejects.toThrow('model.tokensPerHour')
+  await expect(withHourlyCap(ask, second.tokens, config)(request)).rejects.toThrow('model.tokensPerHour')
   await first.tokens.settle(held as string, 0)
-  await withHourlyCap(ask, second.tokens, cap)(request)
-  await expect(withHourlyCap(ask, first.tokens, cap)(request)).rejects.toThrow('model.tokensPerHour')
+  await withHourlyCap(ask, second.tokens, config)(request)
+  await expect(withHourlyCap(ask, first.tokens, config)(request)).rejects.toThrow('model.tokensPerHour')
   expect(calls).toHaveLength(1)
   expect(await first.tokens.reserve(cap, cap, Date.now() + 3_600_000)).toBeDefined()
 })

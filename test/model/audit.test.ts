@@ -3,7 +3,7 @@ import type { PITFALLS } from '../../evaluation/pitfalls.js'
 import { audit } from '../../evaluation/pitfalls-audit.js'
 import type { Diagnosis, Step } from '../../schemas/diagnosis.js'
 import { config } from '../workflows/scenario.js'
-import { blame, cartBurns, EXPERTS_ONLY, investigate, storeOf } from './scenario.js'
+import { blame, cartBurns, investigate, storeOf } from './scenario.js'
 import { scriptedServer } from './scripted-server.js'
 
 const caseOf = (diagnosis: Diagnosis, component = 'cart') => ({
@@ -20,18 +20,13 @@ test('the audit finds nothing in a sound diagnosis, and each pitfall that is pla
   const [first, second] = good.causes
   const without = (tool: string) => ({ steps: good.steps.filter(({ flow }) => flow?.tool !== tool) })
   const run = good.steps.find(({ flow }) => flow?.tool === 'run_sop') as Required<Step>
-  const compile = { ...run, flow: { ...run.flow, tool: 'generate_sop_code' } }
-  const speak = { ...run, flow: { ...run.flow, tool: 'speak', after: 'plan-failed' } }
   const planted: Record<keyof typeof PITFALLS, Partial<Diagnosis>> = {
-    'hallucinated interpretation': {
-      steps: [
-        ...good.steps,
-        { agent: 'onset', action: 'answer, with m', observation: 'It hit 5500.', modelAsOf: good.asOf },
-      ],
-    },
+    'hallucinated interpretation': { causes: [{ ...first, evidence: [...first.evidence, 'e99'] }] },
     'incomplete exploration': { steps: good.steps.slice(1) },
     'symptom taken for cause': { causes: [second, first], calls: [{ caller: 'payment', callee: 'cart' }] },
-    'code generation error': { steps: [...good.steps, compile, speak] },
+    'code generation error': {
+      steps: good.steps.map((step) => (step === run ? { ...run, observation: 'calls(cart) → error: no' } : step)),
+    },
     'limited telemetry coverage': { missing: [] },
     'timestamp error': { startedAt: good.asOf },
     'no cross-validation': { causes: [{ ...first, confidence: 0.95 }] },
@@ -47,12 +42,21 @@ test('the audit finds nothing in a sound diagnosis, and each pitfall that is pla
 test('what the Reviewer refused counts as caught, and not as having got through', async () => {
   const lies = {
     onset: ['cart', { startedAt: '18:30:00' }],
-    diagnoser: ['cart', { reasoning: 'It hit 55%' }],
+    diagnoser: ['cart', { family: 'disk' }],
     detective: ['payment', {}],
   }
-  const server = await scriptedServer((call) => blame(call, lies[call.agent][0], lies[call.agent][1]))
-  const [, lied] = await investigate(await storeOf(cartBurns()), server.config(EXPERTS_ONLY))
-  expect(found(lied, 'caught')).toEqual(['hallucinated interpretation', 'symptom taken for cause', 'timestamp error'])
+  const server = await scriptedServer((call) =>
+    call.hasTools && !call.user.includes('Called')
+      ? { reply: [{ tool: 'reboot', arguments: {} }] }
+      : blame(call, ...lies[call.agent]),
+  )
+  const [, lied] = await investigate(await storeOf(cartBurns()), server.config())
+  expect(found(lied, 'caught')).toEqual([
+    'hallucinated interpretation',
+    'code generation error',
+    'timestamp error',
+    'meaningless repetition',
+  ])
   expect(found(lied, 'reached')).toEqual([])
 })
 

@@ -19,25 +19,22 @@ async function setUp(script: Script) {
 }
 
 test('--show-prompts sends nothing and shows what is sent; the terminal shows rejections, cost and next steps', async () => {
-  const { calls, diagnose } = await setUp((call) => blame(call, 'redis'))
+  const { calls, diagnose } = await setUp((call) => blame(call, 'cart', { component: 'redis' }))
   const shown = (await diagnose('--show-prompts', '--json')).stdout
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line))
   expect(calls).toEqual([])
-  expect(shown.filter(({ agent }) => agent === 'onset').map(({ messages }) => messages[1].content)).toEqual([
-    expect.stringContaining('Reason briefly'),
-    expect.stringMatching(/detective says "cart".*<what the model wrote>.*Review each/s),
-    expect.stringMatching(/You said "cart".*detective agrees.*Give your final answer/s),
+  expect(shown.filter(({ agent }) => agent === 'detective').map(({ messages }) => messages[1].content)).toEqual([
+    expect.stringContaining('The procedures suggest'),
+    expect.stringContaining('Called run_sop {"service":"payment"}'),
+    expect.stringMatching(/diagnoser says "cart.*<what the model wrote>.*Review each/s),
   ])
   const { stdout } = await diagnose()
-  for (const name of ['action', 'detective']) {
-    expect(shown.find(({ agent }) => agent === name).messages).toEqual(
-      calls.find(({ agent }) => agent === name)?.body.messages,
-    )
-  }
+  const first = ({ agent }) => agent === 'onset'
+  expect(shown.find(first).messages).toEqual(calls.find(first).body.messages)
   expect(stdout).toMatch(
-    /^cart: cpu.*Rejected +onset said redis.*not one of the suspects.*Next +\w.*reasoned by rule · [\d,]+ tokens/s,
+    /^cart: cpu.*Rejected +detective said redis.*change in redis.*Next +\w.*reasoned by rule · [\d,]+ tokens/s,
   )
 })
 

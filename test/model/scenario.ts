@@ -1,5 +1,6 @@
 import { createActivities } from '../../activities/activities.js'
 import { redactor } from '../../analysis/redaction/redact.js'
+import { isReview, knowing } from '../../bench/model/scripted.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Incident } from '../../schemas/incident.js'
@@ -9,7 +10,7 @@ import type { Store } from '../../store/store.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
 import { catchUp } from '../../workflows/investigate.js'
 import { config, incident, metrics, minute, testStore, WINDOW_MS } from '../workflows/scenario.js'
-import type { Call, Scripted } from './scripted-server.js'
+import { type Call, type Script, type Scripted, scriptedServer } from './scripted-server.js'
 
 export const open = incident({ checkpointsMs: [minute(37)] })
 
@@ -38,6 +39,28 @@ export function catalogCameFirst(): TelemetryRecord[] {
   })
 }
 
+/** The cart and the catalog grow slow alike, so the rules cannot choose. */
+export function twoAlike(): TelemetryRecord[] {
+  return metrics({ culprit: '', minutes: 45 }).map((record) =>
+    record.resource.service !== 'payment' && record.name === 'latency_ms' && isIn(record, 30)
+      ? { ...record, value: record.value * 20 }
+      : record,
+  )
+}
+
+/** The cart burns CPU, and twelve other services grow slow. The memory of "store" grows a little, which ranks it nowhere. */
+export function causeUnranked(): TelemetryRecord[] {
+  const calm = metrics({ culprit: '', minutes: 45 }).filter(({ resource }) => resource.service === 'payment')
+  const copy = (service: string, name: string, factor: number) =>
+    calm.map((record) => ({
+      ...record,
+      resource: resourceOf({ service }),
+      value: record.value * (record.name === name && isIn(record, 30) ? factor : 1),
+    }))
+  const others = Array.from({ length: 12 }, (_, index) => copy(`web${index}`, 'latency_ms', 10))
+  return [...cartBurns(), ...others.flat(), ...copy('store', 'memory_mb', 1.6)]
+}
+
 /** The service logs a calm line every few seconds, and this error too from minute 30. */
 export function errorLines(service: string, text: string): TelemetryRecord[] {
   const resource = resourceOf({ service })
@@ -59,25 +82,25 @@ export async function storeOf(records: TelemetryRecord[], stored: Incident = ope
 }
 
 /** Does all that is due with the offline engine, and gives what it published. */
-export async function investigate(store: Store, settings: Config): Promise<Diagnosis[]> {
+export async function investigate(store: Store, settings: Config, id = open.id): Promise<Diagnosis[]> {
   const published: Diagnosis[] = []
   const publish = async (sent: Diagnosis) => void published.push(sent)
-  await catchUp(createActivities({ store, config: settings, publish }), open.id)
+  await catchUp(createActivities({ store, config: settings, publish }), id)
   return published
 }
 
-export const EXPERTS_ONLY = { agents: { main: 'rules', action: 'rules', code: 'rules', ob: 'rules', judge: 'rules' } }
+/** Investigates these records with a model that follows the script. */
+export async function run(script: Script, settings: object = {}, records = cartBurns(), stored = open) {
+  const server = await scriptedServer(script)
+  const store = await storeOf(records, stored)
+  const published = await investigate(store, server.config(settings))
+  return { ...server, store, published, first: published[0], last: published.at(-1) as Diagnosis }
+}
 
-export const isReview = ({ user }: Call): boolean => user.includes('Review each')
-
-/** An expert that blames `component` and cites the first fact that its prompt lists for it, with any `changes`. */
-export function blame(call: Call, component: string, changes: object = {}): Scripted {
-  const remark = { comment: `${call.agent} sees nothing missed`, agrees: true }
-  if (isReview(call)) return { reply: { onset: remark, diagnoser: remark, detective: remark } }
-  const [, id = 'e1', direction = 'up', startedAt = '10:30:00'] =
-    new RegExp(`Suspect "${component}".*\\n(e\\d+) (\\w+) (\\S+)`).exec(call.user) ?? []
-  const claim = { reasoning: `${call.agent} sees it rise`, component, evidence: [{ id, direction }] }
-  return { reply: { ...claim, family: 'cpu', startedAt, ...changes } }
+/** An expert that blames `component`, with evidence from its prompt or else from the tools, and with any `changes`. */
+export function blame({ user, hasTools }: Call, component: string, changes: object = {}): Scripted {
+  const said = knowing([component], 'cpu')(user, hasTools)
+  return { reply: Array.isArray(said) || isReview(user) ? said : { ...said, ...changes } }
 }
 
 /** All that a reader acts on. */

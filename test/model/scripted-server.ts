@@ -5,17 +5,20 @@ import { onTestFinished } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 
 export interface Call {
-  /** From the name of the reply's schema. */
   agent: string
   system: string
   user: string
+  /** Whether it may call tools, by tool calling or in JSON. */
+  hasTools: boolean
   body: Record<string, unknown> & { model: string }
+  key?: string
   atMs: number
 }
 
+/** Where tools are offered, a list is calls of them, and any other `reply` is the call of "answer". */
 export type Scripted =
   | { reply: unknown }
-  | { text: string; finishReason?: string }
+  | { text: string; finishReason?: string; message?: object; usage?: object }
   | { status: number; message?: string; headers?: Record<string, string> }
   | 'hang'
 
@@ -27,12 +30,27 @@ interface Body {
   response_format?: { json_schema: { name: string } }
 }
 
-function completion(call: Call, answer: { reply: unknown } | { text: string; finishReason?: string }) {
-  const { text, finishReason = 'stop' } = 'reply' in answer ? { text: JSON.stringify(answer.reply) } : answer
+const ROLES = { 'Anomaly Sentinel': 'onset', 'Failure Diagnoser': 'diagnoser', 'Root Detective': 'detective' }
+
+function written({ hasTools, body }: Call, reply: unknown) {
+  const calls = Array.isArray(reply) ? reply : [{ tool: 'answer', arguments: reply }]
+  if (!body.tools) return { text: JSON.stringify(hasTools ? { calls } : reply) }
+  const asked = calls.map((one) => ({ function: { name: one.tool, arguments: JSON.stringify(one.arguments) } }))
+  return { text: JSON.stringify(calls), finishReason: 'tool_calls', message: { content: null, tool_calls: asked } }
+}
+
+function completion(call: Call, answer) {
+  const {
+    text,
+    finishReason = 'stop',
+    message,
+    usage,
+  } = 'reply' in answer ? { ...answer, ...written(call, answer.reply) } : answer
   const tokens = (said: string) => Math.ceil(said.length / 4)
+  const prompt = call.system + call.user + (call.body.tools ? JSON.stringify(call.body.tools) : '')
   return {
-    choices: [{ index: 0, message: { role: 'assistant', content: text }, finish_reason: finishReason }],
-    usage: { prompt_tokens: tokens(call.system + call.user), completion_tokens: tokens(text) },
+    choices: [{ index: 0, message: { role: 'assistant', content: text, ...message }, finish_reason: finishReason }],
+    usage: { prompt_tokens: tokens(prompt), completion_tokens: tokens(text), ...usage },
   }
 }
 
@@ -42,7 +60,9 @@ export async function scriptedServer(script: Script) {
   const server = createServer(async (request, response) => {
     const body = (await json(request)) as Body & Call['body']
     const [system = '', user = ''] = body.messages.map((message) => message.content)
-    const call = { agent: body.response_format?.json_schema.name ?? '', system, user, body, atMs: Date.now() }
+    const agent = ROLES[/^You are the (\w+ \w+)/m.exec(user)?.[1]] ?? body.response_format?.json_schema.name ?? ''
+    const hasTools = 'tools' in body || system.includes('\nTools:')
+    const call = { agent, system, user, hasTools, body, key: request.headers.authorization, atMs: Date.now() }
     const earlier = [...calls]
     calls.push(call)
     const answer = await script(call, earlier)

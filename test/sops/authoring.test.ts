@@ -128,6 +128,6 @@ it('reports how often each transition and each SOP went with a right answer', as
   const after = (moment: string) => transitions.find((transition) => transition.after === moment)
   expect(after('start')).toMatchObject({ tool: 'match_sop', runs: 4, judged: 3, rightPlace: 2, right: 1 })
   expect(after('observation-matched')).toMatchObject({ runs: 1, judged: 1, rightPlace: 0 })
-  expect(after('plan-failed')).toMatchObject({ runs: 0 })
+  expect(after('no-sop-matched')).toMatchObject({ runs: 0 })
   expect(sops[0]).toEqual({ name: 'cpu', runs: 3, judged: 2, rightPlace: 2, right: 1 })
 })

@@ -1,9 +1,7 @@
-import { describe, expect, it, vi } from 'vitest'
+import { describe, expect, it } from 'vitest'
 import { gapsIn } from '../../activities/sops/authoring/coverage.js'
 import { libraryOf } from '../../activities/sops/library.js'
 import { Evidence } from '../../schemas/diagnosis.js'
-import { runSopFlow } from '../../workflows/sop-flow.js'
-import { defaults } from '../analysis/simulation.js'
 import { actionsOf, addSop, incidentOf } from './cases.js'
 
 describe('the shipped library', () => {
@@ -21,15 +19,13 @@ describe('the shipped library', () => {
 })
 
 describe('the flow by rule', () => {
-  it('goes from the general SOP to the specific, in one activity', async () => {
-    const { caseFile, activitiesFor } = await incidentOf(['network', 'stock'])
-    const runSopsByRule = vi.fn(activitiesFor(defaults).runSopsByRule)
-    const result = await runSopFlow({ runSopsByRule } as never, caseFile, { useModel: false, tokenBudget: 0 })
+  it('goes from the general SOP to the specific', async () => {
+    const { caseFile, run } = await incidentOf(['network', 'stock'])
+    const result = await run()
     const round = (name: string) =>
       ['generate_sop_code', 'run_sop', 'match_observation'].map((tool) => `${tool} ${name} for stock`)
     const match = 'match_sop network for stock'
     expect(actionsOf(result)).toEqual([match, ...round('network'), match, ...round('network-delay'), 'speak'])
-    expect(runSopsByRule).toHaveBeenCalledOnce()
     expect(result.caseFile.candidates).toEqual(caseFile.candidates)
   })
 
@@ -61,10 +57,10 @@ describe('the flow by rule', () => {
   })
 
   it('adds what the case file lacked as evidence, with the query that found it', async () => {
-    const { caseFile, activitiesFor } = await incidentOf(['errors', 'billing'])
+    const { caseFile, run } = await incidentOf(['errors', 'billing'])
     const logged = caseFile.evidence.find(({ role, service }) => role === 'error-log' && service === 'billing')
     const thinned = { ...caseFile, evidence: caseFile.evidence.filter((item) => item !== logged) }
-    const result = await runSopFlow(activitiesFor(defaults), thinned, { useModel: false, tokenBudget: 0 })
+    const result = await run(thinned)
     const added = Evidence.parse(result.caseFile.evidence[thinned.evidence.length])
     expect(added).toMatchObject({ text: logged?.text, since: logged?.since, query: 'logs(billing, error-log, up)' })
     expect(new Set(result.caseFile.evidence.map(({ id }) => id)).size).toBe(result.caseFile.evidence.length)
@@ -78,7 +74,7 @@ describe('the flow by rule', () => {
 
   it('writes an SOP when none fits the cause that it is given', async () => {
     const { run } = await incidentOf(['memory', 'index'])
-    const result = await run(undefined, {
+    const result = await run({
       leads: [{ component: 'index', service: 'index', family: 'unknown', confidence: 0.3 }],
     })
     expect(actionsOf(result).slice(0, 2)).toEqual(['match_sop unknown for index', 'generate_sop unknown for index'])
@@ -89,15 +85,14 @@ describe('the flow by rule', () => {
   })
 
   it('takes no step when nothing is suspect', async () => {
-    const { steps, nextSteps } = await (await incidentOf()).run(undefined, { leads: [] })
+    const { steps, nextSteps } = await (await incidentOf()).run({ leads: [] })
     expect(steps).toEqual([])
     expect(nextSteps).toEqual([expect.stringContaining('widen the range')])
   })
 
   it('uses an added SOP at once, only for its own service, and in its latest version', async () => {
-    const { store, caseFile, activitiesFor } = await incidentOf(['cpu', 'stock'])
-    const activities = activitiesFor(defaults)
-    const advice = async () => (await runSopFlow(activities, caseFile, { useModel: false, tokenBudget: 0 })).nextSteps
+    const { store, run } = await incidentOf(['cpu', 'stock'])
+    const advice = async () => (await run()).nextSteps
     const before = await advice()
     await addSop(store, { name: 'ours', title: 'Ours', components: ['index'], next: ['Stop the crawler.'] })
     expect(await advice()).toEqual(before)

@@ -1,12 +1,9 @@
 import { gather } from '../../activities/gather.js'
-import { createAsk } from '../../activities/model/ask.js'
-import { createSopActivities } from '../../activities/sops/activities.js'
+import { runSopFlow } from '../../activities/sops/flow.js'
 import { entry } from '../../analysis/collections.js'
-import type { Config } from '../../schemas/config/config.js'
 import { Sop } from '../../schemas/sop.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
-import { runSopFlow, type SopFlowOptions } from '../../workflows/sop-flow.js'
 import { defaults, type Fault, minute, simulate, summarize } from '../analysis/simulation.js'
 import { testStore } from '../workflows/scenario.js'
 
@@ -19,10 +16,9 @@ export async function incidentOf(...faults: [Fault['kind'], string][]) {
   const windows = entry(simulated, faults.join(), () => summarize(simulate({ minutes: 20, faults: lasting })))
   for (const window of windows) await store.windows.put(window)
   const caseFile = await gather(store, defaults, { environment: 'prod', fromMs: minute(15), toMs: minute(20) })
-  const activitiesFor = (config: Config) => createSopActivities({ store, config, ask: createAsk(config) })
-  const run = (config?: Config, options: Partial<SopFlowOptions> = {}) =>
-    runSopFlow(activitiesFor(config ?? defaults), caseFile, { useModel: !!config, tokenBudget: 1e6, ...options })
-  return { store, windows, caseFile, activitiesFor, run }
+  const run = ({ leads = undefined, evidence = caseFile.evidence } = {}) =>
+    runSopFlow({ store, config: defaults }, { ...caseFile, evidence }, leads)
+  return { store, windows, caseFile, run }
 }
 
 export function addSop(store: Store, sop: object) {

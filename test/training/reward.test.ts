@@ -6,7 +6,7 @@ import { rankedTask } from '../../training/tasks.js'
 import { scriptedServer } from '../model/scripted-server.js'
 import { config, solved } from './incidents.js'
 
-const up = (id: string) => ({ id, direction: 'up' })
+const up = (id: string) => ({ id, direction: 'up', baseline: 1, observed: 9 })
 const SOUND = { reasoning: 'The cpu of cart rose to 95%', component: 'cart', evidence: [up('e1')] }
 const FULL = { consistency: 5, clarity: 5, relevance: 5, rationality: 5 }
 
@@ -49,22 +49,14 @@ test('an onset just past midnight is near one just before it', async () => {
 
 test.each([
   ['a sound claim', {}, {}],
-  ["another's evidence", { evidence: [up('e1'), up('e3')] }, { consistency: 2.5, rationality: 0 }],
-  [
-    'a citation repeated to dilute it',
-    { evidence: [up('e1'), up('e1'), up('e3')] },
-    { consistency: 2.5, rationality: 0 },
-  ],
-  ['the wrong direction', { evidence: [{ id: 'e1', direction: 'down' }] }, { consistency: 0, rationality: 0 }],
-  ['an invented number', { reasoning: 'The cpu of cart rose to 61%' }, { clarity: 0, rationality: 0 }],
+  ["another's evidence", { evidence: [up('e1'), up('e3')] }, { consistency: 2.5 }],
+  ['a citation repeated to dilute it', { evidence: [up('e1'), up('e1'), up('e3')] }, { consistency: 2.5 }],
+  ['the wrong direction', { evidence: [{ ...up('e1'), direction: 'down' }] }, { consistency: 0, rationality: 0 }],
+  ['an invented number', { evidence: [{ ...up('e1'), observed: 61 }] }, { consistency: 0, rationality: 0 }],
   ['no reasoning', { reasoning: '' }, { clarity: 0, relevance: 0 }],
   ['a stammer', { reasoning: 'cart cpu cart cpu cart cpu' }, { clarity: 0 }],
   ['prose about nothing', { reasoning: 'Something is surely amiss here' }, { relevance: 0 }],
-  [
-    'a symptom',
-    { reasoning: 'The latency of front rose', component: 'front', evidence: [up('e3')] },
-    { rationality: 0 },
-  ],
+  ['a cause with no sign of its own', { evidence: [up('e3')] }, { consistency: 0, relevance: 2.5, rationality: 0 }],
 ])("the Reviewer's scores for %s", async (_, changes, lost) => {
   const claim = { ...SOUND, ...changes, expert: 'detective' }
   expect(await byReviewer(claim, rankedTask('detective', solved(), config.model))).toEqual({ ...FULL, ...lost })

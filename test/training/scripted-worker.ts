@@ -8,8 +8,13 @@ export type Skill = 0 | 1 | 2
 function replyTo({ messages }: Prompt, skill: number): Reply {
   const component = skill > 0 ? 'cart' : 'ads'
   const [, id] = new RegExp(`Suspect "${component}".*\\n(e\\d+)`).exec(messages.at(-1).content) ?? []
-  const claim = { reasoning: skill > 1 ? 'The cpu of cart rose' : '', component, evidence: [{ id, direction: 'up' }] }
-  return { content: JSON.stringify(claim), truncated: false, promptTokens: 400, replyTokens: 30 }
+  const claim = {
+    reasoning: skill > 1 ? 'The cpu of cart rose' : '',
+    component,
+    evidence: [{ id, direction: 'up', baseline: 1, observed: 9 }],
+  }
+  const reply = messages[0].content.includes('Tools:') ? { calls: [{ tool: 'answer', arguments: claim }] } : claim
+  return { content: JSON.stringify(reply), truncated: false, promptTokens: 400, replyTokens: 30 }
 }
 
 /** Stands in for Python. Its base model has no skill, and the adapters that it saves have this much. */

@@ -7,13 +7,13 @@ import { Expert } from '../../schemas/team.js'
 import { confirmedIncidents, loadIncidents } from '../../training/incidents.js'
 import { rankedTask, shuffledTask, split, suspectsIn } from '../../training/tasks.js'
 import { reflect } from '../../workflows/reflect.js'
-import { blame, cartBurns, EXPERTS_ONLY, investigate, open, storeOf } from '../model/scenario.js'
+import { blame, cartBurns, investigate, open, storeOf } from '../model/scenario.js'
 import { scriptedServer } from '../model/scripted-server.js'
 import { config, many, solved } from './incidents.js'
 
 async function investigated() {
   const server = await scriptedServer((call) => blame(call, 'cart'))
-  const settings = server.config({ ...EXPERTS_ONLY, promptTokens: 600 })
+  const settings = server.config({ maxTurns: 1, promptTokens: 600 })
   const store = await storeOf(cartBurns())
   const { sequence, startedAt } = (await investigate(store, settings)).at(-1)
   let givenAtMs = 0
@@ -80,7 +80,7 @@ test('a shuffle puts the cause anywhere, and its ids follow the place', () => {
     places[suspectsIn(request).indexOf('cart')]++
     expect(request.user.match(/^e\d+/gm)).toEqual(['e1', 'e2', 'e3', 'e4'])
     const [, id] = /^(e\d+) .*cpu rose/m.exec(request.user)
-    expect(brief.caseFile.evidence.find((fact) => fact.id === id)).toMatchObject({ component: 'cart', role: 'cpu' })
+    expect(brief.evidence.find((fact) => fact.id === id)).toMatchObject({ component: 'cart', role: 'cpu' })
   }
   for (const count of places) expect(count).toBeGreaterThan(75)
 })

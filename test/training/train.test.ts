@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
-import { takeTurn } from '../../activities/agents/expert.js'
+import { takeExpertTurn } from '../../activities/agents/expert.js'
+import { briefOf } from '../../activities/agents/prompt-context.js'
 import { createAsk } from '../../activities/model/ask.js'
-import { briefOf } from '../../training/brief.js'
 import { writeTasks } from '../../training/incidents.js'
 import { Registry } from '../../training/registry.js'
 import { adapterServer } from '../../training/serve.js'
@@ -50,7 +50,7 @@ test('it learns from rewards between 0 and 1, on every training incident and on 
   const shown = worker.seen.sampled.flat().map(({ messages }) => /\((incident \d+)\)/.exec(messages[1].content)[1])
   const { training } = split('detective', incidents, config.model)
   expect(new Set(shown)).toEqual(new Set(training.map(({ id }) => id)))
-  expect(worker.seen.rewards[0]).toEqual(Array(4).fill([0.125, 1]))
+  expect(worker.seen.rewards[0]).toEqual(Array(4).fill([0.25, 1]))
 })
 
 test('a run that died goes on with the tasks that it would have had, though its source has changed', async () => {
@@ -80,9 +80,16 @@ test('an agent gets the adapter in use from the server, and the base model as so
   vi.stubEnv('OPENAI_BASE_URL', `${await server.listen({ host: '127.0.0.1', port: 0 })}/v1`)
   onTestFinished(() => void vi.unstubAllEnvs())
   const settings = { ...config, model: { ...config.model, agents: { detective: 'detective' } } }
-  const turn = { expert: 'detective', task: { kind: 'answer' }, tokens: 5000 } as const
-  const answer = () => takeTurn(createAsk(settings), settings, briefOf(solved().diagnosis), turn)
-  expect(await answer()).toMatchObject({ claim: { component: 'cart' }, error: undefined, usage: { inputTokens: 400 } })
+  const turn = { expert: 'detective', task: 'answer', tokens: 15_000 } as const
+  const talk = {
+    brief: briefOf(solved().diagnosis),
+    refusals: [],
+    remarks: [],
+    longestOutput: 0,
+    opinion: { claims: [] },
+  }
+  const answer = () => takeExpertTurn(createAsk(settings), settings, talk, turn)
+  expect(await answer()).toMatchObject({ claim: { component: 'cart' }, usage: { inputTokens: 400 } })
   registry.rollBack('detective')
   expect((await answer()).claim.component).toBe('ads')
 })
@@ -91,6 +98,7 @@ test.each([
   [{ model: 'onset' }, 404, 'ask for detective'],
   [{ messages: [] }, 400, 'messages'],
   [{ stream: true }, 400, 'streaming is not supported'],
+  [{ tools: [] }, 400, 'tools are not supported'],
   [{ max_tokens: 9000 }, 400, 'context'],
 ])('the server explains what is wrong with %j', async (changes, status, message) => {
   const payload = { model: 'detective', messages: [{ role: 'user', content: 'Who?' }], ...changes }

@@ -5,7 +5,7 @@ import { type Diagnosis, Verdict } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
 import type { Store } from '../../store/store.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
-import { isoTime } from '../../workflows/diagnosis.js'
+import { isoTime, nextDiagnosis } from '../../workflows/diagnosis.js'
 import type { ExplainFailure } from '../../workflows/failures.js'
 import { advance } from '../../workflows/investigate.js'
 import { config, diagnosis, incident, minute, storeWith, testStore, windows } from './scenario.js'
@@ -39,7 +39,7 @@ test('an investigation that lags far behind publishes just what a prompt one doe
   expect(await run(false)).toEqual(published)
 })
 
-test('every checkpoint is published, but only a changed status, cause or family is a revision', async () => {
+test('only a changed status, cause or family is a revision', () => {
   const [cause] = diagnosis({}, 'payment').causes
   const verdicts = [
     diagnosis({ status: 'inconclusive' }),
@@ -48,9 +48,11 @@ test('every checkpoint is published, but only a changed status, cause or family 
     diagnosis({ causes: [cause] }),
     diagnosis({ causes: [{ ...cause, family: 'code' }] }),
   ].map((full) => Verdict.parse(full))
-  const store = await storeWith(incident({ checkpointsMs: [31, 32, 33, 34, 35].map(minute) }))
-  const { published, catchUp } = investigator(store, { review: async () => verdicts.shift() as Verdict })
-  expect(await catchUp()).toBe('open')
+  const published: Diagnosis[] = []
+  for (const [index, verdict] of verdicts.entries()) {
+    const subject = { incidentId: 'abc123', environment: 'default', asOf: isoTime(minute(31 + index)) }
+    published.push(nextDiagnosis(published.at(-1) ?? null, subject, verdict, { precedents: [], steps: [] }))
+  }
   expect(published.map(({ sequence }) => sequence)).toEqual([1, 2, 3, 4, 5])
   expect(published[4].revisions).toEqual(
     Object.entries({ 31: 'cart', 32: 'cart', 34: 'payment', 35: 'payment' }).map(([at, cause]) => ({
@@ -74,17 +76,25 @@ test('a diagnosis that was saved but not published is published, and not worked 
   const store = await storeWith(incident())
   const fail = () => Promise.reject(new Error('broken'))
   await expect(investigator(store, { publishDiagnosis: fail }).catchUp()).rejects.toThrow('broken')
-  const { published, catchUp } = investigator(store, { gatherEvidence: fail })
+  const { published, catchUp } = investigator(store, { revise: fail })
   await catchUp()
   expect(published.map(({ sequence }) => sequence)).toEqual([1])
 })
 
+test('a revision that is tried again after it was stored makes no other', async () => {
+  const store = await storeWith(incident({ checkpointsMs: [32, 33].map(minute) }))
+  const { revise } = createActivities({ store, config, publish: async () => {} })
+  expect([await revise('abc123', 1), await revise('abc123', 1)]).toEqual([[1], []])
+  expect(await store.diagnoses.unpublished('abc123')).toEqual([1])
+})
+
 test('a checkpoint whose analysis is given up on is reported, and costs no earlier answer', async () => {
   const store = await storeWith(incident({ checkpointsMs: [32, 33, 34].map(minute) }))
-  const review: Activities['review'] = async ({ scope }) =>
-    scope.toMs === minute(33) ? Verdict.parse(diagnosis()) : Promise.reject(new Error('broken'))
-  await expect(investigator(store, { review }).catchUp()).rejects.toThrow('broken')
-  const { published, catchUp } = investigator(store, { review }, messageOf)
+  const real = createActivities({ store, config, publish: async () => {} })
+  const revise: Activities['revise'] = (id, sequence) =>
+    sequence === 2 ? real.revise(id, sequence) : Promise.reject(new Error('broken'))
+  await expect(investigator(store, { revise }).catchUp()).rejects.toThrow('broken')
+  const { published, catchUp } = investigator(store, { revise }, messageOf)
   await catchUp()
   expect(published.map(({ status, degraded }) => [status, degraded.join().includes('broken')])).toEqual([
     ['inconclusive', true],

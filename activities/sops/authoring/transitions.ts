@@ -14,7 +14,7 @@ export interface Tally {
 
 export interface TransitionReport {
   all: Tally
-  /** `why` is absent for a transition that is not in the rule set, which a model or a dead end brought about. */
+  /** `why` is absent for a transition that is not in the rule set, which a dead end or an earlier release brought about. */
   transitions: ({ after: string; tool: string; why?: string } & Tally)[]
   sops: ({ name: string } & Tally)[]
 }

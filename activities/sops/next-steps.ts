@@ -1,5 +1,5 @@
-import { SURE } from '../schemas/diagnosis.js'
-import type { Flow, FlowSuspect, Work } from '../schemas/sop-flow.js'
+import { SURE } from '../../schemas/diagnosis.js'
+import type { Flow, FlowSuspect, Work } from '../../schemas/sop-flow.js'
 
 const MAX_FOR_FIRST_CAUSE = 4
 const MAX_FOR_OTHER_CAUSES = 2
