@@ -2,12 +2,16 @@ import { Catalogue } from '../analysis/catalogue/catalogue.js'
 import { entry } from '../analysis/collections.js'
 import { Directory, type DirectoryState } from '../analysis/entities/directory.js'
 import { History, historyWindows } from '../analysis/history.js'
+import { LongMemory } from '../analysis/memory/recall.js'
+import { hourOf } from '../analysis/memory/rollup.js'
 import { Observer } from '../analysis/signals/observer.js'
+import { isJudged } from '../analysis/signals/roles.js'
 import { bridgeMs } from '../analysis/summaries/increments.js'
 import { catalogueFiles } from '../io/catalogue.js'
 import type { Scope } from '../schemas/case-file.js'
 import type { Config } from '../schemas/config/config.js'
 import type { Incident } from '../schemas/incident.js'
+import { MEMORY_MS } from '../schemas/series-query.js'
 import type { WindowSummary } from '../schemas/summary.js'
 import type { Store } from '../store/store.js'
 
@@ -17,6 +21,9 @@ export interface SeriesState {
   /** Incidents that a silence or a mute keeps from opening. */
   held?: Incident[]
 }
+
+/** Among more signals than this, only those of the incident's first suspect are held against their last two weeks. */
+const MAX_REMEMBERED = 1000
 
 const catalogues = new WeakMap<Config, Catalogue>()
 const knownGoodHistories = new WeakMap<WindowSummary, History>()
@@ -76,13 +83,14 @@ export interface Telemetry {
   history: History
   knownGood: History
   directory: Directory
+  memory?: LongMemory
 }
 
 /** Reads nothing past the scope's end, however much more is stored. `unclosed` is a last window that was cut there. */
 export async function readTelemetry(
   store: Store,
   config: Config,
-  { environment, fromMs, toMs }: Scope,
+  { environment, fromMs, toMs, focus, within }: Scope,
   unclosed: readonly WindowSummary[] = [],
 ): Promise<Telemetry> {
   const checkpoint = await store.series.checkpoint(environment)
@@ -91,10 +99,16 @@ export async function readTelemetry(
   const [last] = await store.series.windows(environment, toMs, 1)
   const [first] = await store.series.windows(environment, fromMs, last ? historyWindows(last.endMs - last.startMs) : 0)
   const stored = await store.series.read({ environment, fromMs: first?.startMs ?? fromMs, toMs })
+  const chosen = new Set(focus ? [focus.entity] : within)
+  const keys = stored
+    .filter(({ signal }) => isJudged(signal) && (stored.length <= MAX_REMEMBERED || chosen.has(signal.entity)))
+    .map(({ signal }) => signal.key)
+  const rollups = await store.series.rollups({ environment, fromMs: hourOf(fromMs) - MEMORY_MS, toMs, keys })
   const added = unclosed.map((window) => observer?.observe(window) ?? [])
   return {
     history: added.length ? History.of(added, stored) : new History(stored),
     knownGood: await knownGoodOf(store, config, environment),
+    memory: new LongMemory((key) => rollups.get(key) ?? []),
     directory: observer?.directory ?? new Directory((checkpoint?.state as SeriesState | undefined)?.directory),
   }
 }

@@ -24,6 +24,8 @@ export const Incident = z.object({
   /** Its suspects, and the services that they harm. */
   entities: z.array(z.string()).optional(),
   symptoms: z.array(Symptom).optional(),
+  /** How long it must be calm to resolve, where that is longer than usual. */
+  settleMs: z.number().optional(),
   /** Where its revisions begin to look: one window before the first disturbed one. */
   startedAtMs: z.int(),
   /** The end of the window that opened it. */

@@ -144,8 +144,8 @@ function candidateOf(
 
 /** Examines every signal of every component, and keeps what the agents need of it. */
 export function buildCaseFile(scope: Scope, telemetry: Telemetry): CaseFile {
-  const { history, knownGood, directory } = telemetry
-  const assessment = assess({ history, knownGood, fromMs: scope.fromMs }, directory, narrowingTo(scope))
+  const { history, knownGood, directory, memory } = telemetry
+  const assessment = assess({ history, knownGood, memory, fromMs: scope.fromMs }, directory, narrowingTo(scope))
   const { topology, suspects } = assessment
   const builder = new EvidenceBuilder(history)
   const chosen = chooseSuspects(suspects)

@@ -6,6 +6,7 @@ import type { Topology } from '../entities/topology.js'
 import { isNoMoreFailures } from '../findings/discounts.js'
 import { stopsRequests } from '../findings/errors.js'
 import type { Finding } from '../findings/rule.js'
+import { isExcusable } from '../memory/usual-range.js'
 import { hasRole } from '../signals/roles.js'
 import { isProbe } from '../signals/traces.js'
 
@@ -66,7 +67,7 @@ export function harmIn(findings: readonly Finding[], scan: Scan, topology: Topol
       if (isOutage || HARMFUL_REASONS.includes(failure.reason ?? ''))
         return [{ deviation, entity, severity: 'major', gravity: 0.4 }]
       const isFelt = hasRole(signal, 'errors', 'latency', 'duration')
-        ? trouble > 0 && !isNoMoreFailures(deviation)
+        ? trouble > 0 && !isNoMoreFailures(deviation) && !(deviation.memory === 'usual' && isExcusable(signal))
         : signal.role === 'rejected' && stopsRequests(deviation)
       if (!isFelt || !isUserFacing(signal)) return []
       const gravity = gravityOf(deviation, 'critical')

@@ -42,6 +42,11 @@ export interface Deviation {
   sample?: string
   /** Set for an error that had never been logged. `observed` is then its number of lines. */
   isNew?: boolean
+  /**
+   * Set once the signal has a day of history. `usual`: it often does this, or does it at this time. `unusual`: its
+   * entity's signals agree that this is new. `rare`: between the two.
+   */
+  memory?: 'usual' | 'rare' | 'unusual'
   /** What the long memory adds, as in "above its usual peaks of the last 14 days". */
   note?: string
   /** For a signal that is heading for its limit: how long until it gets there. */

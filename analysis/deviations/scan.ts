@@ -3,12 +3,15 @@ import type { Reading, Signal } from '../../schemas/series.js'
 import type { Series } from '../../schemas/series-query.js'
 import { best } from '../collections.js'
 import { type History, historyWindows } from '../history.js'
+import { isUnremarkable, type LongMemory } from '../memory/recall.js'
+import { isExcusable } from '../memory/usual-range.js'
 import { isJudged, type Role } from '../signals/roles.js'
 import { CLUSTER, presenceKey } from '../signals/sheet.js'
 import { WEIGHTS } from '../weights.js'
 import { baselineOf } from './baseline.js'
 import { type Deviation, deviationOf } from './deviation.js'
 import { eventDeviations, rollouts } from './events.js'
+import { recallsNow, recallsSince, withMemory } from './from-memory.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
 import { type Axis, axesOf } from './scale.js'
 import type { Direction } from './shape.js'
@@ -38,6 +41,7 @@ export interface Range {
   fromMs: number
   /** Set by the sentinel, whose range is short. It then looks further back at rare signals, and skips the lightest. */
   live?: boolean
+  memory?: LongMemory
 }
 
 /** The time from one reading to the next: a window, or for a metric the time between scrapes if that is longer. */
@@ -107,7 +111,8 @@ function firstUnderTest(
   const before = countThrough(own, fromMs)
   if (live) {
     // A low rate of failures shows only in many requests.
-    if (signal.role === 'errors' && signal.sparse) return Math.min(before, Math.max(own.length - LIVE_FAILURE_READINGS, Math.ceil(own.length / 2)))
+    if (signal.role === 'errors' && signal.sparse)
+      return Math.min(before, Math.max(own.length - LIVE_FAILURE_READINGS, Math.ceil(own.length / 2)))
     const isRare = signal.modality === 'metric' || (own.at(-1)?.count ?? 0) < LIVE_READINGS
     return isRare ? Math.min(before, Math.max(own.length - LIVE_READINGS, Math.ceil(own.length / 2))) : before
   }
@@ -137,7 +142,7 @@ function isSnapshot({ history, fromMs, live }: Range): boolean {
 
 /** Holds every signal's readings from `fromMs` on against what came before. */
 export function scan(range: Range): Scan {
-  const { history, knownGood, fromMs, live } = range
+  const { history, knownGood, fromMs, live, memory } = range
   const result: Scan = { deviations: rollouts(history, fromMs), examined: [], unjudged: [] }
   const onlyFaults = isSnapshot(range)
   const judged = history.series.filter(({ signal }) =>
@@ -149,6 +154,9 @@ export function scan(range: Range): Scan {
       return [signal, usual?.value ?? 0] as const
     }),
   )
+  const measured = judged.filter(({ signal }) => signal.modality !== 'event')
+  const nowMs = history.windows().at(-1)?.endMs ?? fromMs
+  const recalls = memory && (live ? recallsNow(measured, memory, nowMs) : recallsSince(measured, memory, fromMs))
   const unbrokenSinceMs = new Map<Modality, number>()
 
   function compare({ signal, readings: stored }: Series): Deviation[] {
@@ -204,7 +212,8 @@ export function scan(range: Range): Scan {
       continue
     const isAbsent =
       signal.sparse && signal.harmful === 'up' && (readings.at(-1)?.endMs ?? 0) <= fromMs - (live ? NEW_FOR_MS : 0)
-    if (isAbsent) {
+    const recall = live ? recalls?.get(signal.key) : undefined
+    if (isAbsent || (recall && isUnremarkable(recall) && isExcusable(signal))) {
       result.examined.push(signal)
       continue
     }
@@ -214,5 +223,7 @@ export function scan(range: Range): Scan {
       ...(asNew.length ? [best([...found, ...asNew], ({ strength }) => strength) as Deviation] : found),
     )
   }
-  return result
+  return memory && recalls
+    ? { ...result, deviations: withMemory(result.deviations, measured, recalls, memory) }
+    : result
 }

@@ -3,6 +3,7 @@ import { groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Scan } from '../deviations/scan.js'
 import type { Topology } from '../entities/topology.js'
+import { isExcusable } from '../memory/usual-range.js'
 import { alarmingWords } from '../signals/logs.js'
 import { hasRole, spreadOf } from '../signals/roles.js'
 import { ramp } from '../statistics.js'
@@ -137,9 +138,15 @@ const blindSpot: Discount = ({ deviations }, topology) => {
       : 1
 }
 
+/** Scales down what a signal often does anyway, unless that is harm. */
+const familiar: Discount =
+  () =>
+  ({ memory, signal }) =>
+    memory === 'usual' && isExcusable(signal) ? WEIGHTS.discounted : 1
+
 /** All the discounts together. */
 export const discounts: Discount = (scan, topology) => {
-  const all = [littleHarm, sameFailures, usualPath, moreWork, betterMeasure, slight, everydayWords, blindSpot]
+  const all = [littleHarm, sameFailures, usualPath, moreWork, betterMeasure, slight, everydayWords, blindSpot, familiar]
   const factors = scan.deviations.length ? all.map((discount) => discount(scan, topology)) : []
   return (deviation) => factors.reduce((product, factor) => product * factor(deviation), 1)
 }

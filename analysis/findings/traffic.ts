@@ -10,11 +10,12 @@ const MIN_MISSING_REQUESTS = 100
 
 /** Whether the requests that come into the system have stopped. Fewer spans alone may be only a new sampling rate. */
 export function hasVanished(
-  { signal, observed, baseline, stretch, intervalMs }: Deviation,
+  { signal, observed, baseline, stretch, intervalMs, memory }: Deviation,
   { topology, scan }: Pick<Context, 'topology' | 'scan'>,
 ): boolean {
   const { entity, caller, unit, modality } = signal
   if (caller || topology.calls.callersOf(entity).size > 0 || topology.queues.callersOf(entity).size > 0) return false
+  if (memory === 'unusual' && modality === 'metric') return observed <= VANISHED * baseline
   const isCounted = scan.examined.some((other) => other.entity === entity && other.role === 'traffic')
   const isGone = modality === 'metric' ? observed <= VANISHED * baseline : observed === 0 && !isCounted
   return unit === '/s' && isGone && (baseline * stretch.length * intervalMs) / 1000 >= MIN_MISSING_REQUESTS

@@ -1,6 +1,7 @@
 import type { Reading, Signal } from '../../schemas/series.js'
 import { DAY_MS, type Rollup, type Series } from '../../schemas/series-query.js'
 import { hourOf } from './rollup.js'
+import { canRunOut, type Forecast, timeLeft } from './time-left.js'
 import { isTraffic, type Levels, type Side, type UsualRange, usualRange } from './usual-range.js'
 
 /** A reading this long after the one before speaks for enough time to count without a second one. */
@@ -13,28 +14,32 @@ const SCORE_VANISHED = 4
 /** How the current readings of a signal compare with its history. */
 export interface Recall {
   signal: Signal
-  /** False while it has under a day of history. It is then never unusual. */
-  ready: boolean
+  /** The reading that was judged. Unset if the last one is overdue. */
+  reading?: Reading
   /** The time between its last two readings. */
   stepMs: number
-  /** Its median, and the levels that it rarely passes at this time. A side that does no harm is infinite. */
+  /**
+   * Its median, and the levels that it rarely passes at this time. A side that does no harm is infinite.
+   * Unset while it has under a day of history.
+   */
   usual?: { median: number; low: number; high: number }
   /** Its distance from the median, in units of that of a common hour's peak; 0 for what it always does at this time. */
   score: number
   /** Set if it is outside `usual`. */
   beyond?: {
-    direction: 'up' | 'down'
-    value: number
-    /** The start of the first of the readings in a row that are. */
-    sinceMs: number
+    /** How long it has been, without a break. */
+    forMs: number
     /** Whether that is more than one brief reading. */
     confirmed: boolean
     /** For example "higher than is usual in the last 14 days". */
     summary: string
   }
-  /** Set if it is inside `usual` only because an incident lasted so long, or came so often, that it became normal. */
-  newNormal?: boolean
 }
+
+/** Up to this score, a signal that is inside its range does nothing that it has not often done. */
+export const LEAST_SCORE = 2
+
+export const isUnremarkable = ({ beyond, score }: Recall): boolean => !beyond && score <= LEAST_SCORE
 
 const scoreOf = (value: number, median: number, { spread, scheduled }: Levels): number => {
   if (value <= scheduled || value <= median) return 0
@@ -60,15 +65,16 @@ function compare(series: Series, range: UsualRange | undefined, nowMs: number): 
   const [last, previous] = [readings.at(-1), readings.at(-2)]
   const windowMs = last ? last.endMs - last.startMs : 0
   const stepMs = last && previous && !signal.sparse ? last.endMs - previous.endMs : windowMs
-  if (!range) return { signal, ready: false, stepMs, score: 0 }
+  if (!range) return { signal, stepMs, score: 0 }
 
   const limitOf = (sign: number): number => range.sides.find((side) => side.sign === sign)?.single.limit ?? Infinity
   const usual = { median: range.median, low: Math.max(-limitOf(-1), range.vanishedBelow), high: limitOf(1) }
-  const recalled: Recall = { signal, ready: true, stepMs, usual, score: 0 }
+  const recalled: Recall = { signal, stepMs, usual, score: 0 }
   // A reading stands until the next is overdue.
   if (!last || nowMs - last.endMs > (signal.sparse ? 0 : stepMs)) return recalled
 
   const { value } = last
+  recalled.reading = last
   const before = !previous || (signal.sparse && previous.endMs < last.startMs) ? range.median : previous.value
   const sideScore = ({ sign, single, sustained }: Side): number =>
     Math.max(
@@ -77,39 +83,49 @@ function compare(series: Series, range: UsualRange | undefined, nowMs: number): 
     )
   const vanished = value < range.vanishedBelow
   for (const side of range.sides) recalled.score = Math.max(recalled.score, sideScore(side))
-  if (value >= usual.low && value <= usual.high) {
-    if (range.sides.some(({ sign, single }) => sign * value > single.limitOutsideIncidents)) recalled.newNormal = true
-    return recalled
-  }
+  if (value >= usual.low && value <= usual.high) return recalled
 
   const direction = value > usual.high ? 'up' : 'down'
   const run = runOf(series, (each) => (direction === 'up' ? each > usual.high : each < usual.low))
   const confirmed = run.length > 1 || stepMs >= (vanished ? 6 * SELDOM_MS : SELDOM_MS)
   if (vanished && confirmed && isTraffic(signal)) recalled.score = Math.max(recalled.score, SCORE_VANISHED)
   const summary = describe(direction, vanished, signal, range.spanMs)
-  recalled.beyond = { direction, value, sinceMs: (run[0] ?? last).startMs, confirmed, summary }
+  recalled.beyond = { forMs: nowMs - (run[0] ?? last).startMs, confirmed, summary }
   return recalled
 }
 
-/** Judges the readings of the window that ends at `nowMs` by the hours before that window's. */
-export function recall(series: Series, rollups: readonly Rollup[], nowMs: number): Recall {
-  return compare(series, usualRange(series.signal, rollups, hourOf(nowMs - 1)), nowMs)
+interface Remembered {
+  hourMs: number
+  range: UsualRange | undefined
+  /** Kept only for a signal that can run out. */
+  rollups?: readonly Rollup[]
 }
 
-/** `recall` for the series of a `SeriesBuffer`, window after window. It reads a signal's rollups once an hour. */
+/** Judges signals by the hours before their current one. It reads a signal's rollups once an hour. */
 export class LongMemory {
-  private readonly ranges = new WeakMap<Series, { hourMs: number; signal: Signal; range: UsualRange | undefined }>()
+  private remembered = new Map<string, Remembered>()
+  private latestHourMs = 0
 
   constructor(private readonly rollupsOf: (key: string) => readonly Rollup[]) {}
 
+  /** How the last readings of a series compare, at the end of the window that ends at `nowMs`. */
   recall(series: Series, nowMs: number): Recall {
-    const { signal } = series
+    return compare(series, this.of(series.signal, nowMs).range, nowMs)
+  }
+
+  forecast(series: Series): Forecast | undefined {
+    const nowMs = series.readings.at(-1)?.endMs ?? 0
+    return canRunOut(series.signal) ? timeLeft(series, this.of(series.signal, nowMs).rollups ?? []) : undefined
+  }
+
+  private of(signal: Signal, nowMs: number): Remembered {
     const hourMs = hourOf(nowMs - 1)
-    let known = this.ranges.get(series)
-    if (known?.hourMs !== hourMs || known.signal !== signal) {
-      known = { hourMs, signal, range: usualRange(signal, this.rollupsOf(signal.key), hourMs) }
-      this.ranges.set(series, known)
-    }
-    return compare(series, known.range, nowMs)
+    if (hourMs > this.latestHourMs) [this.remembered, this.latestHourMs] = [new Map(), hourMs]
+    const known = this.remembered.get(signal.key)
+    if (known?.hourMs === hourMs) return known
+    const rollups = this.rollupsOf(signal.key).filter(({ startMs }) => startMs < hourMs)
+    const found = { hourMs, range: usualRange(signal, rollups, hourMs), ...(canRunOut(signal) && { rollups }) }
+    this.remembered.set(signal.key, found)
+    return found
   }
 }

@@ -1,8 +1,13 @@
+import type { Reading, Signal } from '../../schemas/series.js'
 import { DAY_MS, HOUR_MS, type Rollup, type Series } from '../../schemas/series-query.js'
+import { historyWindows } from '../history.js'
+import { hasRole } from '../signals/roles.js'
 import { median } from '../statistics.js'
 
 /** The periods over which a trend is sought, the shortest first. */
-const SPANS_MS = [HOUR_MS / 2, 2 * HOUR_MS, 6 * HOUR_MS, DAY_MS]
+const SPANS_MS = [0.3 * HOUR_MS, HOUR_MS, 2 * HOUR_MS, 6 * HOUR_MS, DAY_MS]
+/** Further ahead than this, it is nothing to wake anybody for. */
+const HORIZON_MS = DAY_MS
 const PARTS = 6
 /** A trend is trusted this many times as far ahead as it has held. */
 const REACH = 4
@@ -13,11 +18,11 @@ const RAN_OUT = 0.02
 
 export interface Forecast {
   leftMs: number
-  /** The start of the period over which the trend has held. */
-  sinceMs: number
+  /** The signal's value when the trend began. */
+  from: number
   /** The change in the signal's value. */
   perHour: number
-  /** For example "runs out in about 40 minutes at this rate". */
+  /** For example "and runs out in about 40 minutes at this rate". */
   summary: string
 }
 
@@ -30,7 +35,11 @@ interface Headroom {
 }
 
 /** Hours up to where the recent readings begin, and then those. */
-function headroomOf({ readings }: Series, rollups: readonly Rollup[], left: (value: number) => number): Headroom[] {
+function headroomOf(
+  readings: readonly Reading[],
+  rollups: readonly Rollup[],
+  left: (value: number) => number,
+): Headroom[] {
   const firstMs = readings[0]?.endMs ?? Infinity
   const hours = rollups
     .filter(({ startMs }) => startMs + HOUR_MS < firstMs)
@@ -79,8 +88,11 @@ function inWords(durationMs: number): string {
     : `${Math.round(durationMs / DAY_MS)} days`
 }
 
+export const canRunOut = (signal: Signal): boolean =>
+  signal.exhaustedAt !== undefined && hasRole(signal, 'disk', 'memory', 'pool', 'saturation')
+
 /** When a signal with a limit will reach it, if it is heading there steadily and has not turned back from near here before. */
-export function timeLeft(series: Series, rollups: readonly Rollup[], nowMs: number): Forecast | undefined {
+export function timeLeft(series: Series, rollups: readonly Rollup[]): Forecast | undefined {
   const { exhaustedAt, harmful } = series.signal
   const last = series.readings.at(-1)
   if (exhaustedAt === undefined || !last) return undefined
@@ -89,18 +101,18 @@ export function timeLeft(series: Series, rollups: readonly Rollup[], nowMs: numb
   const headroom = left(last.value)
   if (headroom <= 0) return undefined
 
-  const history = headroomOf(series, rollups, left)
+  const history = headroomOf(series.readings.slice(-historyWindows(last.endMs - last.startMs)), rollups, left)
   for (const spanMs of SPANS_MS) {
     const sinceMs = last.endMs - spanMs
     const rate = steadyRate(history, sinceMs, spanMs)
-    if (!rate || headroom / rate > REACH * spanMs) continue
+    if (!rate || headroom / rate > Math.min(HORIZON_MS, REACH * spanMs)) continue
     if (headroom > leastRecoveredFrom(history, sinceMs) / 2) return undefined
-    const leftMs = Math.max(0, last.endMs + headroom / rate - nowMs)
+    const leftMs = headroom / rate
     return {
       leftMs,
-      sinceMs,
+      from: last.value - sign * rate * spanMs,
       perHour: sign * rate * HOUR_MS,
-      summary: `runs out in about ${inWords(leftMs)} at this rate`,
+      summary: `and runs out in about ${inWords(leftMs)} at this rate`,
     }
   }
   return undefined

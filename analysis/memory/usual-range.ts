@@ -1,5 +1,6 @@
 import type { Signal } from '../../schemas/series.js'
 import { DAY_MS, HOUR_MS, MEMORY_MS, type Rollup } from '../../schemas/series-query.js'
+import { hasRole } from '../signals/roles.js'
 import { median, quantile } from '../statistics.js'
 
 /** A signal is judged by its history once that spans a day, and has this many hours in it. */
@@ -26,6 +27,12 @@ export const isTraffic = ({ role }: Signal): boolean => role === 'traffic' || ro
 /** Whether callers feel it when this signal goes wrong. */
 export const showsHarm = (signal: Signal): boolean => showsFailure(signal) || LATENCY_ROLES.has(signal.role)
 
+/** Failed requests and outages are harm however often they happen. A meaning that is only guessed is not sure enough. */
+export const isExcusable = (signal: Signal): boolean =>
+  signal.scale === 'share'
+    ? !hasRole(signal, 'errors', 'no-answer', 'rejected', 'consumption')
+    : signal.guessed === true || !hasRole(signal, 'up', 'oom', 'restarts')
+
 /** What a signal has reached in one direction. Values are multiplied by the direction's sign, so more is always worse. */
 export interface Levels {
   /** How far beyond the median a common hour's peak is. */
@@ -34,8 +41,6 @@ export interface Levels {
   scheduled: number
   /** Beyond this a reading is rare. */
   limit: number
-  /** What `limit` would be, had no incident lasted so long or come so often that it became normal. */
-  limitOutsideIncidents: number
 }
 
 export interface Side {
@@ -124,7 +129,6 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
       spread: Math.max(common - sign * usual, LEAST_SPREAD * Math.abs(usual), floor),
       scheduled,
       limit: Math.max(beyond(rare, rareMargin), scheduled),
-      limitOutsideIncidents: beyond(record, rareMargin),
     }
   }
   const sides: Side[] = []

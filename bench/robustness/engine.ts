@@ -7,6 +7,7 @@ import { scopeOf } from '../../activities/gather.js'
 import { catalogueOf, historyOf } from '../../activities/series.js'
 import { Directory } from '../../analysis/entities/directory.js'
 import { History, historyWindows } from '../../analysis/history.js'
+import { LongMemory } from '../../analysis/memory/recall.js'
 import { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
 import { Observer } from '../../analysis/signals/observer.js'
 import { WEIGHTS } from '../../analysis/weights.js'
@@ -43,14 +44,19 @@ export class Replay {
   private readonly read: { window: WindowSummary; observations: Observation[] }[]
   private readonly knownGood: History
   private readonly windowMs: number
+  private readonly buffer: SeriesBuffer
 
   constructor(private readonly summaries: Summaries) {
     this.read = summaries.windows.map((window) => ({ window, observations: this.observer.observe(window) }))
     this.knownGood = historyOf(config, summaries.knownGood)
     this.windowMs = (summaries.windows[0]?.endMs ?? 0) - (summaries.windows[0]?.startMs ?? 0)
+    this.buffer = new SeriesBuffer({ windows: historyWindows(this.windowMs) })
   }
 
-  telemetry({ fromMs, toMs }: Scope, windows = historyWindows(this.windowMs)): Parameters<typeof buildCaseFile>[1] {
+  telemetry(
+    { environment, fromMs, toMs }: Scope,
+    windows = historyWindows(this.windowMs),
+  ): Parameters<typeof buildCaseFile>[1] {
     const before = this.read.filter(({ window }) => window.endMs <= fromMs).slice(-windows)
     const closed = [...before, ...this.read.filter(({ window }) => window.endMs > fromMs && window.endMs <= toMs)]
     const directory = new Directory(this.observer.directory.state)
@@ -59,11 +65,12 @@ export class Replay {
     for (const { window } of closed.slice(cut.length ? -BRIDGING_WINDOWS : closed.length)) observer.resume(window)
     const unclosed = cut.map((window) => observer.observe(window))
     const history = History.of([...closed.map(({ observations }) => observations), ...unclosed])
-    return { history, knownGood: this.knownGood, directory }
+    const memory = new LongMemory((key) => this.buffer.rollupsOf(environment, key))
+    return { history, knownGood: this.knownGood, directory, memory }
   }
 
   async incidents(environment: string): Promise<Incident[]> {
-    const buffer = new SeriesBuffer({ windows: historyWindows(this.windowMs) })
+    const { buffer } = this
     const observer = new Observer(catalogueOf(config))
     const watch = new Watch({ environment, config, observer, buffer, knownGood: this.knownGood, incidents: [] })
     const changes: Incident[] = []

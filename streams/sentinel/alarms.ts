@@ -1,17 +1,20 @@
 import type { Assessment } from '../../analysis/assess.js'
+import type { Harm } from '../../analysis/causes/harm.js'
 import { blameOf, combined, type Suspect } from '../../analysis/causes/suspect.js'
-import { best } from '../../analysis/collections.js'
 import { totalWeight } from '../../analysis/deviations/baseline.js'
-import { isDisturbed, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
+import { type Deviation, isDisturbed, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
 import { isChange } from '../../analysis/deviations/events.js'
 import { linesIn } from '../../analysis/deviations/new-errors.js'
 import type { Finding } from '../../analysis/findings/rule.js'
 import type { History } from '../../analysis/history.js'
 import { recurs } from '../../analysis/memory/recurrence.js'
+import { isExcusable } from '../../analysis/memory/usual-range.js'
 import { hasRole } from '../../analysis/signals/roles.js'
 import { ramp } from '../../analysis/statistics.js'
+import { WEIGHTS } from '../../analysis/weights.js'
 import { SURE } from '../../schemas/diagnosis.js'
 import { earlierEpisodes } from './flapping.js'
+import { warmUpMs } from './warm-up.js'
 
 // A fault must show for this long, and in this many points of a metric, to wake anybody.
 const MIN_PERSISTENCE_MS = 10_000
@@ -20,8 +23,8 @@ const MIN_POINTS = 2
 const HARMLESS_PERSISTENCE_MS = 40_000
 const MIN_FAILURES = 3
 const MOST_CLARITY = 1.25
-/** A signal with less history is warming up, and raises an alarm only where the harm is plain. */
-export const WARM_UP_MS = 4 * 60_000
+const SETTLE_MS = 30 * 60_000
+const SETTLE_READINGS = 3
 /** A suspect's findings past these add next to nothing. */
 const MAX_FINDINGS = 10
 
@@ -31,6 +34,8 @@ export interface Alarm {
   sinceMs: number
   /** The findings that raise it, the most urgent first. */
   findings: Finding[]
+  /** For what only the long memory shows, and so comes and goes: how long it must stay away to be over. */
+  settleMs?: number
 }
 
 /** Whether it is going on: its latest reading deviates, and the next is not yet due. */
@@ -58,12 +63,12 @@ const isFailure = ({ spreads }: Finding): boolean => spreads === 'failure'
 /** What has kept coming and going counts for half, and a job on a clock that harms nobody counts for nothing. */
 function unfamiliarity(finding: Finding, live: readonly Finding[], history: History, isHarmful: boolean): number {
   const { signal } = finding.deviation
-  const isExcusable =
+  const isHarmless =
     !isHarmful &&
     signal.modality === 'metric' &&
     finding.spreads !== 'failure' &&
     !hasRole(signal, 'up', 'restarts', 'oom')
-  if (isExcusable && recurs({ signal, readings: [...history.stored(signal.key)] })) return 0
+  if (isHarmless && recurs({ signal, readings: [...history.stored(signal.key)] })) return 0
   if (signal.modality === 'event') return 1
   // One failure shows as several findings, and any of them may be the familiar one.
   const alike = isFailure(finding)
@@ -75,6 +80,43 @@ function unfamiliarity(finding: Finding, live: readonly Finding[], history: Hist
 /** A steady signal needs a smaller move than a restless one, whose noise has a longer tail than its spread suggests. */
 const clarity = ({ deviation }: Finding): number => MOST_CLARITY - 0.5 + ramp(deviation.sigmas, 6, 16) / 2
 
+/** Whether users plainly suffer, so that no history is needed to say that something is wrong. */
+function isPlainHarm({ severity, deviation: { signal, memory } }: Harm): boolean {
+  if (memory === 'unusual') return true
+  if (memory && isExcusable(signal)) return severity === 'critical' && !signal.guessed
+  return severity === 'critical' || signal.unit !== 'ms'
+}
+
+/** A signal with a long history is judged by that, and one with a short history not yet at all. */
+function isJudgedByBaseline({ signal, memory, historyMs, intervalMs }: Deviation): boolean {
+  if (memory) return memory === 'unusual' || (!isExcusable(signal) && signal.scale !== 'share')
+  return historyMs >= warmUpMs(intervalMs)
+}
+
+/** The findings that raise an alarm against the recent baseline, the most urgent first; or none. */
+function urgentFindings(current: Finding[], felt: Harm[], history: History, threshold: number): Finding[] {
+  const isHarmful = felt.length > 0
+  const isPlain = felt.some(isPlainHarm)
+  const live = current
+    .filter((finding) => (isPlain || isJudgedByBaseline(finding.deviation)) && persists(finding, isHarmful))
+    .slice(0, MAX_FINDINGS)
+  const urgencies = new Map(
+    live.map((finding) => {
+      const { novelty, signal } = finding.deviation
+      const clear = isPlain && signal.role === 'errors' ? MOST_CLARITY : clarity(finding)
+      return [
+        finding,
+        Math.min(1, blameOf(finding) * novelty * clear * unfamiliarity(finding, live, history, isHarmful)),
+      ]
+    }),
+  )
+  const urgency = (finding: Finding): number => urgencies.get(finding) ?? 0
+  return combined(live, urgency) < threshold ? [] : live.sort((a, b) => urgency(b) - urgency(a))
+}
+
+const isRemembered = ({ deviation: { memory, timeLeftMs }, explained }: Finding): boolean =>
+  (memory === 'unusual' || timeLeftMs !== undefined) && explained < WEIGHTS.guessed
+
 /** The suspects whose trouble is new, has lasted, is still going on, and is nobody else's doing. Likeliest first. */
 export function alarmsIn(
   { suspects, harm, topology }: Assessment,
@@ -83,24 +125,21 @@ export function alarmsIn(
   threshold: number,
 ): Alarm[] {
   return suspects.flatMap((suspect) => {
-    if (suspect.score < threshold / 2) return []
+    const current = suspect.findings.filter(
+      (finding) => !isChange(finding.deviation.signal) && isCurrent(finding, nowMs),
+    )
+    const remembered = current.filter(isRemembered)
+    if (suspect.score < threshold / 2 && remembered.length === 0) return []
     const upstream = topology.upstreamOf(suspect.id)
     const felt = harm.filter(({ entity, severity }) => severity !== 'minor' && upstream.has(entity))
-    const isHarmful = felt.length > 0
-    const isPlain = felt.some(({ severity, deviation }) => severity === 'critical' || deviation.signal.unit !== 'ms')
-    const live = suspect.findings
-      .filter(({ deviation }) => !isChange(deviation.signal) && (isPlain || deviation.historyMs >= WARM_UP_MS))
-      .filter((finding) => isCurrent(finding, nowMs) && persists(finding, isHarmful))
-      .slice(0, MAX_FINDINGS)
-    const urgencies = new Map(
-      live.map((finding) => {
-        const urgency = blameOf(finding) * finding.deviation.novelty * (isPlain && finding.deviation.signal.role === 'errors' ? MOST_CLARITY : clarity(finding))
-        return [finding, Math.min(1, urgency * unfamiliarity(finding, live, history, isHarmful))]
-      }),
-    )
-    const urgency = (finding: Finding): number => urgencies.get(finding) ?? 0
-    const sinceMs = best(live, urgency)?.deviation.stretch[0]?.startMs
-    if (sinceMs === undefined || combined(live, urgency) < threshold) return []
-    return [{ suspect, sinceMs, findings: live.sort((a, b) => urgency(b) - urgency(a)) }]
+    const urgent = urgentFindings(current, felt, history, threshold)
+    const findings = urgent.length ? urgent : remembered
+    const sinceMs = findings[0]?.deviation.stretch[0]?.startMs
+    if (sinceMs === undefined) return []
+    const intervalMs = Math.min(...remembered.map(({ deviation }) => deviation.intervalMs))
+    const isSlow = remembered.length > 0 && felt.every(({ deviation }) => deviation.signal.guessed)
+    return [
+      { suspect, sinceMs, findings, ...(isSlow && { settleMs: Math.max(SETTLE_MS, SETTLE_READINGS * intervalMs) }) },
+    ]
   })
 }

@@ -32,7 +32,9 @@ export function follow(incident: Incident, moment: Moment): Incident {
   )
   const presences = symptoms.map((symptom) => presenceOf(symptom, history, window.endMs))
   if (presences.includes('present')) return { ...incident, lastSeenAtMs: window.endMs }
-  const isCalm = !presences.includes('unknown') && window.endMs - incident.lastSeenAtMs >= spanMs('calm', window)
+  const isCalm =
+    !presences.includes('unknown') &&
+    window.endMs - incident.lastSeenAtMs >= (incident.settleMs ?? spanMs('calm', window))
   return isCalm ? { ...incident, resolvedAtMs: window.endMs } : incident
 }
 
@@ -61,6 +63,7 @@ export function belongsTo(
     .slice(0, 1)
     .some(({ deviation }) => incident.symptoms?.some(({ key }) => key === deviation.signal.key))
   const isOpen = incident.resolvedAtMs === null
+  if (isKnown && isOpen && alarm.settleMs && incident.settleMs) return true
   if (sinceMs >= incident.lastSeenAtMs) {
     // After a calm, it is the same fault only if the same symptom is back, or the service is still expected to crash.
     const isCrashing = isOpen && incident.symptoms?.some(({ holdMs }) => holdMs > spanMs('focus', window)) === true
@@ -103,10 +106,19 @@ export function withAlarm(incident: Incident, alarm: Alarm, assessment: Assessme
   const isNews =
     suspects.length > incident.suspects.length ||
     alarm.sinceMs >= incident.lastSeenAtMs ||
+    (alarm.settleMs !== undefined && incident.lastSeenAtMs < window.endMs) ||
     (incident.resolvedAtMs === null &&
       (symptoms.length !== incident.symptoms?.length || entities.length !== incident.entities?.length))
   return isNews
-    ? { ...incident, suspects, entities, symptoms, lastSeenAtMs: window.endMs, resolvedAtMs: null }
+    ? {
+        ...incident,
+        ...(alarm.settleMs && { settleMs: alarm.settleMs }),
+        suspects,
+        entities,
+        symptoms,
+        lastSeenAtMs: window.endMs,
+        resolvedAtMs: null,
+      }
     : incident
 }
 
@@ -119,6 +131,7 @@ export function open(alarm: Alarm, assessment: Assessment, { window }: Moment): 
     suspects: [id],
     entities: unique(entitiesOf(alarm, assessment)),
     symptoms: withSymptoms([], alarm.findings),
+    ...(alarm.settleMs && { settleMs: alarm.settleMs }),
     startedAtMs: alarm.sinceMs - (endMs - startMs),
     detectedAtMs: endMs,
     lastSeenAtMs: endMs,

@@ -2,6 +2,7 @@ import type { SeriesState } from '../../activities/series.js'
 import { assess } from '../../analysis/assess.js'
 import { unique } from '../../analysis/collections.js'
 import { History } from '../../analysis/history.js'
+import { LongMemory } from '../../analysis/memory/recall.js'
 import type { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
 import type { Observer } from '../../analysis/signals/observer.js'
 import type { Config } from '../../schemas/config/config.js'
@@ -46,8 +47,11 @@ export class Watch {
   /** The ids of those that a silence or a mute holds back. They are followed, but not told to anybody. */
   private readonly held: Set<string>
 
+  private readonly memory: LongMemory
+
   constructor(private readonly options: WatchOptions) {
-    const { incidents, held = [] } = options
+    const { incidents, held = [], buffer, environment } = options
+    this.memory = new LongMemory((key) => buffer.rollupsOf(environment, key))
     this.incidents = [...incidents, ...held].sort((a, b) => a.detectedAtMs - b.detectedAtMs || (a.id < b.id ? -1 : 1))
     this.held = new Set(held.map(({ id }) => id))
   }
@@ -101,7 +105,7 @@ export class Watch {
     const { config, knownGood, observer } = this.options
     const { window, history } = moment
     const fromMs = window.endMs - spanMs('focus', window)
-    const assessment = assess({ history, knownGood, fromMs, live: true }, observer.directory)
+    const assessment = assess({ history, knownGood, fromMs, live: true, memory: this.memory }, observer.directory)
     for (const alarm of alarmsIn(assessment, history, window.endMs, config.sentinel.threshold)) {
       const isHeld = isSilenced(alarm.suspect.id)
       // A silenced problem never takes in one that is not.
