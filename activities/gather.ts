@@ -11,8 +11,10 @@ import { readTelemetry } from './series.js'
 
 /** It holds only what never changes of an incident, so that a revision does not depend on how late it is made. */
 export function scopeOf(incident: Incident, asOfMs: number): Scope {
-  const { id, environment, startedAtMs, detectedAtMs, suspects, symptoms, entities } = incident
-  const scope = { incidentId: id, environment, fromMs: startedAtMs, toMs: asOfMs }
+  const { id, environment, suspects, symptoms, entities, turn } = incident
+  const [fromMs, detectedAtMs] =
+    turn && asOfMs >= turn.atMs ? [turn.fromMs, turn.atMs] : [incident.startedAtMs, incident.detectedAtMs]
+  const scope = { incidentId: id, environment, fromMs, toMs: asOfMs }
   // An incident that an alert opened has no symptoms, and names the entities to look among.
   if (!symptoms && entities) return { ...scope, within: entities }
   return suspects[0] ? { ...scope, focus: { entity: suspects[0], detectedAtMs } } : scope

@@ -16,7 +16,7 @@ export interface EvaluationFlags extends RecordingFlags {
 
 /** The simple methods detect nothing, so they are given the range of each incident that the sentinel opened. */
 async function* explainIncidents(analysis: Analysis): AsyncGenerator<Explained> {
-  for (const diagnosis of await replayOffline(analysis)) {
+  for (const diagnosis of await replayOffline(analysis, { keepAll: true })) {
     const query = { fromMs: Date.parse(diagnosis.startedAt), toMs: Date.parse(diagnosis.asOf) }
     yield { query, diagnosis, unclosed: [] }
   }

@@ -16,7 +16,7 @@ export async function serveFiles(
   await analyse(paths, flags, async (opened) => {
     const analysis = { ...opened, config: { ...opened.config, model: Config.parse({}).model } }
     const { store, config, recording, progress } = analysis
-    const found = await replayOffline(analysis)
+    const found = await replayOffline(analysis, { keepAll: true })
     const atMs = recording.cluster?.state.atMs
     // A snapshot alone is too short for the sentinel.
     if (atMs && found.length === 0) await diagnoseQueries(analysis, [{ fromMs: atMs - SNAPSHOT_REACH_MS, toMs: atMs }])

@@ -28,6 +28,8 @@ export const Incident = z.object({
   settleMs: z.number().optional(),
   /** Where its revisions begin to look: one window before the first disturbed one. */
   startedAtMs: z.int(),
+  /** Set if requests began to fail long after it opened. Revisions from `atMs` on look only from `fromMs`. */
+  turn: z.object({ fromMs: z.int(), atMs: z.int() }).optional(),
   /** The end of the window that opened it. */
   detectedAtMs: z.int(),
   /** The end of the latest disturbed window. */

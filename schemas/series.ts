@@ -42,6 +42,8 @@ export interface Signal {
   tail?: boolean
   /** Set for an operation that begins traces. */
   root?: boolean
+  /** Set for requests that are known from an access log, which does not say where their time went. */
+  fromLog?: boolean
   /** For a call to a database, cache or queue: the product, and the name of the caller's span. */
   system?: string
   operation?: string

@@ -19,6 +19,8 @@ export interface Baseline {
   doubt: number
   /** The usual number of requests or lines in a window. */
   weight: number
+  /** For a share: how many requests or lines it counts in the average window. */
+  counted: number
 }
 
 /** A reading whose sample size is not known weighs so much that only the baseline's spread speaks of noise. */
@@ -75,5 +77,6 @@ export function baselineOf(signal: Signal, history: readonly Reading[], axis: Ax
   }
   const sampling = axis.noiseOfOne ** 2 / totalWeight(history)
   const doubt = Math.sqrt(sampling + (core ** 2 + (axis.material / 2) ** 2) / calm.length)
-  return { value, position, spread, doubt, weight: totalWeight(history) / history.length }
+  const counted = sumOf(history, (reading) => reading.value * reading.count) / history.length
+  return { value, position, spread, doubt, weight: totalWeight(history) / history.length, counted }
 }

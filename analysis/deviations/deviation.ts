@@ -36,6 +36,8 @@ export interface Deviation {
   threshold: number
   /** How many requests or lines a window of the stretch had, for each one that a usual window has. */
   volume: number
+  /** For a share: how many requests or lines it usually counts in as many windows as the stretch has. */
+  usualCount?: number
   /** How much time the readings of its baseline cover. */
   historyMs: number
   /** A line, error or statement from the stretch. */
@@ -173,6 +175,7 @@ export function deviationOf(comparison: Comparison, direction: Direction): Devia
     shape,
     threshold,
     volume: totalWeight(stretch) / stretch.length / baseline.weight,
+    usualCount: baseline.counted * stretch.length,
     historyMs: comparison.historyMs,
     sample: exampleIn(stretch)?.sample,
   }

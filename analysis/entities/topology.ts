@@ -31,7 +31,7 @@ export class Topology {
     for (const { signal } of [...knownGood.series, ...history.series]) {
       const { caller, entity: callee, role, name } = signal
       if (caller) (role === 'dependency' && name === 'queue' ? queues : calls).push({ caller, callee })
-      if (role === 'self-time') this.traced.add(callee)
+      if (role === 'self-time' && !signal.fromLog) this.traced.add(callee)
     }
     this.calls = new CallGraph(calls)
     this.queues = new CallGraph(queues)

@@ -1,6 +1,7 @@
 import type { Signal } from '../../schemas/series.js'
 import { groupBy } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
+import { linesIn } from '../deviations/new-errors.js'
 import type { Scan } from '../deviations/scan.js'
 import type { Topology } from '../entities/topology.js'
 import { isExcusable } from '../memory/usual-range.js'
@@ -46,12 +47,12 @@ const littleHarm: Discount = ({ deviations }) => {
 }
 
 /** A share of failures also rises when successes go missing, as under tail sampling. Then no more fail than before. */
-export const isNoMoreFailures = ({ signal, observed, baseline, volume, isNew }: Deviation): boolean =>
+export const isNoMoreFailures = ({ signal, stretch, usualCount = 0, volume, isNew }: Deviation): boolean =>
   countsFailures(signal) &&
   !signal.step &&
   !isNew &&
   signal.modality !== 'metric' &&
-  observed * volume < 2 * baseline &&
+  linesIn(stretch) < 1.5 * usualCount + 4 * Math.sqrt(usualCount) &&
   volume < 0.5
 
 const sameFailures: Discount = () => (deviation) => (isNoMoreFailures(deviation) ? 0 : 1)

@@ -40,7 +40,7 @@ export const ERRORS: Rule[] = [
   {
     ...FAILING,
     roles: ['errors', 'error-log'],
-    says: /^HTTP 50[24]$|" 50[234] |bad gateway|gateway time-?out|while (connecting to|reading .* from) upstream/i,
+    says: /^HTTP 50[24]$|" 50\d |bad gateway|gateway time-?out|while (connecting to|reading .* from) upstream/i,
     blames: theOneNamed,
     isRelayed: true,
     rank: 1.1,

@@ -99,7 +99,7 @@ export function findingsIn(scan: Scan, topology: Topology, history: History): Fi
       rank,
       spreads: spreadOf(signal.role),
       explainableBy: explainedBy,
-      isRelayed: rule.isRelayed,
+      isRelayed: rule.isRelayed || signal.fromLog,
       trouble: strength * (rule.weight?.(deviation, context) ?? roleWeight) * discountOf(deviation),
       explained: 0,
     }

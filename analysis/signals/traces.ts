@@ -61,7 +61,11 @@ class Spans<Row extends Timed> {
     const median = at(() => 0.5)
     // What callers wait is pooled. Where the time goes is asked of the worst pod, since one pod may be the whole fault.
     const worst = role === 'duration' || role === 'pool' ? undefined : best(median.pods ?? [], ({ value }) => value)
-    this.sheet.add(fields, { ...median, ...example, ...(worst && { value: worst.value, count: worst.count }) }, this.variant)
+    this.sheet.add(
+      fields,
+      { ...median, ...example, ...(worst && { value: worst.value, count: worst.count }) },
+      this.variant,
+    )
   }
 
   /** The share of spans that `counted` counts, each standing for as many as sampling dropped. */
@@ -107,7 +111,13 @@ const isEntry = ({ root, kind }: OperationRow): boolean => root || kind === 'ser
 function addOperations(sheet: Sheet, entity: string, rows: readonly OperationRow[]): void {
   for (const same of groupBy(rows, (row) => keyOf(row.operation, row.root)).values()) {
     const [first] = same as [OperationRow]
-    const subject: Subject = { modality: 'trace', entity, name: first.operation, root: first.root || undefined }
+    const subject: Subject = {
+      modality: 'trace',
+      entity,
+      name: first.operation,
+      root: first.root || undefined,
+      fromLog: first.fromLog,
+    }
     const spans = new Spans(sheet, subject, same, (row) => row.instance)
     spans.addTime('self-time', (row) => row.self, true)
     spans.addFailures()

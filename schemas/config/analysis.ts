@@ -37,7 +37,7 @@ export const analysisConfig = {
       /** The score, from 0 to 1, at which a suspect opens an incident. */
       threshold: z.number().gt(0).lt(1).default(0.35),
       /** A fault that comes back within this time reopens its incident. */
-      reopenWithin: Duration.prefault('5m'),
+      reopenWithin: Duration.prefault('2m'),
       mutes: z.array(Mute).default([]),
     })
     .prefault({}),

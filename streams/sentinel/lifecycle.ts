@@ -7,7 +7,7 @@ import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Alarm } from './alarms.js'
 import { spanMs } from './spans.js'
-import { presenceOf, withSymptoms } from './symptoms.js'
+import { lastShownMs, presenceOf, withSymptoms } from './symptoms.js'
 
 /** The window that has just closed, and all that is known at its end. */
 export interface Moment {
@@ -16,7 +16,7 @@ export interface Moment {
 }
 
 /** Once an incident fills half the history, a level that it changed is the new normal. */
-function hasOutlastedHistory({ startedAtMs }: Incident, { window, history }: Moment): boolean {
+export function hasOutlastedHistory({ startedAtMs }: Incident, { window, history }: Moment): boolean {
   const during = history.windows().filter(({ startMs }) => startMs >= startedAtMs)
   return during.length > historyWindows(window.endMs - window.startMs) / 2
 }
@@ -44,17 +44,23 @@ export function withRevision(incident: Incident, moment: Moment, hasTurned: bool
   const { checkpointsMs, lastSeenAtMs, detectedAtMs } = incident
   const lastMs = checkpointsMs.at(-1) ?? 0
   if (lastSeenAtMs < endMs || lastMs >= endMs) return incident
-  const isDue =
-    endMs - lastMs >= Math.max(endMs - startMs, (lastMs - detectedAtMs) / 2) && !hasOutlastedHistory(incident, moment)
-  return isDue || hasTurned ? { ...incident, checkpointsMs: [...checkpointsMs, endMs] } : incident
+  const isOld = hasOutlastedHistory(incident, moment)
+  const isDue = endMs - lastMs >= Math.max(endMs - startMs, (lastMs - detectedAtMs) / 2) && !isOld
+  if (!isDue && !hasTurned) return incident
+  const turn = isOld && { turn: { fromMs: endMs - spanMs('focus', moment.window), atMs: endMs } }
+  return { ...incident, ...turn, checkpointsMs: [...checkpointsMs, endMs] }
 }
+
+/** Whether a change in an incident is worth a diagnosis. */
+export const isNews = (before: Incident | undefined, after: Incident): boolean =>
+  before?.checkpointsMs.length !== after.checkpointsMs.length || before.resolvedAtMs !== after.resolvedAtMs
 
 /** Whether an alarm is of this incident, and not of another problem. */
 export function belongsTo(
   incident: Incident,
   alarm: Alarm,
   { suspects, topology }: Assessment,
-  { window }: Moment,
+  { window, history }: Moment,
   reopenWithinMs: number,
 ): boolean {
   const { suspect, sinceMs, findings } = alarm
@@ -64,12 +70,17 @@ export function belongsTo(
     .some(({ deviation }) => incident.symptoms?.some(({ key }) => key === deviation.signal.key))
   const isOpen = incident.resolvedAtMs === null
   if (isKnown && isOpen && alarm.settleMs && incident.settleMs) return true
+  const isCrashing = isOpen && incident.symptoms?.some(({ holdMs }) => holdMs > spanMs('focus', window)) === true
   if (sinceMs >= incident.lastSeenAtMs) {
     // After a calm, it is the same fault only if the same symptom is back, or the service is still expected to crash.
-    const isCrashing = isOpen && incident.symptoms?.some(({ holdMs }) => holdMs > spanMs('focus', window)) === true
     return isKnown && (isCrashing || (isSameSymptom && (isOpen || sinceMs - incident.lastSeenAtMs <= reopenWithinMs)))
   }
-  if (isKnown) return true
+  if (isKnown) {
+    // A lesser symptom that lingers does not make a later, different failure part of the same incident.
+    const [lead] = incident.symptoms ?? []
+    const endedMs = (lead && lastShownMs(lead, history)) ?? Number.POSITIVE_INFINITY
+    return isCrashing || isSameSymptom || sinceMs - endedMs < spanMs('calm', window)
+  }
   const members = incident.suspects.map(
     (id) => suspects.find((other) => other.id === id) ?? { id, findings: [], score: 0 },
   )
@@ -103,13 +114,13 @@ export function withAlarm(incident: Incident, alarm: Alarm, assessment: Assessme
   const suspects = unique([...incident.suspects, alarm.suspect.id])
   const entities = unique([...(incident.entities ?? []), ...entitiesOf(alarm, assessment)])
   const symptoms = withSymptoms(incident.symptoms ?? [], alarm.findings)
-  const isNews =
+  const hasChanged =
     suspects.length > incident.suspects.length ||
     alarm.sinceMs >= incident.lastSeenAtMs ||
     (alarm.settleMs !== undefined && incident.lastSeenAtMs < window.endMs) ||
     (incident.resolvedAtMs === null &&
       (symptoms.length !== incident.symptoms?.length || entities.length !== incident.entities?.length))
-  return isNews
+  return hasChanged
     ? {
         ...incident,
         ...(alarm.settleMs && { settleMs: alarm.settleMs }),
@@ -122,7 +133,9 @@ export function withAlarm(incident: Incident, alarm: Alarm, assessment: Assessme
     : incident
 }
 
-export function open(alarm: Alarm, assessment: Assessment, { window }: Moment): Incident {
+const startOfLast = (history: History, windows: number): number => history.windows().at(-windows)?.startMs ?? 0
+
+export function open(alarm: Alarm, assessment: Assessment, { window, history }: Moment): Incident {
   const { environment, startMs, endMs } = window
   const { id } = alarm.suspect
   return {
@@ -132,7 +145,7 @@ export function open(alarm: Alarm, assessment: Assessment, { window }: Moment): 
     entities: unique(entitiesOf(alarm, assessment)),
     symptoms: withSymptoms([], alarm.findings),
     ...(alarm.settleMs && { settleMs: alarm.settleMs }),
-    startedAtMs: alarm.sinceMs - (endMs - startMs),
+    startedAtMs: Math.max(alarm.sinceMs - (endMs - startMs), startOfLast(history, historyWindows(endMs - startMs) / 2)),
     detectedAtMs: endMs,
     lastSeenAtMs: endMs,
     resolvedAtMs: null,

@@ -5,6 +5,7 @@ import type { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
+import { isNews } from './lifecycle.js'
 import { type Outcome, Watch } from './watch.js'
 
 const REMEMBERED_INCIDENTS = 100
@@ -25,7 +26,7 @@ export interface SentinelOptions {
 function needsInvestigation(before: Incident | undefined, after: Incident, warmingUntilMs: number): boolean {
   // Of the faults in a warm-up, only one that outlasts it is news.
   if ((before ?? after).lastSeenAtMs <= warmingUntilMs) return after.lastSeenAtMs > warmingUntilMs
-  return before?.checkpointsMs.length !== after.checkpointsMs.length || before.resolvedAtMs !== after.resolvedAtMs
+  return isNews(before, after)
 }
 
 /** Makes each environment's Watch durable. The store is the truth, and a Watch is only a cache of it. Await each call. */

@@ -4,6 +4,7 @@ import type { Finding } from '../../analysis/findings/rule.js'
 import type { History } from '../../analysis/history.js'
 import { hasRole } from '../../analysis/signals/roles.js'
 import type { Symptom } from '../../schemas/incident.js'
+import type { Reading } from '../../schemas/series.js'
 
 /** Kubernetes waits up to five minutes before it starts a crashed container again. */
 const BETWEEN_CRASHES_MS = 6 * 60_000
@@ -49,9 +50,15 @@ export function withSymptoms(known: readonly Symptom[], findings: readonly Findi
 /** `unknown`: it was failing, and too few requests have come since to say that it has stopped. */
 export type Presence = 'present' | 'unknown' | 'gone'
 
+const readingsOf = ({ key, whole, kind }: Symptom, history: History): readonly Reading[] =>
+  history.readings({ key, whole, scale: kind === 'failure' ? 'share' : 'amount', harmful: 'up' })
+
+export const lastShownMs = (symptom: Symptom, history: History): number | undefined =>
+  readingsOf(symptom, history).findLast(({ value }) => isDisturbed(symptom, value))?.endMs
+
 export function presenceOf(symptom: Symptom, history: History, nowMs: number): Presence {
-  const { key, whole, kind, observed, holdMs } = symptom
-  const readings = history.readings({ key, whole, scale: kind === 'failure' ? 'share' : 'amount', harmful: 'up' })
+  const { kind, observed, holdMs } = symptom
+  const readings = readingsOf(symptom, history)
   const last = readings.findLastIndex(({ value }) => isDisturbed(symptom, value))
   const lastMs = readings[last]?.endMs
   if (lastMs === undefined) return 'gone'

@@ -11,7 +11,7 @@ import type { Observation } from '../../schemas/series.js'
 import type { SeriesWindow } from '../../schemas/series-query.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { alarmsIn } from './alarms.js'
-import { belongsTo, follow, type Moment, open, withAlarm, withRevision } from './lifecycle.js'
+import { belongsTo, follow, hasOutlastedHistory, type Moment, open, withAlarm, withRevision } from './lifecycle.js'
 import { isMuted } from './mutes.js'
 import { spanMs } from './spans.js'
 import { withSymptoms } from './symptoms.js'
@@ -69,8 +69,7 @@ export class Watch {
     const observations = observer.observe(summary)
     await buffer.append(environment, window, observations)
 
-    const history = new History(buffer.all(environment), (key) => buffer.get(environment, key))
-    const moment = { window: summary, history }
+    const moment = this.momentOf(window)
     const isSilenced = (id: string): boolean => silenced.includes(id) || isMuted(config, environment, id, endMs)
     this.incidents = before.map((incident) =>
       incident.resolvedAtMs === null ? follow(this.adopt(incident, moment), moment) : incident,
@@ -93,12 +92,19 @@ export class Watch {
 
   /** At the end of a replay, gives what is still open one last revision. */
   finish(): Incident[] {
+    const moment = this.momentOf(this.options.buffer.recentWindows(this.options.environment).at(-1))
     return this.incidents
+      .filter(({ id, resolvedAtMs }) => !this.held.has(id) && resolvedAtMs === null)
       .filter(
-        ({ id, resolvedAtMs, checkpointsMs, lastSeenAtMs }) =>
-          !this.held.has(id) && resolvedAtMs === null && !checkpointsMs.includes(lastSeenAtMs),
+        (incident) => !incident.checkpointsMs.includes(incident.lastSeenAtMs) && !hasOutlastedHistory(incident, moment),
       )
       .map((incident) => ({ ...incident, checkpointsMs: [...incident.checkpointsMs, incident.lastSeenAtMs] }))
+  }
+
+  private momentOf({ startMs, endMs }: SeriesWindow = { startMs: 0, endMs: 1 }): Moment {
+    const { buffer, environment } = this.options
+    const history = new History(buffer.all(environment), (key) => buffer.get(environment, key))
+    return { window: { environment, startMs, endMs }, history }
   }
 
   private raiseAlarms(moment: Moment, isSilenced: (id: string) => boolean): void {
