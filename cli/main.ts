@@ -5,6 +5,7 @@ import { terminalProgress } from '../io/progress.js'
 import { plain } from '../io/terminal.js'
 import { EnvironmentError, InputError } from '../schemas/errors.js'
 import { register as adapters } from './commands/adapters.js'
+import { register as ask } from './commands/ask.js'
 import { register as demo } from './commands/demo.js'
 import { register as diagnose } from './commands/diagnose.js'
 import { register as doctor } from './commands/doctor.js'
@@ -34,6 +35,7 @@ const commands = [
   doctor,
   send,
   incidents,
+  ask,
   mcp,
   feedback,
   knowledge,

@@ -4,10 +4,12 @@ import type { EnrichedAlert } from '../schemas/alert.js'
 import type { Config } from '../schemas/config/config.js'
 import { blamed, type Diagnosis, type Evidence } from '../schemas/diagnosis.js'
 import type { Feedback } from '../schemas/feedback.js'
+import type { Answer } from '../schemas/question.js'
 import type { Store } from '../store/store.js'
 import { readCharts } from './charts.js'
 
 const SHOWN_ALERTS = 50
+const SHOWN_ANSWERS = 20
 /** Charts go on this long after the incident, to show that the recovery held. */
 const AFTERMATH_MS = 5 * 60_000
 const LEAD_IN_MS = 15 * 60_000
@@ -23,6 +25,8 @@ export interface IncidentRecord {
   verdicts?: readonly GivenVerdict[]
   /** Newest first. */
   alerts?: readonly EnrichedAlert[]
+  /** Oldest first. */
+  answers?: readonly Answer[]
 }
 
 /** Oldest first. One that only repeats the one before, as a double click does, is left out. */
@@ -59,7 +63,8 @@ export async function readIncidentRecord(
 ): Promise<Required<IncidentRecord>> {
   const alerts = await store.alerts.enriched(SHOWN_ALERTS, diagnosis.incidentId)
   const verdicts = await readVerdicts(store, diagnosis.incidentId)
-  return { diagnosis, verdicts, alerts: alerts.map((alert) => redacted(alert, config)) }
+  const answers = await store.answers.about(diagnosis.incidentId, SHOWN_ANSWERS)
+  return { diagnosis, verdicts, answers, alerts: alerts.map((alert) => redacted(alert, config)) }
 }
 
 /** How far the incident's charts can reach now. */

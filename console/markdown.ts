@@ -1,6 +1,8 @@
 // The postmortem as Markdown, for a wiki or a ticket.
+import { describeHypothesis, IN_ITS_WORDS } from '../activities/agents/wording.js'
 import { quantity } from '../activities/evidence/wording.js'
 import { blamed, type Diagnosis, type Evidence, stateOf, withoutCorrection } from '../schemas/diagnosis.js'
+import { RULES } from '../schemas/model.js'
 import type { IncidentRecord } from './incident-record.js'
 import { dateAndTime, percentage, span, timeOfDay } from './pages/format.js'
 import { thinned } from './pages/incident/chart.js'
@@ -19,6 +21,8 @@ function escaped(text: string): string {
 }
 
 const bullets = (items: string[]): string => items.map((item) => `- ${escaped(item)}`).join('\n')
+
+const inItsWords = (text: string): string => `> ${IN_ITS_WORDS}: ${escaped(text)}`
 
 function table(headings: string[], rows: string[][]): string {
   const lines = [headings, headings.map(() => '---'), ...rows.map((row) => row.map(escaped))]
@@ -64,7 +68,7 @@ function overview(diagnosis: Diagnosis): string {
 }
 
 export function markdownReport(record: IncidentRecord): string {
-  const { diagnosis, verdicts = [], alerts = [] } = record
+  const { diagnosis, verdicts = [], alerts = [], answers = [] } = record
   const { summary, chain, changes, evidence, ruledOut, nextSteps = [], degraded, missing, correction } = diagnosis
   const verdict = verdicts.at(-1)
   const own = withoutCorrection(diagnosis)
@@ -85,6 +89,15 @@ export function markdownReport(record: IncidentRecord): string {
     role,
     alert.annotations?.summary ?? '',
   ])
+  const hypotheses = (diagnosis.hypotheses ?? []).flatMap((one) => [
+    escaped(citing(describeHypothesis(one), one.evidence)),
+    one.explanation && inItsWords(one.explanation),
+  ])
+  const asked = answers.flatMap(({ question, reasoner, text, evidence: facts }) => [
+    `### ${escaped(question)}`,
+    reasoner === RULES ? escaped(text) : inItsWords(text),
+    facts.map(describeEvidence).join('\n'),
+  ])
   const blocks = [
     `# ${escaped(titleOf(diagnosis))}`,
     escaped(summary),
@@ -103,6 +116,8 @@ export function markdownReport(record: IncidentRecord): string {
       correction && escaped(own.summary),
       table(['Candidate', 'Failure', 'Confidence', 'Evidence'], candidates),
     ),
+    ...section('What the model thinks', ...hypotheses),
+    ...section('Questions', ...asked),
     ...section('Ruled out', bullets(ruledOut.map((out) => citing(`${out.component}: ${out.reason}`, out.evidence)))),
     ...section('What to do next', bullets(nextSteps)),
     ...section('What the analysis lacked', bullets([...degraded, ...missing])),

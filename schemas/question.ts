@@ -2,13 +2,13 @@ import { z } from 'zod'
 import { Evidence } from './diagnosis.js'
 import { Usage } from './model.js'
 
-export const MAX_QUESTION_CHARACTERS = 500
+export const MAX_QUESTION_CHARACTERS = 1000
 
 export const Question = z
-  .string('ask a question')
+  .string('Ask a question.')
   .trim()
-  .min(1, 'ask a question')
-  .max(MAX_QUESTION_CHARACTERS, `a question may have at most ${MAX_QUESTION_CHARACTERS} characters`)
+  .min(1, 'Ask a question.')
+  .max(MAX_QUESTION_CHARACTERS, `Keep the question to ${MAX_QUESTION_CHARACTERS} characters.`)
 
 /** A question about an incident, and its answer. */
 export const Answer = z.object({

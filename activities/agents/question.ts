@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { redactNote } from '../../analysis/redaction/note.js'
 import type { Scope } from '../../schemas/case-file.js'
-import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
+import { blamed, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import { addUsage, NO_USAGE, RULES, tokensOf } from '../../schemas/model.js'
 import type { Answer } from '../../schemas/question.js'
 import type { Brief, ToolCall } from '../../schemas/team.js'
@@ -13,7 +13,7 @@ import { modelFor } from '../model/settings.js'
 import { checkFor } from '../sops/question-topics.js'
 import type { ToolDependencies } from '../tools/tool.js'
 import { createToolbox } from '../tools/toolbox.js'
-import { cited, hasMoved } from './citations.js'
+import { cited, hasMoved, isChange } from './citations.js'
 import { boundedCitations, boundedProse } from './expert.js'
 import { describeCall, lookUp } from './lookups.js'
 import { briefOf, quoted } from './prompt-context.js'
@@ -26,6 +26,9 @@ const LEAD_IN_MS = 60_000
 const MAX_SHOWN_FACTS = 5
 const REMEMBERED_ANSWERS = 3
 const MAX_QUOTED_CHARACTERS = 1000
+const NO_TELEMETRY =
+  'The store holds no telemetry of this time, so the tools could add little to the diagnosis. ' +
+  'If it came from files, give them to "faultline ask" with --telemetry.'
 
 interface Inquiry {
   diagnosis: Diagnosis
@@ -46,7 +49,7 @@ async function byModel({ store, config }: ToolDependencies, ask: Ask, inquiry: I
     `The engineer on call asks: ${quoted(question, MAX_QUOTED_CHARACTERS)}`,
     'Answer in a few sentences, and cite the evidence. If it does not say, say so.',
   ]
-  const formFor = (facts?: Answer['evidence']) => {
+  const formFor = (facts?: readonly Evidence[]) => {
     const { words, evidence } = answerParts('your answer', config.model, facts)
     return z.object({ answer: words, evidence })
   }
@@ -92,6 +95,14 @@ function callsFor({ diagnosis: { causes, evidence, calls }, question }: Inquiry)
   return [service ? { tool: 'get_entity', arguments: { service } } : { tool: 'list_entities', arguments: {} }]
 }
 
+function ownEvidence({ tool, arguments: { service, role } }: ToolCall, { evidence }: Diagnosis): Evidence[] {
+  return evidence
+    .filter((fact) => blamed(fact) === (service ?? blamed(fact)) && fact.role === (role ?? fact.role))
+    .filter(
+      (fact) => (tool !== 'list_changes' || isChange(fact)) && (tool !== 'search_logs' || fact.modality === 'log'),
+    )
+}
+
 /** With no model, the answer is what the tools find on the question's topic. */
 async function byRule(inquiry: Inquiry): Promise<Said> {
   const { brief, diagnosis } = inquiry
@@ -99,7 +110,8 @@ async function byRule(inquiry: Inquiry): Promise<Said> {
   const isAsked = (call: ToolCall): boolean => calls.some((one) => describeCall(one) === describeCall(call))
   for (const call of calls) await inquiry.lookUp(call)
   const ids = brief.lookups.filter(({ call }) => isAsked(call)).flatMap(({ evidence }) => evidence)
-  const found = cited(brief, [...new Set(ids)])
+  // The diagnosis outlives the telemetry that it was made from.
+  const found = ids.length > 0 ? cited(brief, [...new Set(ids)]) : calls.flatMap((call) => ownEvidence(call, diagnosis))
   const moved = found.filter(hasMoved)
   const began = `The trouble began at ${diagnosis.startedAt.slice(11, 19)} UTC.`
   const finding = moved.length
@@ -139,11 +151,14 @@ export async function answerQuestion(
   const { usage, said, trouble } = modelFor(config, 'detective') ? await byModel(dependencies, ask, inquiry) : {}
   const { evidence, ...words } = said ?? (await byRule(inquiry))
   const made = brief.lookups.filter(({ mistake }) => mistake !== 'repetition')
+  const [last] = await store.series.windows(scope.environment, scope.toMs, 1)
+  const isStored = (last?.endMs ?? 0) > scope.fromMs || dependencies.unclosed?.().length
   const answer: Answer = {
     ...{ incidentId: diagnosis.incidentId, askedAt, by, question, ...words, usage },
     evidence: evidence.map((fact) => ({ ...fact, points: [] })),
     lookups: made.map(({ call }) => describeCall(call)),
     degraded: [
+      ...(isStored ? [] : [NO_TELEMETRY]),
       ...(trouble ? [`The model gave no answer that holds: ${trouble}`] : []),
       ...new Set(made.flatMap(({ degraded = [] }) => degraded)),
     ],

@@ -1,3 +1,4 @@
+import { describeHypothesis, IN_ITS_WORDS } from '../../activities/agents/wording.js'
 import { percent } from '../../activities/knowledge/wording.js'
 import { terminalProgress } from '../../io/progress.js'
 import { counted, jsonLine, type Paint, painter, plain, wrap } from '../../io/terminal.js'
@@ -48,6 +49,18 @@ function facts({ causes: [first], evidence }: Diagnosis): string[] {
   })
 }
 
+/** The evidence of the first cause has a row of its own. */
+function hypotheses({ hypotheses: all = [], evidence }: Diagnosis): string[] {
+  return all.flatMap((one) => {
+    const own = one.standing === 'differs' ? evidence.filter(({ id }) => one.evidence.includes(id)) : []
+    return [
+      describeHypothesis(one),
+      ...own.slice(0, SHOWN_FACTS).map(({ id, text }) => `${text} [${id}]`),
+      ...(one.explanation ? [`${IN_ITS_WORDS}: "${one.explanation}"`] : []),
+    ]
+  })
+}
+
 function few(items: string[]): string[] {
   if (items.length <= SHOWN_ITEMS + 1) return items
   return [...items.slice(0, SHOWN_ITEMS), `and ${items.length - SHOWN_ITEMS} more (see --json)`]
@@ -71,6 +84,7 @@ function sections(diagnosis: Diagnosis): Record<string, string[]> {
     [causes.length || diagnosis.detectedAt ? 'Since' : 'From']: [timeline(diagnosis)],
     Faultline: diagnosis.correction ? [diagnosis.correction.original.summary] : [],
     Evidence: facts(diagnosis),
+    Model: hypotheses(diagnosis),
     Spread: few(chain.filter((link) => link.stage !== 'cause').map((link) => `${link.component}: ${link.text}`)),
     Changed: few(diagnosis.changes),
     'Ruled out': few(ruledOut.map(({ component, reason }) => `${component}: ${reason}`)),
@@ -97,17 +111,26 @@ function footer({ incidentId, queryId, environment, reasoner, usage }: Diagnosis
   return plain([`incident ${incidentId}`, ...query, `environment ${environment}`, reasoned, ...cost].join(' · '))
 }
 
-export function renderDiagnosis(diagnosis: Diagnosis, terminal: { isTTY?: boolean; columns?: number }): string {
-  const paint = painter(terminal)
-  const columns = Math.max(40, Math.min(terminal.columns || MAX_COLUMNS, MAX_COLUMNS))
-  const rows = Object.entries(sections(diagnosis)).flatMap(([label, items]) =>
+export type Terminal = { isTTY?: boolean; columns?: number }
+
+const columnsOf = ({ columns }: Terminal): number => Math.max(40, Math.min(columns || MAX_COLUMNS, MAX_COLUMNS))
+
+/** Each section's items, wrapped beside its label. */
+export function labelledRows(sections: Record<string, string[]>, terminal: Terminal): string[] {
+  const [paint, columns] = [painter(terminal), columnsOf(terminal)]
+  return Object.entries(sections).flatMap(([label, items]) =>
     items
       .flatMap((item) => wrap(item, columns - LABEL_COLUMNS - 2).map((line, index) => (index ? `  ${line}` : line)))
       .map(
         (line, index) => (index ? ' '.repeat(LABEL_COLUMNS) : paint('dim', `  ${label}`.padEnd(LABEL_COLUMNS))) + line,
       ),
   )
-  const top = [headline(diagnosis, paint), ...wrap(diagnosis.summary, columns)]
+}
+
+export function renderDiagnosis(diagnosis: Diagnosis, terminal: Terminal): string {
+  const paint = painter(terminal)
+  const rows = labelledRows(sections(diagnosis), terminal)
+  const top = [headline(diagnosis, paint), ...wrap(diagnosis.summary, columnsOf(terminal))]
   return [...top, '', ...rows, paint('dim', `  ${footer(diagnosis)}`), ''].join('\n')
 }
 

@@ -2,6 +2,7 @@ import type { FastifyPluginAsync } from 'fastify'
 import type { ConsoleContext } from '../context.js'
 import { readStatus } from '../status.js'
 import { findIncidents, MAX_LISTED, readIncidentQuery } from './incident-query.js'
+import { acceptQuestion } from './questions.js'
 import { acceptFeedback, type ById, findDiagnosis, NotFound, startSilence, statusCodeOf } from './requests.js'
 
 export function apiRoutes(context: ConsoleContext): FastifyPluginAsync {
@@ -29,6 +30,10 @@ export function apiRoutes(context: ConsoleContext): FastifyPluginAsync {
     routes.post<ById>('/api/incidents/:id/feedback', async (request, reply) =>
       reply.code(202).send(await acceptFeedback(context, request, 'slip')),
     )
+    routes.get<ById>('/api/incidents/:id/questions', async ({ params }) =>
+      store.answers.about((await findDiagnosis(context, params.id)).incidentId, MAX_LISTED),
+    )
+    routes.post<ById>('/api/incidents/:id/questions', (request) => acceptQuestion(context, request))
     routes.get('/api/silences', () => store.silences.active(now()))
     routes.post('/api/silences', async (request, reply) =>
       reply.code(201).send(await startSilence(context, request, 'slip')),

@@ -7,6 +7,7 @@ import type { RefusedForm } from '../pages/forms.js'
 import { incidentPath } from '../pages/parts.js'
 import { silencesPage } from '../pages/silences.js'
 import { sendIncidentPage } from './incident.js'
+import { acceptQuestion } from './questions.js'
 import { sendPage } from './replies.js'
 import { acceptFeedback, BadFields, type ById, findDiagnosis, startSilence } from './requests.js'
 
@@ -67,6 +68,12 @@ export function formRoutes(context: ConsoleContext): FastifyPluginAsync {
       })
       if (!refused) return showResult(reply, id)
       return sendIncidentPage(context, reply.code(400), id, { [rest.judgement ? 'correct' : 'note']: refused })
+    })
+    routes.post<ById & Form>('/incidents/:id/questions', async (request, reply) => {
+      const { id } = request.params
+      const refused = await attempt(request, ['question'], () => acceptQuestion(context, request))
+      if (!refused) return reply.redirect(`${incidentPath(id)}#answers`, SEE_OTHER)
+      return sendIncidentPage(context, reply.code(400), id, { question: refused })
     })
 
     routes.get('/silences', (_request, reply) => sendSilences(reply))

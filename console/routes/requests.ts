@@ -77,7 +77,7 @@ export function checked<Value>(contract: z.ZodType<Value>, body: unknown): Value
 }
 
 /** Anybody can send a header, so it counts only where the configuration says that a proxy sets it. */
-function userOf({ config }: ConsoleContext, { headers }: FastifyRequest): string | undefined {
+export function userOf({ config }: ConsoleContext, { headers }: FastifyRequest): string | undefined {
   const name = config.console.userHeader && headers[config.console.userHeader]
   // Node reads a header's bytes as Latin-1, and proxies send names in UTF-8.
   return (
@@ -158,5 +158,5 @@ export async function startSilence(
 
 export function statusCodeOf(error: Error & { statusCode?: number }): number {
   if (error instanceof NotFound) return 404
-  return error instanceof InputError ? 400 : (error.statusCode ?? 500)
+  return error.statusCode ?? (error instanceof InputError ? 400 : 500)
 }

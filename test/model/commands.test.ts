@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { claimOn, factsIn } from '../../bench/model/scripted.js'
 import { ask } from '../../offline/ask.js'
 import { isoTime } from '../../workflows/diagnosis.js'
 import { faultline } from '../cli/faultline.js'
@@ -45,6 +46,30 @@ test('diagnose, run again after --wrong, leaves that answer out, and only that o
   expect(stdout).toMatch(/Run the same "faultline diagnose" again.* without cart/)
   const again = { dismissed: ['cart'], causes: [{ component: 'payment' }] }
   expect([await answer(), await answer()]).toMatchObject([again, again])
+})
+
+test('ask answers about a range that diagnose explained, from its files', async () => {
+  const { home, diagnose } = await setUp(({ user }) => {
+    const [fact] = factsIn(user).filter(({ entity }) => entity === 'catalog')
+    if (fact) return { reply: { answer: 'It was fine.', evidence: claimOn(fact).evidence } }
+    return user.includes('engineer')
+      ? { reply: [{ tool: 'get_series', arguments: { service: 'catalog' } }] }
+      : { status: 401 }
+  })
+  const { incidentId } = JSON.parse((await diagnose('--json', '--store', 'kept.db')).stdout)
+  const { stdout } = await faultline(
+    home,
+    'ask',
+    incidentId,
+    'and the catalog?',
+    '--store',
+    'kept.db',
+    '--telemetry',
+    'm.csv',
+  )
+  expect(stdout).toMatch(
+    /Answer +In the model's words.*"It was fine."\n +Evidence +e\d+ catalog.*usually.*\n +Looked up +get_series.*\n +Model +scripted/,
+  )
 })
 
 test('the model reads only a question that the rules cannot, without its secrets, and code owns the zone', async () => {

@@ -26,39 +26,27 @@ export function cartBurns(): TelemetryRecord[] {
   )
 }
 
-/** The cart is the loudest from minute 33, but the catalog had been burning CPU for three minutes by then. */
-export function catalogCameFirst(): TelemetryRecord[] {
-  return metrics({ culprit: '', minutes: 45 }).map((record) => {
-    const factors = {
-      'catalog cpu_usage_percent': [30, 7],
-      'cart cpu_usage_percent': [33, 8],
-      'cart latency_ms': [33, 20],
-    }
-    const [from, factor] = factors[`${record.resource.service} ${record.name}`] ?? [0, 1]
-    return isIn(record, from) ? { ...record, value: record.value * factor } : record
-  })
-}
+const calmService = metrics({ culprit: '', minutes: 45 }).filter(({ resource }) => resource.service === 'payment')
 
-/** The cart and the catalog grow slow alike, so the rules cannot choose. */
-export function twoAlike(): TelemetryRecord[] {
-  return metrics({ culprit: '', minutes: 45 }).map((record) =>
-    record.resource.service !== 'payment' && record.name === 'latency_ms' && isIn(record, 30)
-      ? { ...record, value: record.value * 20 }
-      : record,
-  )
-}
+/** A service in which one metric grows by this factor from minute 30. */
+const growing = (service: string, name: string, factor: number): TelemetryRecord[] =>
+  calmService.map((record) => ({
+    ...record,
+    resource: resourceOf({ service }),
+    value: record.value * (record.name === name && isIn(record, 30) ? factor : 1),
+  }))
+
+/** The cart and the catalog grow a little slower alike, so the rules cannot choose. */
+export const twoAlike = () => [
+  ...growing('cart', 'latency_ms', 1.6),
+  ...growing('catalog', 'latency_ms', 1.6),
+  ...calmService,
+]
 
 /** The cart burns CPU, and twelve other services grow slow. The memory of "store" grows a little, which ranks it nowhere. */
 export function causeUnranked(): TelemetryRecord[] {
-  const calm = metrics({ culprit: '', minutes: 45 }).filter(({ resource }) => resource.service === 'payment')
-  const copy = (service: string, name: string, factor: number) =>
-    calm.map((record) => ({
-      ...record,
-      resource: resourceOf({ service }),
-      value: record.value * (record.name === name && isIn(record, 30) ? factor : 1),
-    }))
-  const others = Array.from({ length: 12 }, (_, index) => copy(`web${index}`, 'latency_ms', 10))
-  return [...cartBurns(), ...others.flat(), ...copy('store', 'memory_mb', 1.6)]
+  const others = Array.from({ length: 12 }, (_, index) => growing(`web${index}`, 'latency_ms', 10))
+  return [...cartBurns(), ...others.flat(), ...growing('store', 'memory_mb', 1.6)]
 }
 
 /** The service logs a calm line every few seconds, and this error too from minute 30. */

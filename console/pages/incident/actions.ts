@@ -18,7 +18,7 @@ export interface ActionState {
   silences: Silence[]
   /** The environment's services and nodes. */
   names: string[]
-  refused?: Partial<Record<'correct' | 'note' | 'silence', RefusedForm>>
+  refused?: Partial<Record<'correct' | 'note' | 'silence' | 'question', RefusedForm>>
 }
 
 function feedbackForm({ incidentId, sequence }: Diagnosis, fields: Content): Html {

@@ -2,6 +2,7 @@ import { blamed, type Diagnosis, involvedNames } from '../../../schemas/diagnosi
 import { ago, percentage, span, timeOfDay } from '../format.js'
 import { type Html, html } from '../html.js'
 import { bar, fact, servicePath, stateBadges, titleOf, verdictBadge } from '../parts.js'
+import { secondOpinionNotice } from './hypotheses.js'
 import { anchor, type IncidentView, withCitations } from './view.js'
 
 const SHOWN_CHANGES = 3
@@ -18,7 +19,7 @@ function duration({ startedAt, detectedAt, resolvedAt, asOf }: Diagnosis): Html 
 function facts(diagnosis: Diagnosis): Html {
   const { startedAt, causes, reasoner, correction } = diagnosis
   const [first] = causes
-  const reasoned = html`<small>${reasoner === 'rules' ? 'by rule, with no model' : `by ${reasoner}`}</small>`
+  const reasoned = html`<small>${reasoner === 'rules' ? `by rule${diagnosis.usage ? '' : ', with no model'}` : `by ${reasoner}`}</small>`
   return html`<dl class="facts">
     ${fact('Since', timeOfDay(startedAt), html`<small>${startedAt.slice(0, 10)} UTC</small><small>${ago(startedAt)}</small>`)}
     ${correction ? fact('Verdict', 'By a person', html`<small>${correction.by}</small>`) : first && fact('Confidence', percentage(first.confidence), [reasoned, bar(first.confidence)])}
@@ -51,6 +52,7 @@ export function headline(view: IncidentView): Html {
       ${diagnosis.harm && html`<p class="summary"><b>${diagnosis.harm}</b></p>`}
       <p class="summary">${withCitations(view, summary)}</p>
       ${facts(diagnosis)}
+      ${secondOpinionNotice(view)}
       ${view.actions && services.length > 0 && html`<p class="row"><small>Services</small>${services}</p>`}
       ${degraded.length > 0 && html`<p class="notice warn">Part of the analysis was degraded. <a href="#${anchor(view, 'limits')}">See how</a></p>`}
     </div>

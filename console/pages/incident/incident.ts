@@ -4,6 +4,8 @@ import { evidenceCards } from './evidence.js'
 import { serviceGraph } from './graph.js'
 import { headline } from './headline.js'
 import { ownAnswer, precedents, timeline, verdictNotice } from './history.js'
+import { hypothesisCards } from './hypotheses.js'
+import { answerCards } from './questions.js'
 import { alternatives, limits, reasoning, rejectedClaims, ruledOut } from './reasoning.js'
 import { anchor, type IncidentView, section } from './view.js'
 
@@ -13,8 +15,11 @@ export function incidentArticle(view: IncidentView): Html {
     ${headline(view)}
     ${view.actions ?? html`<div class="outcome">${verdictNotice(view.verdicts)}</div>`}
     ${section(view, 'own-answer', "Faultline's own answer", ownAnswer(view))}
+    ${section(view, 'hypotheses', 'What the model thinks', hypothesisCards(view))}
     ${section(view, 'spread', 'From cause to impact', serviceGraph(view))}
     ${section(view, 'evidence', 'Evidence', evidenceCards(view))}
+    ${section(view, 'answers', 'Questions', answerCards(view.answers))}
+    ${view.questionForm}
     ${section(view, 'alerts', 'Alerts', joinedAlerts(view.alerts ?? []))}
     ${section(view, 'timeline', 'Timeline', timeline(view))}
     ${section(view, 'alternatives', 'Other possible causes', alternatives(view))}

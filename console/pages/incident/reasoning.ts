@@ -42,8 +42,8 @@ export function ruledOut(view: IncidentView): Content {
 /** The SOP flow's many steps are folded into one row, where the first of them stood. */
 export function reasoning(view: IncidentView): Content {
   const { steps } = view.diagnosis
-  const said = ({ action, observation }: Step): Content =>
-    html`<div><small>${withCitations(view, action)}</small><p>${withCitations(view, observation)}</p></div>`
+  const said = ({ action, observation, modelAsOf }: Step): Content =>
+    html`<div><small>${withCitations(view, action)}${modelAsOf && ", in the model's words"}</small><p>${withCitations(view, observation)}</p></div>`
   const flow = steps.filter((step) => step.flow)
   const rows = steps.map((step) => {
     if (!step.flow) return html`<li><b>${agentName(step.agent)}</b>${said(step)}</li>`

@@ -8,6 +8,7 @@ export interface IncidentView extends IncidentRecord {
   idPrefix: string
   /** The buttons. Only a served page has them, or can link to other incidents. A report folds no evidence away. */
   actions?: Content
+  questionForm?: Content
 }
 
 export const anchor = ({ idPrefix }: IncidentView, name: string): string => idPrefix + name
