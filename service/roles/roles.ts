@@ -54,7 +54,7 @@ export async function sentinelRole(context: RoleContext): Promise<void> {
   const investigations = await connectTemporal(context.temporal)
   lifetime.defer(investigations.close)
   const analysis = await context.analysis()
-  const signalDue = signalDueInvestigations(context, investigations)
+  const signalDue = signalDueInvestigations(context, investigations, analysis)
   if (pipeline.mode === 'live') watchBlindness(context, publisher(context))
   let lengthMs = pipeline.windowMs
   const listener: WindowListener = {

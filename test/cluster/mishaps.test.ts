@@ -141,15 +141,12 @@ describeWithCluster('mishaps', () => {
     }
   })
 
-  it('keeps detecting while Temporal is down, and investigates once it is back', async () => {
+  it('keeps detecting and diagnosing while Temporal is down, and tells it once it is back', async () => {
     const { faultline, runWith, store } = await marked()
     const relay = await temporalRelay()
     const service = await runWith({ FAULTLINE__TEMPORAL__ADDRESS: relay.address }, '--window', '10s')
     relay.cut(true)
     await faultline('send', SAMPLE)
-    await eventually(async () => expect(await store.incidents.due()).toHaveLength(3))
-    expect(await service.incidents()).toEqual([])
-    relay.cut(false)
     await eventually(async () =>
       expect((await service.incidents()).map(({ causes }) => causes[0]?.service)).toEqual([
         'prices',
@@ -157,6 +154,9 @@ describeWithCluster('mishaps', () => {
         'payments',
       ]),
     )
+    expect(await store.incidents.due()).toHaveLength(3)
+    relay.cut(false)
+    await eventually(async () => expect(await store.incidents.due()).toEqual([]))
   })
 
   it.skipIf(!findOnPath('prlimit'))(
