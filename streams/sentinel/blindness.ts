@@ -16,6 +16,7 @@ import { isMuted } from './mutes.js'
 /** The latest may be open, and the one before it may have ended a moment ago. */
 const UNSETTLED_INCIDENTS = 2
 const MAX_LISTED_LOSSES = 10
+const MAX_RETIRED_INCIDENTS = 100
 
 export interface BlindnessOptions {
   store: Store
@@ -62,6 +63,7 @@ export async function recordLoss(options: Announcing, loss: string): Promise<voi
  */
 export class Blindness {
   private readonly startedAtMs: number
+  private retiredThroughMs: number | undefined
 
   constructor(private readonly options: BlindnessOptions) {
     this.startedAtMs = options.now()
@@ -112,8 +114,7 @@ export class Blindness {
     const { store, config, now } = this.options
     const { throughMs, seenAtMs } = sighting
     const blindId = blindIncidentId(environment, throughMs)
-    const hasJoined =
-      environment === DEFAULT_ENVIRONMENT && this.isStale(throughMs) && (await this.hasJoinedAnother(throughMs))
+    const hasJoined = environment === DEFAULT_ENVIRONMENT && (await this.retireIfJoined(throughMs))
     const muted = hasJoined || isMuted(this.options.config, environment, '', now())
     // Blindness is not reported while a backlog is being read, nor just after a start, when one may be coming.
     const isOverdue = this.isStale(throughMs) && now() - Math.max(seenAtMs, this.startedAtMs) > config.live.blindAfter
@@ -137,6 +138,21 @@ export class Blindness {
       } else if (isOpen) await store.diagnoses.put(resolvedBlindness(last, now(), isBlind ? 'muted' : 'returned'))
     }
     return unsettled
+  }
+
+  /** Once all its telemetry goes to named environments, the default one gets no window that could end its incidents. */
+  private async retireIfJoined(throughMs: number): Promise<boolean> {
+    if (throughMs === this.retiredThroughMs) return true
+    if (!this.isStale(throughMs) || !(await this.hasJoinedAnother(throughMs))) return false
+    const { store, windowMs } = this.options
+    for (const incident of await store.incidents.latest(DEFAULT_ENVIRONMENT, MAX_RETIRED_INCIDENTS)) {
+      if (incident.resolvedAtMs !== null) continue
+      const resolvedAtMs = Math.max(throughMs, incident.lastSeenAtMs) + windowMs
+      // One from the warm-up was never announced.
+      await store.incidents.put({ ...incident, resolvedAtMs }, { due: Boolean(await store.diagnoses.get(incident.id)) })
+    }
+    this.retiredThroughMs = throughMs
+    return true
   }
 
   /** Whether telemetry that states no environment has gone to a named one since `throughMs`. */

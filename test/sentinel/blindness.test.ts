@@ -7,7 +7,9 @@ import { openStore } from '../../store/store.js'
 import type { BlindCause } from '../../streams/sentinel/blind-diagnosis.js'
 import { Blindness } from '../../streams/sentinel/blindness.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
+import { fullDiagnosis } from '../console/diagnosis.js'
 import { logAt, START_MS, WINDOW_MS } from '../pipeline/telemetry.js'
+import { incident } from '../workflows/scenario.js'
 
 const timeAt = (second: number) => new Date(START_MS + second * 1000).toISOString()
 
@@ -78,6 +80,21 @@ it('takes it for no outage that telemetry with no environment has joined a named
   const later = { environment: 'prod', startMs: START_MS + 490_000, endMs: START_MS + 500_000 }
   await store.windows.put({ ...window, ...later, placements: [{ ...window.placements[0], joined: true }] })
   expect(await checkAt(520)).toEqual([])
+})
+
+it('ends the incidents of the default environment once all its telemetry has joined a named one', async () => {
+  const { store, checkAt } = await afterOneLiveWindow()
+  const [window] = await store.windows.latest('default', Number.MAX_SAFE_INTEGER, 1)
+  const open = incident({ id: fullDiagnosis().incidentId, environment: 'default', lastSeenAtMs: window.endMs })
+  await store.incidents.put(open, { due: false })
+  await store.diagnoses.put(fullDiagnosis())
+  await checkAt(400)
+  expect(await store.incidents.all()).toEqual([open])
+
+  const later = { environment: 'prod', startMs: START_MS + 490_000, endMs: START_MS + 500_000 }
+  await store.windows.put({ ...window, ...later, placements: [{ ...window.placements[0], joined: true }] })
+  await checkAt(520)
+  expect(await store.incidents.due()).toEqual([{ ...open, resolvedAtMs: window.endMs + WINDOW_MS }])
 })
 
 it('takes the end of an old recording for no outage', async () => {
