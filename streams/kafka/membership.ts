@@ -48,6 +48,8 @@ export class Membership {
   private stage?: Stage
   private readonly nextOffsets = new Map<string, number>()
   private readonly skippedTo = new Map<string, number>()
+  /** The partitions whose batch in hand was dropped. It will be fetched again, so they are not caught up. */
+  private readonly dropped = new Set<string>()
   /** Of the topics that the group reads, and those that the stage has asked about. */
   private readonly partitionCounts = new Map<string, number>()
   private committed = ''
@@ -94,7 +96,10 @@ export class Membership {
   async read({ batch }: EachBatchPayload): Promise<void> {
     const { topic, partition } = batch
     const { fetchedOffset } = batch as unknown as { fetchedOffset: string }
-    if (Number(fetchedOffset) < (this.skippedTo.get(partitionName(batch)) ?? 0)) return
+    if (Number(fetchedOffset) < (this.skippedTo.get(partitionName(batch)) ?? 0)) {
+      this.dropped.add(partitionName(batch))
+      return
+    }
     // With several brokers, kafkajs can deliver a fetch from before the rebalance. Taking it would skip messages.
     if (Number(fetchedOffset) > (this.nextOffsets.get(partitionName(batch)) ?? -1)) {
       throw new Error(`${partitionName(batch)} skipped ahead to offset ${fetchedOffset}`)
@@ -106,6 +111,7 @@ export class Membership {
   /** Also called for batches that hold only transaction markers, which no stage sees. */
   passed(batch: { topic: string; partition: number; lastOffset: string }): void {
     const name = partitionName(batch)
+    if (this.dropped.delete(name)) return
     this.nextOffsets.set(name, Math.max(this.skippedTo.get(name) ?? 0, Number(batch.lastOffset) + 1))
   }
 
