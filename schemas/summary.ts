@@ -29,7 +29,7 @@ const CounterReading = z.object({
 })
 export type CounterReading = z.infer<typeof CounterReading>
 
-/** One full series. All its points reach one summarizer, so rows of a series are never added together. */
+/** One full series. All its points normally reach one summarizer. */
 export const MetricRow = z.object({
   ...entity,
   node: z.string(),

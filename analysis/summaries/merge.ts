@@ -1,6 +1,7 @@
 import type { CallRow, Failure, LateSender, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
 import { groupBy, sumOf } from '../collections.js'
 import { mergeSketches } from './sketch.js'
+import { mergeSplitSeries } from './split-series.js'
 
 type Table = keyof SummaryRows
 type Row<Name extends Table> = SummaryRows[Name][number]
@@ -105,8 +106,7 @@ const TABLES: { [Name in Table]: Rules<Row<Name>> } = {
       compareText(a.labels, b.labels) ||
       compareText(a.kind, b.kind) ||
       compareFlags(a.histogram, b.histogram),
-    // A series is split only while a topic gains partitions. Either part then gives a fair reading.
-    merge: (a, b) => ((b.points - a.points || a.firstUs - b.firstUs || a.value - b.value) < 0 ? a : b),
+    merge: mergeSplitSeries,
   },
   operations: {
     compare: (a, b) =>

@@ -2,6 +2,7 @@ import { JsonMetricsSerializer, ProtobufMetricsSerializer } from '@opentelemetry
 import { AggregationType, MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics'
 import { expect, test } from 'vitest'
 import { Increments } from '../../analysis/summaries/increments.js'
+import { mergeSummaries } from '../../analysis/summaries/merge.js'
 import type { MetricRecord } from '../../schemas/telemetry.js'
 import { kindByName, labelsBeside, ownerByLabels } from '../../streams/ingest/meaning/prometheus.js'
 import { decodeOtlp } from '../../streams/ingest/otlp/decode.js'
@@ -21,6 +22,20 @@ function valuesOf(records: MetricRecord[]) {
 }
 const rises = (records: MetricRecord[]) =>
   valuesOf(records).map((all) => all.map(({ value, seconds }) => [value, seconds]))
+
+test.each(['gauge', 'delta', 'cumulative'] as const)('a %s series that changes summarizer loses no point', (kind) => {
+  const points = [10, 20, 30, 40].map((second) => ({
+    ...sample(second, 'sent', second ** 2),
+    ...(kind === 'delta' && { startUs: (START_S + second - 10) * 1e6 }),
+    kind,
+  }))
+  const [whole] = windowsOf(points)
+  for (const cut of [1, 2, 3]) {
+    const parts = [points.slice(cut), points.slice(0, cut)].flatMap(windowsOf)
+    expect(mergeSummaries(parts).metrics).toEqual(whole.metrics)
+  }
+  expect(mergeSummaries([...windowsOf(points.slice(1)), whole]).metrics).toEqual(whole.metrics)
+})
 
 test.each(['sent_total', 'commits'])('%s is bridged over windows and gaps, and survives a reset', (name) => {
   const readings = [
