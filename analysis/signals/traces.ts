@@ -139,7 +139,7 @@ function addOperations(sheet: Sheet, entity: string, rows: readonly OperationRow
   )
 }
 
-function addCall(sheet: Sheet, caller: string, callee: string, rows: readonly CallRow[]): void {
+function addCall(sheet: Sheet, caller: string, callee: string, rows: readonly CallRow[], lostShare: number): void {
   const [{ system, operation }] = rows as [CallRow]
   const subject: Subject = {
     modality: 'trace',
@@ -164,9 +164,24 @@ function addCall(sheet: Sheet, caller: string, callee: string, rows: readonly Ca
   spans.addShare(
     'missing-telemetry',
     whole,
-    (row) => Math.max(0, row.unanswered - row.errors) * perSpan(row),
+    (row) => unlinkedSuccesses(row) * lostShare,
     () => false,
   )
+}
+
+const unlinkedSuccesses = (row: CallRow): number =>
+  row.unanswered > row.errors ? ((row.unanswered - row.errors) * row.weight) / countOf(row.duration) : 0
+
+/**
+ * Of the successful calls that met no span of their callee, the share whose span was lost. The others have one that was
+ * not linked, as when either side's clock is wrong.
+ */
+function lostShareOf(calls: readonly CallRow[], operations: readonly OperationRow[] = []): number {
+  const unlinked = sumOf(calls, unlinkedSuccesses)
+  if (unlinked === 0) return 0
+  const linked = sumOf(calls, (row) => row.weight * (1 - row.unanswered / countOf(row.duration)))
+  const served = sumOf(operations, (row) => (row.kind === 'server' && !row.root ? row.weight : 0))
+  return 1 - Math.min(1, Math.max(0, served - linked) / unlinked)
 }
 
 function addDependency(sheet: Sheet, caller: string, entity: string, name: 'call' | 'queue'): void {
@@ -248,13 +263,19 @@ export function addTraces(sheet: Sheet): void {
       : directory.workload({ service: row.callee, namespace: row.calleeNamespace, cluster: row.cluster })
     return caller === callee ? [] : [{ caller, callee, row }]
   })
+  const timed = links.filter(({ row }) => !row.async && countOf(row.duration) > 0)
+  const lostShares = new Map<string, number>()
+  for (const [callee, own] of groupBy(timed, (link) => link.callee)) {
+    const calls = own.map(({ row }) => row)
+    lostShares.set(callee, lostShareOf(calls, operations.get(callee)))
+  }
   for (const same of groupBy(links, ({ caller, callee, row }) =>
     keyOf(caller, callee, row.operation, row.async),
   ).values()) {
     const [{ caller, callee, row }] = same as [Link]
     const rows = same.map((link) => link.row).filter((each) => countOf(each.duration) > 0)
     if (row.async || rows.length === 0) addDependency(sheet, caller, callee, row.async ? 'queue' : 'call')
-    else addCall(sheet, caller, callee, rows)
+    else addCall(sheet, caller, callee, rows, lostShares.get(callee) ?? 1)
   }
   addQueues(sheet, operations, links)
   addSequences(sheet)

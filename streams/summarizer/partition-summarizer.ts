@@ -22,6 +22,7 @@ import {
   type TopicPartition,
 } from '../pipeline/stage.js'
 import { ITEM, MESSAGE, SpanTable } from '../spans/span-table.js'
+import { FastClocks } from './fast-clocks.js'
 import { Repeats } from './repeats.js'
 import { Summarizer } from './summarizer.js'
 import { Watermark } from './watermark.js'
@@ -38,6 +39,7 @@ export class PartitionSummarizer {
   private readonly repeats = new Repeats()
   /** Access logs give spans too, which the router writes after all the lines of their batch. */
   private readonly spanRepeats = new Repeats()
+  private readonly fastClocks: FastClocks | undefined
   private readonly spans = new SpanTable()
   private readonly targets: TopicPartition[]
   /** Messages before this offset were read before the restart. */
@@ -58,6 +60,7 @@ export class PartitionSummarizer {
     this.summarizer = new Summarizer({ windowMs, limits: config.limits }, checkpoint?.closedThroughMs ?? 0)
     const latenessMs = mode === 'live' ? config.kafka.lateness : 0
     this.watermark = new Watermark({ sources, windowMs, latenessMs, idleTimeoutMs: config.kafka.idleTimeout })
+    this.fastClocks = mode === 'live' ? new FastClocks() : undefined
     this.targets = partitionsOf(topics.summaries, sentinelPartitions)
     this.recoveringUntil = checkpoint?.readThrough ?? 0
     this.nextOffset = start.offset
@@ -123,6 +126,8 @@ export class PartitionSummarizer {
       if (timeMs < this.closedThroughMs && !recovering) this.lateRecords++
       newestMs = Math.max(newestMs, timeMs)
       this.summarizer.addRow(spans, row, recovering)
+      const aheadMs = timeMs - message.arrivedAtMs
+      if (this.fastClocks?.isAhead(aheadMs) && !recovering) this.summarizer.addFuture(spans.resource(row), 1, aheadMs)
     }
     this.retain(message.offset, newestMs)
     return []

@@ -10,7 +10,7 @@ import { rowsOverLimit } from './row-limit.js'
 import { WindowRecords } from './window-records.js'
 
 /** A span meets the parent, children and log lines that ended up to this long before its window began. */
-const LINK_HORIZON_MS = 30_000
+export const LINK_HORIZON_MS = 30_000
 const DEFAULT_PENDING_BYTES = 128 * 2 ** 20
 const WINDOW_BYTES = 4000
 const HOLDING_BYTES = 300
@@ -80,7 +80,7 @@ export class Summarizer {
     if (holding) this.charge(holding, holding.window.addRow(spans, row))
   }
 
-  /** Counts records that were set aside for being dated in the future. */
+  /** Counts records that were dated in the future. */
   addFuture(resource: Resource, records: number, offsetMs: number): void {
     this.lossesIn(resource.environment).add(resource, 'future', records, offsetMs)
   }
