@@ -1,14 +1,13 @@
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
 import type { FastifyPluginAsync } from 'fastify'
-import type { Served } from './scope.js'
-import { backendOf, createMcpServer } from './server.js'
+import type { CallTool } from './calls.js'
+import { createMcpServer } from './server.js'
 
 /** MCP's streamable HTTP with no sessions, so that any replica can answer any request. */
-export function mcpRoute(served: Served): FastifyPluginAsync {
-  const backend = backendOf(served)
+export function mcpRoute(callTool: CallTool): FastifyPluginAsync {
   return async (routes) => {
     routes.post('/mcp', async (request, reply) => {
-      const server = createMcpServer(backend)
+      const server = createMcpServer(callTool)
       const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true })
       await server.connect(transport)
       reply.hijack().raw.on('close', () => void server.close())

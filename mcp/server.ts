@@ -1,14 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import { Name, type Tool } from '../activities/tools/tool.js'
-import { createToolbox, TOOLS, type Toolbox } from '../activities/tools/toolbox.js'
+import { Name } from '../activities/tools/tool.js'
+import { TOOLS } from '../activities/tools/toolbox.js'
 import { readPackage } from '../io/package.js'
-import type { Scope } from '../schemas/case-file.js'
-import { InputError } from '../schemas/errors.js'
-import { chooseScope, type ScopeArguments, type Served } from './scope.js'
-
-/** About 3,500 tokens. */
-const RESULT_CHARACTERS = 12_000
+import { type CallTool, hasRange } from './calls.js'
 
 const INSTRUCTIONS = `Faultline finds the root causes of incidents in microservices. These tools only read.
 Begin with list_incidents and get_incident, which give the answer of Faultline's rules. That answer can be wrong, so check it.
@@ -22,38 +16,19 @@ const SCOPE = {
   environment: Name.optional(),
 }
 
-/** What is served, once it has been read. */
-export type Backend = Promise<{ served: Served; toolbox: Toolbox }>
-
-export async function backendOf(loading: Served | Promise<Served>): Backend {
-  const served = await loading
-  return { served, toolbox: createToolbox(served) }
-}
-
-const hasRange = ({ parameters }: Tool): boolean => 'to' in parameters.shape
-
-async function call(backend: Backend, tool: Tool, args: ScopeArguments & { id?: string }): Promise<CallToolResult> {
-  const { served, toolbox } = await backend
-  const { incident: _, environment: __, to: ___, ...own } = args
-  try {
-    const always: Scope = { environment: '', fromMs: 0, toMs: Number.MAX_SAFE_INTEGER, incidentId: args.id }
-    const scope = hasRange(tool) ? await chooseScope(served, args) : always
-    const { text, error } = await toolbox.call(scope, tool.name, own, RESULT_CHARACTERS)
-    return { content: [{ type: 'text', text }], isError: error !== undefined }
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error
-    return { content: [{ type: 'text', text: `Error: ${error.message}` }], isError: true }
-  }
-}
-
-/** The agents' tools, for an engineer's own assistant. A server is for one connection, and servers share a backend. */
-export function createMcpServer(backend: Backend): McpServer {
+/** The agents' tools, for an engineer's own assistant. A server is for one connection. */
+export function createMcpServer(callTool: CallTool): McpServer {
   const server = new McpServer({ name: 'faultline', version: readPackage().version }, { instructions: INSTRUCTIONS })
   for (const tool of TOOLS) {
     const { name, description, parameters } = tool
     const inputSchema = hasRange(tool) ? parameters.extend(SCOPE) : parameters
-    server.registerTool(name, { description, inputSchema, annotations: { readOnlyHint: true } }, (args: object) =>
-      call(backend, tool, args),
+    server.registerTool(
+      name,
+      { description, inputSchema, annotations: { readOnlyHint: true } },
+      async (args: object) => {
+        const { text, isError } = await callTool(name, args)
+        return { content: [{ type: 'text', text }], isError }
+      },
     )
   }
   return server

@@ -3,6 +3,8 @@ import { createTurns } from '../activities/agents/case.js'
 import { deliberate } from '../activities/deliberate.js'
 import { gather } from '../activities/gather.js'
 import { createRecall } from '../activities/knowledge/recall.js'
+import { recordingSource } from '../importers/sources/files.js'
+import { liveSources } from '../importers/sources/live.js'
 import { type Diagnosis, emptyVerdict } from '../schemas/diagnosis.js'
 import { InputError } from '../schemas/errors.js'
 import type { WindowSummary } from '../schemas/summary.js'
@@ -43,11 +45,12 @@ export async function* explainQueries(
   const { store, config, recording } = analysis
   const recall = createRecall(store, config)
   const ask = analysis.ask ?? createRetriedAsk(analysis)
+  const sources = [recordingSource(recording), ...(recording.degraded ? liveSources(config) : [])]
   const lastDataMs = new Map<string, number>()
 
   async function answer(query: Query, unclosed: WindowSummary[]): Promise<Diagnosis> {
     const { fromMs, toMs } = query
-    const agents = { recall, turns: createTurns({ ...analysis, unclosed: () => unclosed }, ask) }
+    const agents = { recall, turns: createTurns({ ...analysis, sources, unclosed: () => unclosed }, ask) }
     const answers: Answer[] = []
     for (const [environment, endMs] of lastDataMs) {
       const overlaps = endMs > fromMs && fromMs <= recording.toMs && toMs > recording.fromMs

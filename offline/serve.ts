@@ -1,7 +1,7 @@
 import { SNAPSHOT_REACH_MS } from '../importers/kubernetes/snapshot.js'
 import { recordingSource } from '../importers/sources/files.js'
 import type { Served } from '../mcp/scope.js'
-import { Config } from '../schemas/config/config.js'
+import { Agent, RULES } from '../schemas/model.js'
 import { analyse } from './analyse.js'
 import { diagnoseQueries } from './diagnose.js'
 import type { RecordingFlags } from './options.js'
@@ -14,7 +14,8 @@ export async function serveFiles(
   serve: (served: Served) => Promise<void>,
 ): Promise<void> {
   await analyse(paths, flags, async (opened) => {
-    const analysis = { ...opened, config: { ...opened.config, model: Config.parse({}).model } }
+    const agents = Object.fromEntries(Agent.options.map((agent) => [agent, RULES]))
+    const analysis = { ...opened, config: { ...opened.config, model: { ...opened.config.model, agents } } }
     const { store, config, recording, progress } = analysis
     const found = await replayOffline(analysis, { keepAll: true })
     const atMs = recording.cluster?.state.atMs

@@ -163,6 +163,35 @@ export const SummaryRows = z.object({
 })
 export type SummaryRows = z.infer<typeof SummaryRows>
 
+/** One request, kept so that the tools can show a trace where there is no trace store. */
+export const ExampleTrace = z.object({
+  traceId: z.string(),
+  failed: z.boolean(),
+  /** The service in which it failed first, or else the one in which it began. */
+  subject: z.string(),
+  durationUs: z.int(),
+  /** Of a large trace, only the failed spans and the longest. */
+  spans: z.array(
+    z.object({
+      /** An index into these spans, or -1 for the root. */
+      parent: z.int(),
+      service: z.string(),
+      namespace: z.string(),
+      instance: z.string(),
+      operation: z.string(),
+      peer: z.string(),
+      endUs: z.int(),
+      durationUs: z.int(),
+      selfUs: z.int(),
+      failed: z.boolean(),
+      status: z.int(),
+      error: z.string(),
+      statement: z.string(),
+    }),
+  ),
+})
+export type ExampleTrace = z.infer<typeof ExampleTrace>
+
 /** A sender whose records are missing from the summaries. */
 export const LateSender = z.object({
   service: z.string(),
@@ -187,6 +216,7 @@ export const WindowSummary = z.object({
   lateSenders: z.array(LateSender),
   ...SummaryRows.shape,
   cluster: ClusterReport.optional(),
+  traces: z.array(ExampleTrace).optional(),
 })
 export type WindowSummary = z.infer<typeof WindowSummary>
 

@@ -1,5 +1,6 @@
 import type { CallRow, Failure, LateSender, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
 import { groupBy, sumOf } from '../collections.js'
+import { chooseTraces } from './example-traces.js'
 import { mergeSketches } from './sketch.js'
 import { mergeSplitSeries } from './split-series.js'
 
@@ -221,6 +222,7 @@ export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
   const [first] = parts
   if (!first) throw new Error('there are no summaries to merge')
   const cluster = parts.find((part) => part.cluster)?.cluster
+  const traces = chooseTraces(parts.flatMap((part) => part.traces ?? []))
   return countRequestsOnce({
     environment: first.environment,
     startMs: first.startMs,
@@ -229,6 +231,7 @@ export function mergeSummaries(parts: readonly WindowSummary[]): WindowSummary {
     droppedRecords: parts.reduce((sum, part) => sum + part.droppedRecords, 0),
     lateSenders: mergeLateSenders(parts.flatMap((part) => part.lateSenders)),
     ...(cluster && { cluster }),
+    ...(traces.length > 0 && { traces }),
     ...mapTables(<Name extends Table>(table: Name) =>
       mergeRows(table, ([] as Row<Name>[]).concat(...parts.map((part): Row<Name>[] => part[table]))),
     ),
@@ -248,6 +251,10 @@ export function splitSummary(summary: WindowSummary, maxRows: number): WindowSum
       offset -= all.length
       return share
     })
-    return { ...summary, ...(part > 0 && { lateRecords: 0, droppedRecords: 0, lateSenders: [] }), ...rows }
+    return {
+      ...summary,
+      ...(part > 0 && { lateRecords: 0, droppedRecords: 0, lateSenders: [], traces: undefined }),
+      ...rows,
+    }
   })
 }

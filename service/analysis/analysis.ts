@@ -1,6 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { createActivities, createCappedAsk } from '../../activities/activities.js'
 import { type RecordedCluster, withSnapshot } from '../../importers/kubernetes/snapshot.js'
+import { liveSources } from '../../importers/sources/live.js'
+import { type CallTool, toolCaller } from '../../mcp/calls.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Store } from '../../store/store.js'
@@ -26,8 +28,9 @@ export interface ActivityRunner {
   runActivity(name: string, args: unknown[], signal: AbortSignal): Promise<unknown>
 }
 
-/** The service's CPU-heavy work: the sentinel and the activities. */
+/** The service's CPU-heavy work: the sentinel, the activities, and the tools that MCP serves. */
 export interface Analysis extends ActivityRunner {
+  callTool: CallTool
   sentinelStage(assignment: SentinelAssignment, listener: WindowListener): Promise<Stage>
 }
 
@@ -55,8 +58,10 @@ export function activityRunner(dependencies: Parameters<typeof createActivities>
 /** Runs in the calling thread. */
 export function createAnalysis({ pipeline, store, log, publish, snapshot }: AnalysisOptions): Analysis {
   const { config } = pipeline
+  const sources = pipeline.mode === 'live' ? liveSources(config) : []
   return {
-    ...activityRunner({ store, config, publish }),
+    ...activityRunner({ store, config, sources, publish }),
+    callTool: toolCaller({ store, config, sources }),
     async sentinelStage(assignment, listener) {
       const sentinel = new Sentinel({ store, config, heartbeat: assignment.heartbeat })
       const reporter = new ClusterReporter(store, config)

@@ -41,6 +41,7 @@ const functions = {
     cancellations.set(id, cancellation)
     return analysis.runActivity(name, args, cancellation.signal).finally(() => cancellations.delete(id))
   },
+  callTool: ((name, args) => analysis.callTool(name, args)) satisfies Analysis['callTool'],
   cancelActivity: (id: number): void => cancellations.get(id)?.abort(),
   close: (): Promise<void> => store.close(),
 }

@@ -39,6 +39,7 @@ export async function startAnalysisThread(
   let lastActivityId = 0
   return {
     activityNames: await lifetime.during(thread.open()),
+    callTool: thread.callTool,
     runActivity(name, args, signal) {
       const id = ++lastActivityId
       signal.addEventListener('abort', () => thread.cancelActivity(id).catch(() => {}), { once: true })

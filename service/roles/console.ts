@@ -6,7 +6,6 @@ import { apiRoutes } from '../../console/routes/api.js'
 import { pageRoutes } from '../../console/routes/pages.js'
 import { createConsole } from '../../console/server.js'
 import { permissionsOf } from '../../console/tokens.js'
-import { liveSources } from '../../importers/sources/live.js'
 import { mcpRoute } from '../../mcp/route.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { eventRoutes } from '../../streams/ingest/http/events.js'
@@ -20,7 +19,7 @@ import { alertsPlugin } from './enricher.js'
 
 export function consoleRole(listening: Listening, log: Logger): Role {
   const { host, port } = listening
-  return async ({ lifetime, pipeline, kafka, temporal, store, readiness }) => {
+  return async ({ lifetime, pipeline, kafka, temporal, store, readiness, analysis }) => {
     const { config, windowMs } = pipeline
     const sender = await otlpSender(kafka, pipeline)
     const redact = redactor(config)
@@ -42,7 +41,7 @@ export function consoleRole(listening: Listening, log: Logger): Role {
         healthRoutes(metricsOf({ kafka, pipeline, store, readiness })),
         pageRoutes(context),
         apiRoutes(context),
-        mcpRoute({ store, config, sources: liveSources(config) }),
+        mcpRoute(async (name, args) => (await analysis()).callTool(name, args)),
         eventRoutes(accept, store),
         alertsPlugin({ pipeline, kafka, store }),
       ],

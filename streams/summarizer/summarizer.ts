@@ -207,7 +207,8 @@ export class Summarizer {
       })
       const losses = [cut, window.dropped, withLosses ? this.losses.get(environment) : undefined]
       const lateSenders = mergeLateSenders(losses.flatMap((each) => each?.senders ?? []))
-      return { environment, startMs, endMs, ...lossesOf(lateSenders), lateSenders, ...kept }
+      const traces = rows.traces.length > 0 ? { traces: rows.traces } : {}
+      return { environment, startMs, endMs, ...lossesOf(lateSenders), lateSenders, ...kept, ...traces }
     })
   }
 }

@@ -1,7 +1,8 @@
 import { countRequestsOnce } from '../../analysis/summaries/merge.js'
-import type { SummaryRows } from '../../schemas/summary.js'
+import type { ExampleTrace, SummaryRows } from '../../schemas/summary.js'
 import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
 import { ROW_BYTES, SpanTable } from '../spans/span-table.js'
+import { TracePicker } from './example-traces.js'
 import { LogFolder } from './log-rows.js'
 import { MetricFolder } from './metric-rows.js'
 import { emptyCall } from './timing.js'
@@ -52,9 +53,14 @@ export class WindowRecords {
   }
 
   /** Its rows so far, with `related` windows' spans and lines to complete its traces. */
-  rows(environment: string, related: readonly WindowRecords[], bounds: Bounds): SummaryRows {
+  rows(
+    environment: string,
+    related: readonly WindowRecords[],
+    bounds: Bounds,
+  ): SummaryRows & { traces: ExampleTrace[] } {
+    const picker = new TracePicker(environment, bounds.fromUs)
     const { operations, calls, sequences } = countRequestsOnce(
-      traceRows(tracesOf(this, related, bounds), environment, bounds.fromUs),
+      traceRows(picker.watch(tracesOf(this, related, bounds)), environment, bounds.fromUs),
     )
     const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
     const resources = new Set([...this.spanResources(bounds.untilUs), ...this.resources])
@@ -65,6 +71,7 @@ export class WindowRecords {
       calls: calls.concat(declared),
       logs: this.logs.rows(),
       sequences,
+      traces: picker.picked(),
       events: this.events.map(({ resource: { service, namespace, cluster, instance, node }, kind, text, timeUs }) => {
         return { service, namespace, cluster, instance, node, kind, text, timeUs }
       }),
