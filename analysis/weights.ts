@@ -56,6 +56,8 @@ export const WEIGHTS = {
   /** The most of a symptom that a cause can account for: along the call graph, and where there is none. */
   explained: 0.85,
   guessed: 0.5,
+  /** The same for errors that one service logs soon after another. */
+  spread: 0.65,
   /** What a slow link counts for when the service's other links are all quick. */
   loneLink: 0.3,
   /** What is left of a suspect that nothing connects to the harm. */

@@ -72,6 +72,7 @@ rows:
       metric: container.memory.usage,
       role: memory,
       label: memory use with caches,
+      rough: true,
       unit: By,
       about: container,
       capacity: memory-limit,

@@ -35,6 +35,8 @@ export const CatalogueRow = z.strictObject({
   capacity: z.string().optional(),
   /** Set if the metric is what is left, and not what is used. */
   free: z.boolean().optional(),
+  /** Set if it measures its role only roughly. It then yields to another row's metric, as a guessed meaning does. */
+  rough: z.boolean().optional(),
   /** A level that is small for this metric. */
   floor: z.number().positive().optional(),
   /** The `reason` of the failure that a move in it shows. */

@@ -104,7 +104,7 @@ export class Catalogue {
     return {
       ...(configured ? { metric: row.metric, about: row.about, namedBy: row.namedBy, full: row.full } : row),
       role: configured ?? (isLeftOut ? 'ignore' : row.role),
-      guessed: !found && !configured,
+      guessed: (!found || row.rough === true) && !configured,
       fromExporter: found?.fromExporter ?? false,
       unit: (row.role === 'requests' ? unit || row.unit : row.unit) ?? unit,
       labels,

@@ -12,6 +12,9 @@ import { blameOf, explain, type Suspect } from './suspect.js'
 /** A delay this long may well make its callers give up. */
 const TIMEOUT_MS = 1000
 
+/** How long a failure may take to show in another service, which may first wait and retry. */
+const SPREAD_MS = 120_000
+
 /** No dependency can be to blame for what a span did before it had called any. */
 const mayBeSymptom = (finding: Finding): boolean =>
   (finding.spreads !== 'none' || finding.explainableBy !== undefined) &&
@@ -64,6 +67,22 @@ function mayAccountFor({ deviation: a }: Finding, { deviation: b }: Finding): nu
   return a.baseline < b.baseline ? ramp((a.observed - a.baseline) / (b.observed - b.baseline), 0.03, 0.2) : 0
 }
 
+const STACK_TRACE = /Traceback|\b\w+(Error|Exception)\b|\bpanic\b/
+
+/**
+ * With no call graph, errors that several services begin to log together are one failure that spreads. It began where
+ * the first of them was logged, or in the service that one of them names as unreachable.
+ */
+function mayHaveSpread(cause: Finding, symptom: Finding): number {
+  const [a, b] = [cause.deviation, symptom.deviation]
+  if (![a, b].every(({ signal }) => signal.role === 'error-log') || symptom.entity !== b.signal.entity) return 0
+  const leadMs = b.sinceMs - a.sinceMs
+  if (cause.entity !== a.signal.entity) return precedes(a, b) ? 1 : 0
+  if (leadMs <= 0 || cause.trouble < WEIGHTS.troubled) return 0
+  const isLessTelling = STACK_TRACE.test(b.sample ?? '') && !STACK_TRACE.test(a.sample ?? '')
+  return (1 - ramp(leadMs, SPREAD_MS, 3 * SPREAD_MS)) * (isLessTelling ? 0.5 : 1)
+}
+
 const canSpread = ({ trouble, deviation }: Finding): boolean =>
   trouble > 0 && !hasRole(deviation.signal, 'missing-telemetry')
 
@@ -74,12 +93,12 @@ export function explainSymptoms(suspects: ReadonlyMap<string, Suspect>, topology
   for (const suspect of suspects.values()) {
     const symptoms = suspect.findings.filter(mayBeSymptom)
     const placed = graph.has(suspect.id)
-    for (const name of placed ? graph.dependenciesOf(suspect.id) : unplaced) {
+    for (const name of placed ? graph.dependenciesOf(suspect.id) : unplaced.filter((id) => id !== suspect.id)) {
       for (const cause of suspects.get(name)?.findings.filter(isCause) ?? []) {
         for (const symptom of symptoms) {
           const share = placed
             ? WEIGHTS.explained * accountsFor(cause, symptom)
-            : WEIGHTS.guessed * mayAccountFor(cause, symptom)
+            : Math.max(WEIGHTS.guessed * mayAccountFor(cause, symptom), WEIGHTS.spread * mayHaveSpread(cause, symptom))
           explain(symptom, share, name)
         }
       }

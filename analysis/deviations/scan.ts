@@ -12,6 +12,7 @@ import { baselineOf } from './baseline.js'
 import { type Deviation, deviationOf } from './deviation.js'
 import { eventDeviations, rollouts } from './events.js'
 import { recallsNow, recallsSince, withMemory } from './from-memory.js'
+import { startUnderTest } from './gradual.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
 import { type Axis, axesOf } from './scale.js'
 import type { Direction } from './shape.js'
@@ -120,15 +121,6 @@ function firstUnderTest(
   return before > 0 || hasKnownGood || own.length < 2 ? before : Math.ceil(own.length / 4)
 }
 
-/** Where a signal has moved one way at every step since before `split`, the start of that climb. */
-function startOfClimb(readings: readonly Reading[], split: number, oldest: number): number {
-  const stepAt = (at: number): number => Math.sign((readings[at]?.value ?? 0) - (readings[at - 1]?.value ?? 0))
-  const way = stepAt(readings.length - 1)
-  let start = readings.length - 1
-  while (way !== 0 && start > (oldest + readings.length) / 2 && stepAt(start - 1) === way) start--
-  return Math.min(split, start)
-}
-
 /** The lines and events beside a snapshot of a cluster have no baseline, and its audit has already read them. */
 function isSnapshot({ history, fromMs, live }: Range): boolean {
   const [first] = history.stored(presenceKey('event', CLUSTER))
@@ -181,24 +173,17 @@ export function scan(range: Range): Scan {
     const directions = DIRECTIONS[signal.harmful].filter((direction) => !isOrdinary(earlier, now, axis, direction))
     if (directions.length === 0) return []
     const own = history.readings(signal)
-    const from = live && isOwn && signal.modality === 'metric' ? startOfClimb(own, split, oldest) : split
-    const [before, readings] = [isOwn ? own.slice(oldest, from) : knownGood.readings(signal), own.slice(from)]
     const { modality } = signal
     if (!unbrokenSinceMs.has(modality)) unbrokenSinceMs.set(modality, collectedSince(history, modality, fromMs))
     const recent = Math.max(JUST_BEFORE_WINDOWS, Math.ceil(LONGEST_PAUSE_MS / intervalMs))
+    const from = live && isOwn ? startUnderTest(signal, own, axis, split, oldest) : split
+    const [before, readings] = [isOwn ? own.slice(oldest, from) : knownGood.readings(signal), own.slice(from)]
     const justBefore = own
       .slice(Math.max(0, from - recent), from)
       .filter(({ startMs }) => startMs >= (unbrokenSinceMs.get(modality) ?? 0))
     const baseline = baselineOf(signal, before, axis)
-    const comparison = {
-      signal,
-      axis,
-      baseline,
-      readings,
-      justBefore,
-      intervalMs,
-      historyMs: before.length * intervalMs,
-    }
+    const historyMs = before.length * intervalMs
+    const comparison = { signal, axis, baseline, readings, justBefore, intervalMs, historyMs }
     return directions.flatMap((direction) => deviationOf(comparison, direction) ?? [])
   }
 

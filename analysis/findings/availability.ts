@@ -27,6 +27,10 @@ const isOfTheCall = (deviation: Deviation, context: Context): boolean =>
     ? deviation.signal.role === 'no-answer' || !context.topology.isTraced(deviation.signal.entity)
     : theOneNamed(deviation, context) !== undefined
 
+/** A gauge of availability that has fallen to nothing. */
+const isWhollyUnavailable = ({ signal, observed }: Deviation): boolean =>
+  signal.modality === 'metric' && signal.scale === 'share' && /availab/i.test(signal.name) && observed >= 0.95
+
 const notRunning = (type: string, reason: string, advice: string): Rule => ({
   family: 'availability',
   type,
@@ -34,6 +38,12 @@ const notRunning = (type: string, reason: string, advice: string): Rule => ({
   advice,
   rank: 2,
 })
+
+const MISSING_IMAGE = notRunning(
+  'missing image',
+  'image-not-found',
+  'Check the image name, tag and pull secret of {name}.',
+)
 
 export const AVAILABILITY: Rule[] = [
   { ...DOWN, roles: MESSAGES, says: REFUSED, when: isOfTheCall, blames: theOneNamed, explainedBy: [], rank: 3 },
@@ -45,12 +55,13 @@ export const AVAILABILITY: Rule[] = [
     roles: ['no-answer', 'errors'],
     says: TIMED_OUT,
     when: (deviation, context) =>
-      isOfTheCall(deviation, context) && !/statement|lock|pool/i.test(deviation.sample ?? ''),
+      isOfTheCall(deviation, context) && !/\b(statement|lock|pool)/i.test(deviation.sample ?? ''),
     rank: 2,
   },
   { ...DOWN, roles: ['no-answer'], rank: 1.3 },
   { ...OUTAGE, roles: ['up'], direction: 'down', weight: byShareLost, rank: 2.5 },
-  { ...OUTAGE, reason: undefined, advice: undefined, roles: ['reporting'], direction: 'down', rank: 1.5 },
+  { ...OUTAGE, reason: undefined, advice: undefined, roles: ['reporting'], direction: 'down', rank: 0.9 },
+  { ...OUTAGE, roles: ['errors'], when: isWhollyUnavailable, rank: 2.5 },
   {
     ...OUTAGE,
     type: 'node not ready',
@@ -60,7 +71,8 @@ export const AVAILABILITY: Rule[] = [
     rank: 3,
   },
   notRunning('crash loop', 'crash-loop', 'Read why {name} exits: kubectl logs --previous on one of its pods.'),
-  notRunning('missing image', 'image-not-found', 'Check the image name, tag and pull secret of {name}.'),
+  MISSING_IMAGE,
+  { ...MISSING_IMAGE, roles: ['restarts', ...MESSAGES], says: /pull(ing)? image|ImagePull/i },
   notRunning(
     'container cannot be created',
     'container-config',

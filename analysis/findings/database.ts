@@ -37,7 +37,7 @@ export const DATABASE: Rule[] = [
   {
     ...POOL,
     roles: MESSAGES,
-    says: /QueuePool limit|connection is not available|(waiting for|acquir\w+|get(ting)?|obtain\w*|no) (an? )?(idle |free |available )?connection|pool\b.*\b(exhausted|time[d ]*out|is full|empty)|PoolTimeout/i,
+    says: /QueuePool limit|connection is not available|(waiting for|acquir\w+|get(ting)?|obtain\w*|no) (an? )?(idle |free |available )?connection|\bpool\b.{0,40}\b(exhausted|time[d ]*out|is full|empty)|PoolTimeout|EmptyPoolError|timeout exceeded when trying to connect/i,
     blames: theCaller,
     rank: 3,
   },

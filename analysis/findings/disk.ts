@@ -4,8 +4,7 @@ import { MESSAGES, type Rule } from './rule.js'
 const NEARLY_FULL = 0.9
 
 /** A disk that is merely fuller than it was is no failure. */
-function isNearlyFull({ signal, direction, latest, baseline, timeLeftMs }: Deviation): boolean {
-  if (timeLeftMs !== undefined) return true
+function isNearlyFull({ signal, direction, latest, baseline }: Deviation): boolean {
   if (direction === 'down') return latest.value <= (1 - NEARLY_FULL) * baseline
   return signal.scale === 'utilization' && latest.value >= NEARLY_FULL
 }
@@ -18,7 +17,11 @@ const FULL = {
 } as const
 
 export const DISK: Rule[] = [
-  { ...FULL, weight: (deviation) => (isNearlyFull(deviation) ? 1 : 0.1), rank: 3 },
+  {
+    ...FULL,
+    weight: (deviation) => (isNearlyFull(deviation) || deviation.timeLeftMs !== undefined ? 1 : 0.1),
+    rank: 3,
+  },
   {
     ...FULL,
     roles: MESSAGES,

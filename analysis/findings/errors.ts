@@ -1,5 +1,6 @@
 import { unique } from '../collections.js'
 import type { Deviation } from '../deviations/deviation.js'
+import { alarmingWords } from '../signals/logs.js'
 import { WEIGHTS } from '../weights.js'
 import { type Context, MESSAGES, type Rule, theCaller, theOneNamed } from './rule.js'
 
@@ -34,6 +35,7 @@ function weightOfRefusal(deviation: Deviation, context: Context): number {
 }
 
 const FAILING = { family: 'code', type: 'failing requests', reason: 'requests-failing' } as const
+const UNUSUAL_LINES = { family: 'code', type: 'unusual log lines', rank: 0.4 } as const
 const BROKEN_PATH = { family: 'code', type: 'broken code path', rank: 1 } as const
 
 export const ERRORS: Rule[] = [
@@ -97,5 +99,11 @@ export const ERRORS: Rule[] = [
   { ...FAILING, roles: ['errors', 'error-log'], rank: 1.05 },
   { ...BROKEN_PATH, roles: ['call-sequence', 'log-sequence'] },
   { ...BROKEN_PATH, roles: ['call-sequence', 'log-sequence'], direction: 'down' },
-  { family: 'code', type: 'unusual log lines', roles: ['warning-log', 'log-line'], rank: 0.4 },
+  {
+    ...UNUSUAL_LINES,
+    roles: ['warning-log'],
+    when: ({ signal }) => alarmingWords(signal.name).length === 0,
+    weight: () => (WEIGHTS.roles['warning-log'] + WEIGHTS.roles['log-line']) / 2,
+  },
+  { ...UNUSUAL_LINES, roles: ['warning-log', 'log-line'] },
 ]

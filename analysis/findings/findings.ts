@@ -87,7 +87,8 @@ export function findingsIn(scan: Scan, topology: Topology, history: History): Fi
     const { signal, strength } = deviation
     const rule = ruleFor(deviation, context)
     const { family, type, reason, advice, rank, explainedBy } = rule
-    const failure: Failure = { family, type, reason, advice }
+    const isAhead = reason === 'disk-full' && deviation.timeLeftMs !== undefined
+    const failure: Failure = { family, type: isAhead ? 'disk filling up' : type, reason, advice }
     const roleWeight =
       rule === UNUSUAL
         ? Math.min(WEIGHTS.roles.other, WEIGHTS.roles[signal.role as Role])

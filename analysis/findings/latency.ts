@@ -1,6 +1,6 @@
 import type { Deviation } from '../deviations/deviation.js'
 import type { Role } from '../signals/roles.js'
-import type { Context, Rule } from './rule.js'
+import { type Context, MESSAGES, type Rule, theCaller } from './rule.js'
 
 const LONG_WAIT_MS = 5000
 const WAITS_BY_DESIGN = /poll|watch|subscribe|listen|stream|receive|\b(BR?L?POP|XREAD)/i
@@ -51,8 +51,9 @@ export const LATENCY: Rule[] = [
     type: 'file descriptor leak',
     reason: 'file-descriptor-leak',
     advice: 'List what {name} holds open (ls -l /proc/PID/fd), then restart it.',
-    roles: ['errors', 'error-log', 'warning-log'],
+    roles: MESSAGES,
     says: /too many open files|EMFILE/i,
-    rank: 2,
+    blames: theCaller,
+    rank: 3.5,
   },
 ]

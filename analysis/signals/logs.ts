@@ -5,6 +5,7 @@ import { countOf } from '../summaries/sketch.js'
 import type { Role } from './roles.js'
 import type { Sheet } from './sheet.js'
 
+const INFO_SEVERITY = 9
 const WARNING_SEVERITY = 13
 const ERROR_SEVERITY = 17
 const ALARMING =
@@ -15,6 +16,7 @@ export const alarmingWords = (template: string): string[] => template.toLowerCas
 
 export function roleOf({ severity, template }: Pick<LogRow, 'severity' | 'template'>): Role {
   if (severity >= ERROR_SEVERITY) return 'error-log'
+  if (severity > 0 && severity < INFO_SEVERITY) return 'log-line'
   return severity >= WARNING_SEVERITY || alarmingWords(template).length > 0 ? 'warning-log' : 'log-line'
 }
 

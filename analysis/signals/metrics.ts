@@ -6,7 +6,7 @@ import type { MetricValue } from '../summaries/increments.js'
 import { keyOf } from '../summaries/merge.js'
 import { fieldsOf, type Measure } from './measure.js'
 import { subjectOf } from './metric-subjects.js'
-import { addRequestMetric, requestsServed } from './request-metrics.js'
+import { addFailedRequests, addRequestMetric, countsFailedRequests, requestsServed } from './request-metrics.js'
 import type { Role } from './roles.js'
 import { type PodValue, presenceKey, type Sheet, type SignalFields } from './sheet.js'
 
@@ -47,9 +47,16 @@ function combined(series: Measure[]): number {
 const capacityKey = ({ entity, instance, meaning, part }: Measure): string =>
   keyOf(meaning.capacity ?? '', entity, instance, part)
 
+interface Fact {
+  value: number
+  untilMs: number
+  /** Set for a while after it has risen. */
+  former?: { value: number; untilMs: number }
+}
+
 /** Turns each window's metrics into readings. */
 export class MetricReader {
-  private readonly remembered = new Map<string, { value: number; untilMs: number }>()
+  private readonly remembered = new Map<string, Fact>()
 
   constructor(private readonly catalogue: Catalogue) {}
 
@@ -63,6 +70,7 @@ export class MetricReader {
     for (const series of byMetric.values()) {
       const role = series[0]?.meaning.role ?? 'ignore'
       if (REQUEST_ROLES.includes(role)) addRequestMetric(sheet, series, served)
+      else if (countsFailedRequests(series, served)) addFailedRequests(sheet, series, served)
       else if (role !== 'capacity' && role !== 'finished') this.addLevel(sheet, series)
     }
   }
@@ -93,7 +101,11 @@ export class MetricReader {
     for (const [key, { untilMs }] of this.remembered) if (untilMs < nowMs) this.remembered.delete(key)
     const facts = measures.filter(({ meaning: { role } }) => role === 'capacity' || role === 'finished')
     for (const [key, series] of groupBy(facts, capacityKey)) {
-      this.remembered.set(key, { value: combined(series), untilMs: nowMs + REMEMBER_MS })
+      const [known, value] = [this.remembered.get(key), combined(series)]
+      const kept = known?.former && known.former.untilMs > nowMs ? known.former : undefined
+      const former =
+        known && value > known.value ? { value: (kept ?? known).value, untilMs: nowMs + START_UP_MS } : kept
+      this.remembered.set(key, { value, untilMs: nowMs + REMEMBER_MS, former })
     }
   }
 
@@ -113,7 +125,9 @@ export class MetricReader {
     for (const [instance, own] of groupBy(series, (measure) => measure.instance)) {
       const value = combined(own)
       if (this.isLeftOut(sheet, own[0] ?? first) || !Number.isFinite(value)) continue
-      const limit = meaning.capacity ? this.remembered.get(capacityKey(own[0] ?? first))?.value : undefined
+      const fact = meaning.capacity ? this.remembered.get(capacityKey(own[0] ?? first)) : undefined
+      // Replicas that have only just been asked for are not missing yet.
+      const limit = ((role === 'up' && fact?.former) || fact)?.value
       // A workload that is meant to have no replicas lacks none. For other limits, 0 means that there is no limit.
       if (limit === 0 && role === 'up') continue
       const full =

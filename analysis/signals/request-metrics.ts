@@ -131,6 +131,22 @@ function addGauge(sheet: Sheet, series: readonly Measure[], served: ReadonlyMap<
   sheet.add({ ...fields, ...kind }, { value: worst.value, count: worst.count, pods, atMs })
 }
 
+/** Whether it is a counter of failures alone, beside one of all the requests. */
+export function countsFailedRequests([first]: readonly Measure[], served: ReadonlyMap<string, number>): boolean {
+  if (first?.meaning.role !== 'errors' || first.metric.type !== 'counter') return false
+  return /req|http|rpc|call/i.test(first.metric.name) && (served.get(servedKey(first)) ?? 0) > 0
+}
+
+export function addFailedRequests(sheet: Sheet, series: readonly Measure[], served: ReadonlyMap<string, number>): void {
+  const [first] = series as [Measure]
+  const count = sumOf(byPod(series), ([, own]) => served.get(servedKey(own[0] ?? first)) ?? 0)
+  const fields = { ...fieldsOf(first), label: undefined, floor: undefined }
+  const whole = sheet.addWhole('metric', first.entity, keyOf(first.caller ?? '', fields.name), count)
+  const value = Math.min(1, sumOf(series, requestsIn) / count)
+  const atMs = Math.floor(first.metric.row.firstUs / 1000)
+  sheet.add({ ...fields, role: 'errors', scale: 'share', unit: 'share', whole }, { value, count, atMs })
+}
+
 /** Reads the series of one metric that counts, times or rates the requests to one entity. */
 export function addRequestMetric(sheet: Sheet, series: readonly Measure[], served: ReadonlyMap<string, number>): void {
   const [{ metric, meaning }] = series as [Measure]

@@ -36,8 +36,8 @@ export const analysisConfig = {
     .strictObject({
       /** The score, from 0 to 1, at which a suspect opens an incident. */
       threshold: z.number().gt(0).lt(1).default(0.35),
-      /** A fault that comes back within this time reopens its incident. */
-      reopenWithin: Duration.prefault('2m'),
+      /** A fault that comes back within this time reopens its incident. Unset: 5m if requests were failing, else 2m. */
+      reopenWithin: Duration.optional(),
       mutes: z.array(Mute).default([]),
     })
     .prefault({}),

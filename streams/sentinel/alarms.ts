@@ -36,6 +36,8 @@ export interface Alarm {
   findings: Finding[]
   /** For what only the long memory shows, and so comes and goes: how long it must stay away to be over. */
   settleMs?: number
+  /** Set if users' requests are critically slow. That never becomes the new normal. */
+  isCrippling: boolean
 }
 
 /** Whether it is going on: its latest reading deviates, and the next is not yet due. */
@@ -137,9 +139,18 @@ export function alarmsIn(
     const sinceMs = findings[0]?.deviation.stretch[0]?.startMs
     if (sinceMs === undefined) return []
     const intervalMs = Math.min(...remembered.map(({ deviation }) => deviation.intervalMs))
+    const isCrippling = felt.some(
+      ({ severity, deviation }) => severity === 'critical' && deviation.signal.unit === 'ms',
+    )
     const isSlow = remembered.length > 0 && felt.every(({ deviation }) => deviation.signal.guessed)
     return [
-      { suspect, sinceMs, findings, ...(isSlow && { settleMs: Math.max(SETTLE_MS, SETTLE_READINGS * intervalMs) }) },
+      {
+        suspect,
+        sinceMs,
+        findings,
+        isCrippling,
+        ...(isSlow && { settleMs: Math.max(SETTLE_MS, SETTLE_READINGS * intervalMs) }),
+      },
     ]
   })
 }

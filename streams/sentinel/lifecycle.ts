@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { Assessment } from '../../analysis/assess.js'
 import { areConnected } from '../../analysis/causes/connection.js'
+import { type Suspect, troubledPods } from '../../analysis/causes/suspect.js'
 import { unique } from '../../analysis/collections.js'
 import { type History, historyWindows } from '../../analysis/history.js'
 import type { Incident } from '../../schemas/incident.js'
@@ -8,6 +9,9 @@ import type { WindowSummary } from '../../schemas/summary.js'
 import type { Alarm } from './alarms.js'
 import { spanMs } from './spans.js'
 import { lastShownMs, presenceOf, withSymptoms } from './symptoms.js'
+
+/** Failures come and go more often than other faults do. */
+export const REOPEN_WITHIN_MS = { failure: 5 * 60_000, other: 2 * 60_000 }
 
 /** The window that has just closed, and all that is known at its end. */
 export interface Moment {
@@ -61,7 +65,7 @@ export function belongsTo(
   alarm: Alarm,
   { suspects, topology }: Assessment,
   { window, history }: Moment,
-  reopenWithinMs: number,
+  reopenWithinMs: number | undefined,
 ): boolean {
   const { suspect, sinceMs, findings } = alarm
   const isKnown = incident.suspects.includes(suspect.id)
@@ -72,8 +76,15 @@ export function belongsTo(
   if (isKnown && isOpen && alarm.settleMs && incident.settleMs) return true
   const isCrashing = isOpen && incident.symptoms?.some(({ holdMs }) => holdMs > spanMs('focus', window)) === true
   if (sinceMs >= incident.lastSeenAtMs) {
+    const wasFailing = incident.symptoms?.some(({ kind }) => kind === 'failure')
     // After a calm, it is the same fault only if the same symptom is back, or the service is still expected to crash.
-    return isKnown && (isCrashing || (isSameSymptom && (isOpen || sinceMs - incident.lastSeenAtMs <= reopenWithinMs)))
+    return (
+      isKnown &&
+      (isCrashing ||
+        (isSameSymptom &&
+          (isOpen ||
+            sinceMs - incident.lastSeenAtMs <= (reopenWithinMs ?? REOPEN_WITHIN_MS[wasFailing ? 'failure' : 'other']))))
+    )
   }
   if (isKnown) {
     // A lesser symptom that lingers does not make a later, different failure part of the same incident.
@@ -82,15 +93,17 @@ export function belongsTo(
     return isCrashing || isSameSymptom || sinceMs - endedMs < spanMs('calm', window)
   }
   const members = incident.suspects.map(
-    (id) => suspects.find((other) => other.id === id) ?? { id, findings: [], score: 0 },
+    (id): Suspect => suspects.find((other) => other.id === id) ?? { id, findings: [], score: 0 },
   )
   const dependencies = topology.calls.dependenciesOf(suspect.id)
+  const nodes = troubledPods(suspect, topology).map(({ node }) => node)
+  if (nodes.some((node) => incident.suspects.includes(node)) && findings[0]?.spreads !== 'none') return true
   if (findings[0]?.isRelayed && dependencies.size === 0) return true
   const isSymptom = findings[0]?.spreads !== 'none' && incident.suspects.some((id) => dependencies.has(id))
   const beganTogether = sinceMs - incident.startedAtMs <= spanMs('together', window)
   return (
     (isSymptom && suspect.explainedBy !== undefined) ||
-    ((beganTogether || isSymptom) &&
+    ((beganTogether || isSymptom || members.some(({ explainedBy }) => explainedBy === suspect.id)) &&
       sinceMs <= incident.detectedAtMs + spanMs('together', window) &&
       members.some((member) => areConnected(member, suspect, suspects, topology)))
   )
@@ -113,17 +126,21 @@ function entitiesOf({ suspect }: Alarm, { suspects, harm, topology }: Assessment
 export function withAlarm(incident: Incident, alarm: Alarm, assessment: Assessment, { window }: Moment): Incident {
   const suspects = unique([...incident.suspects, alarm.suspect.id])
   const entities = unique([...(incident.entities ?? []), ...entitiesOf(alarm, assessment)])
-  const symptoms = withSymptoms(incident.symptoms ?? [], alarm.findings)
+  const symptoms = withSymptoms(incident.symptoms ?? [], alarm.findings, alarm.isCrippling)
+  // One that has come back is given longer before it resolves again.
+  const calmMs = incident.resolvedAtMs === null ? 0 : 1.5 * (window.endMs - incident.lastSeenAtMs)
+  const settleMs = Math.max(alarm.settleMs ?? 0, incident.settleMs ?? 0, calmMs)
   const hasChanged =
     suspects.length > incident.suspects.length ||
     alarm.sinceMs >= incident.lastSeenAtMs ||
+    (incident.resolvedAtMs !== null && alarm.findings[0]?.deviation.isNew) ||
     (alarm.settleMs !== undefined && incident.lastSeenAtMs < window.endMs) ||
     (incident.resolvedAtMs === null &&
       (symptoms.length !== incident.symptoms?.length || entities.length !== incident.entities?.length))
   return hasChanged
     ? {
         ...incident,
-        ...(alarm.settleMs && { settleMs: alarm.settleMs }),
+        ...(settleMs && { settleMs }),
         suspects,
         entities,
         symptoms,
@@ -143,7 +160,7 @@ export function open(alarm: Alarm, assessment: Assessment, { window, history }: 
     environment,
     suspects: [id],
     entities: unique(entitiesOf(alarm, assessment)),
-    symptoms: withSymptoms([], alarm.findings),
+    symptoms: withSymptoms([], alarm.findings, alarm.isCrippling),
     ...(alarm.settleMs && { settleMs: alarm.settleMs }),
     startedAtMs: Math.max(alarm.sinceMs - (endMs - startMs), startOfLast(history, historyWindows(endMs - startMs) / 2)),
     detectedAtMs: endMs,

@@ -9,7 +9,7 @@ import type { Reading } from '../../schemas/series.js'
 /** Kubernetes waits up to five minutes before it starts a crashed container again. */
 const BETWEEN_CRASHES_MS = 6 * 60_000
 /** Failing has stopped once so many requests have succeeded that this many would have failed. */
-const EXPECTED_FAILURES = 3
+const EXPECTED_FAILURES = 8
 /** A finding with less than this share of the worst one's trouble, such as memory not yet given back, may linger. */
 const MAIN_FINDING = 2 / 3
 const MAX_SYMPTOMS = 12
@@ -30,8 +30,11 @@ function holdOf({ signal, stretch, isNew, intervalMs }: Deviation): number {
   return signal.modality === 'metric' ? intervalMs - ((stretch[0]?.endMs ?? 0) - (stretch[0]?.startMs ?? 0)) : 0
 }
 
-/** The symptoms of these findings after those that are known, which keep their thresholds. */
-export function withSymptoms(known: readonly Symptom[], findings: readonly Finding[]): Symptom[] {
+/**
+ * The symptoms of these findings after those that are known, which keep their thresholds. `isCrippling` says that
+ * users' requests are critically slow.
+ */
+export function withSymptoms(known: readonly Symptom[], findings: readonly Finding[], isCrippling = false): Symptom[] {
   const worst = Math.max(...findings.map(({ trouble }) => trouble))
   const main = findings.filter(
     ({ trouble, deviation }) => trouble >= (kindOf(deviation) === 'level' ? MAIN_FINDING : MAIN_FINDING / 2) * worst,
@@ -42,7 +45,8 @@ export function withSymptoms(known: readonly Symptom[], findings: readonly Findi
     const isPermanent = signal.role === 'oom' && signal.modality === 'metric' && main.length > 1
     if (isPermanent || known.some(({ key }) => key === signal.key)) return []
     const { key, whole } = signal
-    return [{ key, whole, direction, threshold, observed, kind: kindOf(deviation), holdMs: holdOf(deviation) }]
+    const kind = isCrippling && signal.unit === 'ms' && !signal.tail ? 'outage' : kindOf(deviation)
+    return [{ key, whole, direction, threshold, observed, kind, holdMs: holdOf(deviation) }]
   })
   return [...known, ...added].slice(0, MAX_SYMPTOMS)
 }

@@ -11,7 +11,16 @@ import type { Observation } from '../../schemas/series.js'
 import type { SeriesWindow } from '../../schemas/series-query.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { alarmsIn } from './alarms.js'
-import { belongsTo, follow, hasOutlastedHistory, type Moment, open, withAlarm, withRevision } from './lifecycle.js'
+import {
+  belongsTo,
+  follow,
+  hasOutlastedHistory,
+  type Moment,
+  open,
+  REOPEN_WITHIN_MS,
+  withAlarm,
+  withRevision,
+} from './lifecycle.js'
 import { isMuted } from './mutes.js'
 import { spanMs } from './spans.js'
 import { withSymptoms } from './symptoms.js'
@@ -60,7 +69,8 @@ export class Watch {
   async observe(summary: WindowSummary, silenced: readonly string[] = []): Promise<Outcome> {
     const { environment, config, observer, buffer } = this.options
     const { startMs, endMs } = summary
-    const forgetBeforeMs = startMs - spanMs('focus', summary) - config.sentinel.reopenWithin
+    const forgetBeforeMs =
+      startMs - spanMs('focus', summary) - (config.sentinel.reopenWithin ?? REOPEN_WITHIN_MS.failure)
     const before = this.incidents.filter((old) => old.resolvedAtMs === null || old.lastSeenAtMs >= forgetBeforeMs)
     const troubled = unique(
       before.flatMap((incident) => (incident.resolvedAtMs === null ? (incident.entities ?? incident.suspects) : [])),
