@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import iconv from 'iconv-lite'
@@ -8,8 +7,7 @@ const detectEncodings = ['ascii', 'utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', '
 
 /** The encoding's name for iconv-lite. A file that begins in ASCII may go on in UTF-8. */
 export function encodingOf(bytes: Buffer): string {
-  // The detector would say the same, and takes 0.1 s to load.
-  if (isUtf8(bytes) && !bytes.includes(0)) return 'utf-8'
+  // Loaded on first use, since most commands read no file.
   const { detect }: typeof import('jschardet') = createRequire(import.meta.url)('jschardet')
   return (detect(bytes, { detectEncodings }).encoding ?? 'ascii').replace(/^(ascii|utf-8-sig)$/i, 'utf-8')
 }
