@@ -65,8 +65,7 @@ export const PITFALLS = {
   },
   'code generation error': {
     caught: caughtAs('invalidCall'),
-    reached: ({ steps }) =>
-      steps.some(({ flow, observation }) => flow?.tool === 'run_sop' && observation.includes('→ error:')),
+    reached: ({ steps }) => steps.some(({ failedChecks }) => failedChecks),
   },
   'limited telemetry coverage': {
     reached: (diagnosis) =>

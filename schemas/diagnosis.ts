@@ -113,6 +113,8 @@ export const Step = z.object({
   scan: z.object({ modality: Modality, signals: z.int() }).optional(),
   /** For an observation in a model's own words: the time of the evidence that the model was shown. */
   modelAsOf: time.optional(),
+  /** For a step that ran an SOP: how many of its checks could not be run. Absent if all could. */
+  failedChecks: z.int().optional(),
   /** The mistakes that were refused at this step. */
   caught: z.array(Mistake).optional(),
 })

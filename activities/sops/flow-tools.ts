@@ -18,6 +18,7 @@ const MAX_MATCHES = 5
 export interface Turn {
   flow: Flow
   observation: string
+  failedChecks?: number
 }
 type Tool = (context: Context, flow: Flow, subject: string) => Promise<Turn>
 
@@ -63,6 +64,7 @@ const runSop: Tool = async (context, flow, name) => {
   return {
     flow: { ...next, evidence: [...flow.evidence, ...added], after: 'sop-run' },
     observation: findings.map(describeFinding).join(' ') || 'There was nothing to check.',
+    failedChecks: findings.filter(({ outcome }) => outcome === 'error').length,
   }
 }
 

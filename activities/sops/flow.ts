@@ -38,7 +38,7 @@ function speak(flow: Flow): Step {
 
 /** One action, and after match_observation the two roles that read its result. */
 async function takeStep(context: Context, before: Flow, action: Action): Promise<Flow> {
-  let { flow, observation } = await takeAction(context, { ...before, focus: action.suspect }, action)
+  let { flow, observation, failedChecks } = await takeAction(context, { ...before, focus: action.suspect }, action)
   const observations = [observation]
   if (action.tool === 'match_observation') {
     const named = nameFailureType(flow)
@@ -46,7 +46,8 @@ async function takeStep(context: Context, before: Flow, action: Action): Promise
     observations.push(named.observation, judged.observation)
     flow = judged.flow
   }
-  const steps = [...flow.steps, stepOf(before, action, observations)]
+  const step = stepOf(before, action, observations)
+  const steps = [...flow.steps, failedChecks ? { ...step, failedChecks } : step]
   return { ...flow, taken: [...flow.taken, keyOf(before, action)], steps }
 }
 

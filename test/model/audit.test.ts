@@ -25,7 +25,7 @@ test('the audit finds nothing in a sound diagnosis, and each pitfall that is pla
     'incomplete exploration': { steps: good.steps.slice(1) },
     'symptom taken for cause': { causes: [second, first], calls: [{ caller: 'payment', callee: 'cart' }] },
     'code generation error': {
-      steps: good.steps.map((step) => (step === run ? { ...run, observation: 'calls(cart) → error: no' } : step)),
+      steps: good.steps.map((step) => (step === run ? { ...run, failedChecks: 1 } : step)),
     },
     'limited telemetry coverage': { missing: [] },
     'timestamp error': { startedAt: good.asOf },
