@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Sources } from '../schemas/config/sources.js'
 import type { TimeRange } from '../schemas/exact-time.js'
 import { JsonServer, type ServerOptions, SourceError } from './http.js'
-import { selector } from './selector.js'
+import { matches, selector } from './selector.js'
 
 /** Points are many, so zod checks only that they are lists. */
 const points = <Value>() =>
@@ -33,8 +33,11 @@ export class Prometheus {
 
   /** The metrics that have a series with these matchers. */
   async names(matchers: readonly string[], { fromMs, toMs }: TimeRange): Promise<string[]> {
-    const match = selector(matchers, this.settings.labels)
-    const query = { start: fromMs / 1000, end: toMs / 1000, ...(match !== '{}' && { 'match[]': match }) }
+    const { labels } = this.settings
+    // A selector needs one matcher that an absent label cannot meet.
+    const match = selector(matchers.length > 0 ? matchers : [matches('__name__', '.+')], labels)
+    const isNarrowed = matchers.length + Object.keys(labels).length > 0
+    const query = { start: fromMs / 1000, end: toMs / 1000, ...(isNarrowed && { 'match[]': match }) }
     return (await this.server.get('/api/v1/label/__name__/values', query, Names)).data ?? []
   }
 

@@ -1,8 +1,9 @@
-import { clockTime } from '../../io/time-text.js'
+import { clockTime, timeNear } from '../../io/time-text.js'
 import type { Scope } from '../../schemas/case-file.js'
 import { EnvironmentError, InputError } from '../../schemas/errors.js'
 import { parseTime } from '../../schemas/exact-time.js'
 import { isObject } from '../../schemas/json.js'
+import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { ToolResult } from '../../schemas/tools.js'
 import { listChanges } from './changes.js'
 import { getEntity, listEntities } from './entities.js'
@@ -14,6 +15,7 @@ import { getSeries } from './series.js'
 import { runSop } from './sop.js'
 import { type Tool, type ToolContext, type ToolDependencies, wordsOf } from './tool.js'
 import { getTrace } from './trace.js'
+import type { View } from './view.js'
 import { Views } from './views.js'
 
 /** About 1,000 tokens. */
@@ -69,6 +71,12 @@ function rangeOf(scope: Scope, { from, to }: Record<string, unknown>, zone?: str
   return { ...scope, fromMs, toMs }
 }
 
+function describeRange({ scope: { environment, fromMs, toMs }, hasData }: View): string {
+  const range = `${clockTime(fromMs)} to ${timeNear(new Date(toMs).toISOString(), new Date(fromMs).toISOString())}`
+  const where = environment === DEFAULT_ENVIRONMENT ? '' : `, environment ${environment}`
+  return `${range}${where}.${hasData ? '' : ' No telemetry is stored for this range.'}`
+}
+
 export function createToolbox(dependencies: ToolDependencies): Toolbox {
   const { store, config, sources = [] } = dependencies
   const views = new Views(dependencies)
@@ -108,8 +116,9 @@ export function createToolbox(dependencies: ToolDependencies): Toolbox {
         if (!tool) throw new InputError(`there is no such tool; there are ${TOOLS.map((each) => each.name).join(', ')}`)
         const parsed = parseArguments(tool, args)
         const scope = rangeOf(whole, parsed, config.input.timezone)
-        const answer = await tool.run(parsed, contextOf(scope, scope.fromMs < whole.fromMs, degraded))
-        const header = 'from' in tool.parameters.shape ? `${clockTime(scope.fromMs)} to ${clockTime(scope.toMs)}` : ''
+        const context = contextOf(scope, scope.fromMs < whole.fromMs, degraded)
+        const answer = await tool.run(parsed, context)
+        const header = 'from' in tool.parameters.shape ? describeRange(await context.view()) : ''
         return resultOf(query, header, answer, [...degraded], maxCharacters)
       } catch (error) {
         if (!(error instanceof InputError)) throw error

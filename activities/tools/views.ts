@@ -30,12 +30,12 @@ export class Views {
   /** With `isLimited`, a range with too many readings is refused. */
   of(scope: Scope, isLimited: boolean): Promise<View> {
     const key = JSON.stringify([scope.environment, scope.fromMs, scope.toMs])
+    if (!this.kept.has(key)) this.expiry.refresh()
     const view = this.kept.get(key) ?? this.open(scope, isLimited)
     this.kept.delete(key)
     this.kept.set(key, view)
     for (const old of [...this.kept.keys()].slice(0, -MAX_VIEWS)) this.kept.delete(old)
     view.catch(() => this.kept.delete(key))
-    this.expiry.refresh()
     return view
   }
 
