@@ -35,10 +35,14 @@ export class History {
     return new History([...all.values()].sort((a, b) => (a.signal.key < b.signal.key ? -1 : 1)))
   }
 
+  get(key: string): Series | undefined {
+    if (!this.find) this.byKey ??= new Map(this.series.map((series) => [series.signal.key, series]))
+    return this.find?.(key) ?? this.byKey?.get(key)
+  }
+
   /** Only the readings that are stored: a sparse signal has none where it was zero. */
   stored(key: string): readonly Reading[] {
-    if (!this.find) this.byKey ??= new Map(this.series.map((series) => [series.signal.key, series]))
-    return (this.find?.(key) ?? this.byKey?.get(key))?.readings ?? []
+    return this.get(key)?.readings ?? []
   }
 
   /** The windows that had telemetry of this kind. Every window counts as having events. */
@@ -46,9 +50,9 @@ export class History {
     return this.stored(presenceKey(modality))
   }
 
-  /** A reading for each window in which a signal could have shown: its own, or for a sparse one those of its whole. */
-  times({ key, whole, scale, harmful }: Described): readonly Reading[] {
-    const all = this.stored(whole ?? key)
+  /** A reading for each window in which a signal could have shown: its own, or for a sparse one those of its whole.
+   * `all` are those stored readings, if the caller has them. */
+  times({ key, whole, scale, harmful }: Described, all = this.stored(whole ?? key)): readonly Reading[] {
     if (whole === undefined || scale !== 'amount' || harmful !== 'both') return all
     // Traffic was not zero before its service was first seen.
     const firstMs = this.stored(key)[0]?.endMs ?? Number.POSITIVE_INFINITY

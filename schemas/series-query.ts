@@ -8,7 +8,8 @@ export const MEMORY_MS = 14 * DAY_MS
 /** A signal, as it was described at its last reading here, and its readings, oldest first. */
 export interface Series {
   signal: Signal
-  readings: Reading[]
+  /** They are unpacked when asked for, so choose among a large system's series by their signals first. */
+  readonly readings: Reading[]
 }
 
 /**
@@ -52,7 +53,10 @@ export interface SeriesQuery extends RollupQuery {
 
 /** An answer about a time that has been appended never changes, until retention removes its data. Do not change it. */
 export interface SeriesSource {
-  /** The signals that have a reading in the range, ordered by key. */
+  /**
+   * The signals that have a reading in the range, ordered by key. In an answer of over a million readings, the older
+   * ones have no pods, samples or trace ids, unless they are of events.
+   */
   read(query: SeriesQuery): Promise<Series[]>
   /** By key, oldest first. */
   rollups(query: RollupQuery): Promise<Map<string, Rollup[]>>

@@ -59,7 +59,7 @@ export interface Reading {
   startMs: number
   endMs: number
   value: number
-  /** How many requests or lines the value rests on; 0 if that is not known. */
+  /** How many requests or lines the value rests on, in single precision; 0 if that is not known. */
   count: number
   /** Each pod's own value and count, where there are several and they differ. */
   pods?: readonly { instance: string; value: number; count: number }[]

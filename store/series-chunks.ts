@@ -1,135 +1,140 @@
+// The stored forms of one window's readings, and of one hour's rollups, for a block of signals.
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
-import avsc from 'avsc'
-import { entry } from '../analysis/collections.js'
+import { z } from 'zod'
+import type { Details, Frame } from '../analysis/memory/frame.js'
+import { avroTypeOf, Bytes } from '../schemas/avro.js'
+import { columnCodec } from '../schemas/columns.js'
 import { EnvironmentError } from '../schemas/errors.js'
-import type { Reading } from '../schemas/series.js'
+import type { Observation } from '../schemas/series.js'
 import { HOUR_MS, type Rollup } from '../schemas/series-query.js'
 import type { SeriesTables } from './series-tables.js'
 
 /** Signals to a chunk. Reading one signal decodes its block; writing a window takes a row for each block. */
-export const BLOCK_SIZE = 256
+export const BLOCK_SIZE = 1024
 
 /** Values by their signal's place in the block. */
-export type Chunk<Value> = [slot: number, value: Value][]
+export type Chunk<Value> = [place: number, value: Value][]
 
-export interface ChunkCodec<Value> {
-  kind: SeriesTables['series_chunks']['kind']
-  format: string
-  encode(chunk: Chunk<Value>): Buffer
-  decode(bytes: Buffer, endMs: number, take: (slot: number, value: Value) => void): void
+export type Content = Pick<SeriesTables['series_chunks'], 'format' | 'bytes'>
+
+const FORMATS = { readings: 'faultline.Readings/2', rollups: 'faultline.Rollups/2' }
+
+const deflate = (bytes: Uint8Array): Buffer => deflateRawSync(bytes, { level: 3 })
+
+function bytesOf(kind: keyof typeof FORMATS, { format, bytes }: Content): Buffer {
+  if (format !== FORMATS[kind])
+    throw new EnvironmentError(`the store holds ${kind} as ${format}; this release reads ${FORMATS[kind]}`)
+  return Buffer.from(new Uint8Array(bytes).buffer)
 }
 
-const array = (items: unknown): object => ({ type: 'array', items })
-const record = (name: string, fields: Record<string, unknown>): object => ({
-  type: 'record',
-  name,
-  fields: Object.entries(fields).map(([field, type]) => ({ name: field, type })),
+/** A copy, so that typed arrays can be laid over it. */
+const inflateAligned = (bytes: Buffer): ArrayBuffer => new Uint8Array(inflateRawSync(bytes)).buffer
+
+/** Each part is deflated by itself, since most readers need only the numbers. A part with no details is empty. */
+const StoredReadings = z.object({
+  /** A double for each place, NaN where there is no reading, and then a float for each place's count. */
+  numbers: Bytes,
+  ofEvents: Bytes,
+  details: Bytes,
 })
+const storedReadings = avroTypeOf('Readings', StoredReadings).type
 
-interface StoredReadings {
-  /** Pods' names, each once. */
-  instances: string[]
-  readings: {
-    slot: number
-    lengthMs: number
-    value: number
-    count: number
-    pods: { instance: number; value: number; count: number }[] | null
-    /** The other fields as JSON, if there are any. */
-    details: string | null
-  }[]
-}
-
-const storedReadings = avsc.Type.forSchema(
-  record('Readings', {
-    instances: array('string'),
-    readings: array(
-      record('Reading', {
-        slot: 'int',
-        lengthMs: 'long',
-        value: 'double',
-        count: 'double',
-        pods: ['null', array(record('Pod', { instance: 'int', value: 'double', count: 'double' }))],
-        details: ['null', 'string'],
+const detailsCodec = columnCodec(
+  'Details',
+  1,
+  z.object({
+    rows: z.array(
+      z.object({
+        place: z.int(),
+        pods: z.array(z.object({ instance: z.string(), value: z.number(), count: z.number() })).optional(),
+        traceId: z.string().optional(),
+        /** The rare fields, as JSON. */
+        others: z.string().optional(),
       }),
     ),
-  }) as avsc.Schema,
+  }),
+  { earlier: {}, deflate: true },
 )
 
-export const readingsCodec: ChunkCodec<Reading> = {
-  kind: 'readings',
-  format: 'faultline.Readings/1+deflate',
-  encode(chunk) {
-    const instances = new Map<string, number>()
-    const readings = chunk.map(([slot, { startMs, endMs, value, count, pods, ...rest }]) => {
-      const details = JSON.stringify(rest)
-      return {
-        slot,
-        lengthMs: Math.round(endMs - startMs),
-        value,
-        count,
-        pods: pods?.map((pod) => ({ ...pod, instance: entry(instances, pod.instance, () => instances.size) })) ?? null,
-        details: details === '{}' ? null : details,
-      }
-    })
-    return storedReadings.toBuffer({ instances: [...instances.keys()], readings } satisfies StoredReadings)
-  },
-  decode(bytes, endMs, take) {
-    const { instances, readings }: StoredReadings = storedReadings.fromBuffer(bytes)
-    for (const { slot, lengthMs, value, count, pods, details } of readings) {
-      const reading: Reading = { startMs: endMs - lengthMs, endMs, value, count }
-      if (pods) {
-        reading.pods = pods.map((pod) => ({
-          instance: instances[pod.instance] ?? '',
-          value: pod.value,
-          count: pod.count,
-        }))
-      }
-      take(slot, details ? Object.assign(reading, JSON.parse(details)) : reading)
-    }
-  },
-}
-
-const storedRollups = avsc.Type.forSchema(
-  array(
-    record('Rollup', {
-      slot: 'int',
-      readings: 'int',
-      min: 'float',
-      max: 'float',
-      median: 'float',
-      low: 'float',
-      high: 'float',
-      troubled: 'boolean',
-    }),
-  ) as avsc.Schema,
-)
-
-export const rollupsCodec: ChunkCodec<Rollup> = {
-  kind: 'rollups',
-  format: 'faultline.Rollups/1+deflate',
-  encode: (chunk) => storedRollups.toBuffer(chunk.map(([slot, rollup]) => ({ slot, ...rollup }))),
-  decode(bytes, endMs, take) {
-    const stored: (Omit<Rollup, 'startMs'> & { slot: number })[] = storedRollups.fromBuffer(bytes)
-    for (const { slot, readings, min, max, median, low, high, troubled } of stored) {
-      take(slot, { startMs: endMs - HOUR_MS, readings, min, max, median, low, high, troubled })
-    }
-  },
-}
-
-type Content = Pick<SeriesTables['series_chunks'], 'format' | 'bytes'>
-
-export function packChunk<Value>(codec: ChunkCodec<Value>, chunk: Chunk<Value>): Content {
-  return { format: codec.format, bytes: deflateRawSync(codec.encode(chunk), { level: 1 }) }
-}
-
-export function unpackChunk<Value>(
-  codec: ChunkCodec<Value>,
-  { format, bytes, end_ms }: Content & { end_ms: number },
-  take: (slot: number, value: Value) => void,
-): void {
-  if (format !== codec.format) {
-    throw new EnvironmentError(`the store holds ${codec.kind} as ${format}; this release reads ${codec.format}`)
+function packDetails(chunk: Chunk<Observation>): Buffer {
+  const rows: Parameters<typeof detailsCodec.encode>[0]['rows'] = []
+  for (const [place, { reading }] of chunk) {
+    const { pods, traceId, atMs, sample, fault } = reading
+    const others = (atMs ?? sample ?? fault) === undefined ? undefined : JSON.stringify({ atMs, sample, fault })
+    if ((pods ?? traceId ?? others) !== undefined) rows.push({ place, pods: pods?.slice(), traceId, others })
   }
-  codec.decode(inflateRawSync(new Uint8Array(bytes)), end_ms, take)
+  return rows.length > 0 ? detailsCodec.encode({ rows }) : Buffer.alloc(0)
+}
+
+export function packReadings(chunk: Chunk<Observation>): Content {
+  const places = 1 + Math.max(...chunk.map(([place]) => place))
+  const numbers = new ArrayBuffer(12 * places)
+  const values = new Float64Array(numbers, 0, places).fill(Number.NaN)
+  const counts = new Float32Array(numbers, 8 * places)
+  for (const [place, { reading }] of chunk) {
+    values[place] = reading.value
+    counts[place] = reading.count
+  }
+  const stored: z.infer<typeof StoredReadings> = {
+    numbers: deflate(new Uint8Array(numbers)),
+    ofEvents: packDetails(chunk.filter(([, { signal }]) => signal.modality === 'event')),
+    details: packDetails(chunk.filter(([, { signal }]) => signal.modality !== 'event')),
+  }
+  return { format: FORMATS.readings, bytes: storedReadings.toBuffer(stored) }
+}
+
+/**
+ * `slots` has the frame's slot for each place of the block, or -1 for a signal that is not wanted. `lastMs` is given the
+ * window's end at each place that has a reading.
+ */
+export function unpackReadings(content: Content, slots: Int32Array, frame: Frame, lastMs: Float64Array): void {
+  const stored: z.infer<typeof StoredReadings> = storedReadings.fromBuffer(bytesOf('readings', content))
+  const numbers = inflateAligned(stored.numbers)
+  const places = numbers.byteLength / 12
+  const [values, counts] = [new Float64Array(numbers, 0, places), new Float32Array(numbers, 8 * places)]
+  for (let place = 0; place < places; place++) {
+    const slot = slots[place] as number
+    if (slot < 0 || Number.isNaN(values[place])) continue
+    lastMs[place] = frame.endMs
+    frame.values[slot] = values[place] as number
+    frame.counts[slot] = counts[place] as number
+  }
+  putDetails(stored.ofEvents, slots, frame.ofEvents)
+}
+
+/** The details that `unpackReadings` leaves out. */
+export function unpackDetails(content: Content, slots: Int32Array, into: Details): void {
+  const stored: z.infer<typeof StoredReadings> = storedReadings.fromBuffer(bytesOf('readings', content))
+  putDetails(stored.details, slots, into)
+}
+
+function putDetails(bytes: Buffer, slots: Int32Array, into: Details): void {
+  for (const { place, pods, traceId, others } of bytes.length > 0 ? detailsCodec.decode(bytes).rows : []) {
+    const slot = slots[place] ?? -1
+    if (slot >= 0) into.put(slot, others ? { pods, traceId, ...JSON.parse(others) } : { pods, traceId })
+  }
+}
+
+const ROLLUP_FIELDS = 8
+
+/** Eight floats for each rollup, the first of which is its place. */
+export function packRollups(chunk: Chunk<Rollup>): Content {
+  const numbers = chunk.flatMap(([place, { readings, min, max, median, low, high, troubled }]) => {
+    return [place, readings, min, max, median, low, high, Number(troubled)]
+  })
+  return { format: FORMATS.rollups, bytes: deflate(new Uint8Array(Float32Array.from(numbers).buffer)) }
+}
+
+/** Adds each rollup to the list at its place, if there is one. */
+export function unpackRollups(content: Content, endMs: number, lists: readonly (Rollup[] | undefined)[]): void {
+  const numbers = new Float32Array(inflateAligned(bytesOf('rollups', content)))
+  for (let at = 0; at < numbers.length; at += ROLLUP_FIELDS) {
+    const list = lists[numbers[at] as number]
+    if (!list) continue
+    const [readings = 0, min = 0, max = 0, median = 0, low = 0, high = 0, troubled] = numbers.subarray(
+      at + 1,
+      at + ROLLUP_FIELDS,
+    )
+    list.push({ startMs: endMs - HOUR_MS, readings, min, max, median, low, high, troubled: troubled === 1 })
+  }
 }

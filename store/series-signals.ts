@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto'
+import { groupBy } from '../analysis/collections.js'
+import { byKey, isSameSignal } from '../analysis/memory/recent.js'
 import { clamp } from '../analysis/statistics.js'
+import { compareText } from '../analysis/summaries/merge.js'
 import type { Signal } from '../schemas/series.js'
 import { DAY_MS, type SeriesQuery } from '../schemas/series-query.js'
 import type { SeriesTables } from './series-tables.js'
@@ -46,11 +49,13 @@ export async function findSignals(db: Database, query: SeriesQuery): Promise<Map
   return found
 }
 
+type Listing = Pick<Row, 'id' | 'from_ms' | 'until_ms'> & { signal: Signal }
+
 /** A writer's copy of an environment's signal ids. */
 export class SignalIds {
   private constructor(
     private readonly environment: string,
-    private readonly byBody: Map<string, Pick<Row, 'id' | 'from_ms' | 'until_ms'>>,
+    private readonly listings: Map<string, Listing[]>,
     private nextId: number,
   ) {}
 
@@ -61,7 +66,18 @@ export class SignalIds {
       .where('environment', '=', environment)
       .orderBy('id')
       .execute()
-    return new SignalIds(environment, new Map(rows.map(({ body, ...row }) => [body, row])), (rows.at(-1)?.id ?? -1) + 1)
+    const listings = rows.map(
+      ({ id, from_ms, until_ms, body }): Listing => ({ id, from_ms, until_ms, signal: JSON.parse(body) }),
+    )
+    return new SignalIds(
+      environment,
+      groupBy(listings, ({ signal }) => signal.key),
+      (rows.at(-1)?.id ?? -1) + 1,
+    )
+  }
+
+  private find(signal: Signal): Listing | undefined {
+    return this.listings.get(signal.key)?.find((each) => isSameSignal(each.signal, signal))
   }
 
   /** Pairs each item with the id of its signal, which is stored if it is new. */
@@ -71,29 +87,29 @@ export class SignalIds {
     atMs: number,
   ): Promise<[number, Item][]> {
     const assigned: [number, Item][] = []
-    const unlisted: [string, Item][] = []
+    const unlisted: Item[] = []
     for (const item of items) {
-      const body = JSON.stringify(item.signal)
-      const known = this.byBody.get(body)
+      const known = this.find(item.signal)
       if (known && known.until_ms >= atMs) assigned.push([known.id, item])
-      else unlisted.push([body, item])
+      else unlisted.push(item)
     }
     // By entity, so that an entity's signals share few blocks.
-    unlisted.sort(
-      ([, a], [, b]) => Number(a.signal.entity > b.signal.entity) - Number(a.signal.entity < b.signal.entity),
-    )
-    const rows = unlisted.map(([body, item]): Row => {
-      const { id, from_ms } = this.byBody.get(body) ?? { id: this.nextId++, from_ms: atMs }
-      const listing = { id, from_ms, until_ms: atMs + LEASE_MS }
-      this.byBody.set(body, listing)
+    unlisted.sort((a, b) => compareText(a.signal.entity, b.signal.entity) || byKey(a, b))
+    const rows = unlisted.map((item): Row => {
+      const { signal } = item
+      const known = this.find(signal)
+      const listing = known ?? { id: this.nextId++, from_ms: atMs, until_ms: 0, signal }
+      listing.until_ms = atMs + LEASE_MS
+      if (!known) this.listings.set(signal.key, [...(this.listings.get(signal.key) ?? []), listing])
+      const { id, from_ms, until_ms } = listing
       assigned.push([id, item])
-      const { key, entity, caller } = item.signal
+      const { key, entity, caller } = signal
       const hashes = {
         key_hash: hashOf(key),
         entity_hash: hashOf(entity),
         caller_hash: caller === undefined ? null : hashOf(caller),
       }
-      return { environment: this.environment, ...listing, ...hashes, body }
+      return { environment: this.environment, id, from_ms, until_ms, ...hashes, body: JSON.stringify(signal) }
     })
     for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
       await db

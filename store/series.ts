@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { setImmediate as yieldToOthers } from 'node:timers/promises'
 import { groupBy } from '../analysis/collections.js'
-import { hoursEnded, MOST_WINDOWS_AN_HOUR, rollUpHour } from '../analysis/memory/rollup.js'
-import { byKey } from '../analysis/memory/series-buffer.js'
-import type { Observation, Signal } from '../schemas/series.js'
+import { Glance } from '../analysis/memory/framed-series.js'
+import { hoursEnded, isRolledUp, MOST_WINDOWS_AN_HOUR, rollUpHour } from '../analysis/memory/rollup.js'
+import type { SeriesBuffer } from '../analysis/memory/series-buffer.js'
+import type { Observation } from '../schemas/series.js'
 import {
   HOUR_MS,
   type Rollup,
@@ -14,27 +14,24 @@ import {
   type SeriesStore,
   type SeriesWindow,
 } from '../schemas/series-query.js'
-import {
-  BLOCK_SIZE,
-  type Chunk,
-  type ChunkCodec,
-  packChunk,
-  readingsCodec,
-  rollupsCodec,
-  unpackChunk,
-} from './series-chunks.js'
-import { findSignals, finite, SignalIds } from './series-signals.js'
+import { BLOCK_SIZE, type Chunk, type Content, packReadings, packRollups } from './series-chunks.js'
+import { blockOf, readRollups, readSeries } from './series-reader.js'
+import { finite, SignalIds } from './series-signals.js'
+import type { SeriesTables } from './series-tables.js'
 import type { Database } from './tables.js'
 
-/** By environment: the ids as this process last wrote them, and the revision that it left. */
-export type SignalIdCache = Map<string, { revision: string; ids: SignalIds }>
-
-const blockOf = (id: number): number => Math.floor(id / BLOCK_SIZE)
+/** What one process remembers of each environment. */
+export interface SeriesCache {
+  /** The ids as it last wrote them, and the revision that it left. */
+  ids: Map<string, { revision: string; ids: SignalIds }>
+  /** A sentinel's buffer, which agrees with the store through this time. */
+  buffers: Map<string, { buffer: WeakRef<SeriesBuffer>; throughMs: number }>
+}
 
 export class StoredSeries implements SeriesStore {
   constructor(
     private readonly db: Database,
-    private readonly cache: SignalIdCache,
+    private readonly cache: SeriesCache,
   ) {}
 
   async append(
@@ -54,20 +51,15 @@ export class StoredSeries implements SeriesStore {
     if (endMs <= throughMs) return
 
     // Another writer, a rollback or the retention leaves a revision that is not the cached one.
-    const cached = this.cache.get(environment)
+    const cached = this.cache.ids.get(environment)
     const ids = cached && cached.revision === last?.revision ? cached.ids : await SignalIds.load(this.db, environment)
     const revision = randomUUID()
-    this.cache.set(environment, { revision, ids })
+    this.cache.ids.set(environment, { revision, ids })
 
     if (observations.length) {
       const firsts = new Map(observations.toReversed().map((observation) => [observation.signal.key, observation]))
       const assigned = await ids.assign(this.db, firsts.values(), endMs)
-      await this.putChunks(
-        readingsCodec,
-        environment,
-        endMs,
-        assigned.map(([id, { reading }]) => [id, reading]),
-      )
+      await this.putChunks({ environment, kind: 'readings', end_ms: endMs }, assigned, packReadings)
       const row = { start_ms: startMs, end_ms: endMs, troubled: troubled?.length ? JSON.stringify(troubled) : null }
       await this.db
         .insertInto('series_windows')
@@ -90,15 +82,13 @@ export class StoredSeries implements SeriesStore {
   }
 
   async read(query: SeriesQuery): Promise<Series[]> {
-    const found = await this.readChunks(readingsCodec, query, await findSignals(this.db, query), ({ endMs }) => endMs)
-    return found.map(({ signal, values }) => ({ signal, readings: values })).sort(byKey)
+    const held = this.cache.buffers.get(query.environment)
+    const buffer = held && query.toMs <= held.throughMs ? held.buffer.deref() : undefined
+    return buffer?.readWhole(query) ?? readSeries(this.db, query)
   }
 
-  async rollups(query: RollupQuery): Promise<Map<string, Rollup[]>> {
-    // An hour ends up to an hour after its last reading.
-    const signals = await findSignals(this.db, { ...query, fromMs: query.fromMs - HOUR_MS })
-    const found = await this.readChunks(rollupsCodec, query, signals, ({ startMs }) => startMs)
-    return new Map(found.map(({ signal, values }) => [signal.key, values]))
+  rollups(query: RollupQuery): Promise<Map<string, Rollup[]>> {
+    return readRollups(this.db, query)
   }
 
   async windows(environment: string, beforeMs: number, limit: number): Promise<SeriesWindow[]> {
@@ -124,70 +114,31 @@ export class StoredSeries implements SeriesStore {
   private async rollUp(environment: string, hourMs: number, ids: SignalIds): Promise<void> {
     const toMs = hourMs + HOUR_MS
     const rollUp = rollUpHour(hourMs, await this.windows(environment, toMs, MOST_WINDOWS_AN_HOUR))
-    const assigned = await ids.assign(this.db, await this.read({ environment, fromMs: hourMs, toMs }), toMs)
-    await this.putChunks(
-      rollupsCodec,
-      environment,
+    const ofHour = await readSeries(this.db, { environment, fromMs: hourMs, toMs }, { numbersOnly: true })
+    const assigned = await ids.assign(
+      this.db,
+      ofHour.filter(({ signal }) => isRolledUp(signal)),
       toMs,
-      assigned.map(([id, series]) => [id, rollUp(series)]),
+    )
+    const glance = new Glance()
+    await this.putChunks({ environment, kind: 'rollups', end_ms: toMs }, assigned, (chunk) =>
+      packRollups(
+        chunk.map(([place, series]) => [place, rollUp({ signal: series.signal, readings: glance.at(series) })]),
+      ),
     )
   }
 
   private async putChunks<Value>(
-    codec: ChunkCodec<Value>,
-    environment: string,
-    endMs: number,
+    row: Pick<SeriesTables['series_chunks'], 'environment' | 'kind' | 'end_ms'>,
     values: [id: number, value: Value][],
+    pack: (chunk: Chunk<Value>) => Content,
   ): Promise<void> {
     for (const [block, ofBlock] of groupBy(values, ([id]) => blockOf(id))) {
-      const chunk: Chunk<Value> = ofBlock.map(([id, value]) => [id % BLOCK_SIZE, value])
+      const content = pack(ofBlock.map(([id, value]) => [id % BLOCK_SIZE, value]))
       await this.db
         .insertInto('series_chunks')
-        .values({ environment, kind: codec.kind, block, end_ms: endMs, ...packChunk(codec, chunk) })
+        .values({ ...row, block, ...content })
         .execute()
     }
-  }
-
-  /** Each key's values, oldest first, with the description that its signal had at the last of them. */
-  private async readChunks<Value>(
-    codec: ChunkCodec<Value>,
-    { environment, fromMs, toMs }: RollupQuery,
-    signals: Map<number, Signal>,
-    timeOf: (value: Value) => number,
-  ): Promise<{ signal: Signal; values: Value[] }[]> {
-    const parts: { signal: Signal; values: Value[]; lastMs: number }[] = []
-    for (const [block, ofBlock] of groupBy(signals, ([id]) => blockOf(id))) {
-      const slots = new Array<Value[] | undefined>(BLOCK_SIZE)
-      for (const [id] of ofBlock) slots[id % BLOCK_SIZE] = []
-      const rows = await this.db
-        .selectFrom('series_chunks')
-        .select(['end_ms', 'format', 'bytes'])
-        .where('environment', '=', environment)
-        .where('kind', '=', codec.kind)
-        .where('block', '=', block)
-        .where('end_ms', '>', finite(fromMs))
-        .where('end_ms', '<=', finite(toMs))
-        .orderBy('end_ms')
-        .execute()
-      for (const row of rows) unpackChunk(codec, row, (slot, value) => slots[slot]?.push(value))
-      for (const [id, signal] of ofBlock) {
-        const values = slots[id % BLOCK_SIZE] ?? []
-        const last = values.at(-1)
-        if (last) parts.push({ signal, values, lastMs: timeOf(last) })
-      }
-      // SQLite never waits, and heartbeats must go out during a long read.
-      await yieldToOthers()
-    }
-
-    // A signal whose description has changed has an id, and so a part, for each description.
-    const merged = new Map<string, { signal: Signal; values: Value[] }>()
-    for (const { signal, values } of parts.sort((a, b) => a.lastMs - b.lastMs)) {
-      const earlier = merged.get(signal.key)?.values
-      merged.set(signal.key, {
-        signal,
-        values: earlier?.concat(values).sort((a, b) => timeOf(a) - timeOf(b)) ?? values,
-      })
-    }
-    return [...merged.values()]
   }
 }

@@ -1,3 +1,4 @@
+import type { SeriesBuffer } from '../analysis/memory/series-buffer.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import type { SeriesStore } from '../schemas/series-query.js'
 import { AlertIncidents } from './alert-incidents.js'
@@ -14,7 +15,7 @@ import { describeLocation, isPostgres, StoreUnavailable } from './location.js'
 import { migrate } from './migrations.js'
 import { Opinions } from './opinions.js'
 import { prune, type Retention } from './retention.js'
-import { type SignalIdCache, StoredSeries } from './series.js'
+import { type SeriesCache, StoredSeries } from './series.js'
 import { Sightings } from './sightings.js'
 import { Silences } from './silences.js'
 import { Sops } from './sops.js'
@@ -44,6 +45,8 @@ export interface Store extends Records {
   cases: Cases
   answers: Answers
   tokens: TokenLedger
+  /** Answers queries for series from this buffer where it can. It must hold what is stored through `throughMs`. */
+  readThrough(environment: string, buffer: SeriesBuffer, throughMs: number): void
   environments(): Promise<EnvironmentExtent[]>
   figures(nowMs: number): Promise<Figures>
   /** All of the work's writes or none. The work must use only the records that it is given. */
@@ -85,10 +88,10 @@ export async function openStore(
 ): Promise<Store> {
   const database = await connect(location, durable, onFull)
   const cache = new WindowCache()
-  const signalIds: SignalIdCache = new Map()
+  const seriesCache: SeriesCache = { ids: new Map(), buffers: new Map() }
   const records = (db: Database): Records => ({
     windows: new Windows(db, cache),
-    series: new StoredSeries(db, signalIds),
+    series: new StoredSeries(db, seriesCache),
     incidents: new Incidents(db),
     diagnoses: new Diagnoses(db),
   })
@@ -105,6 +108,8 @@ export async function openStore(
     cases: new Cases(database),
     answers: new Answers(database),
     tokens: new TokenLedger(database),
+    readThrough: (environment, buffer, throughMs) =>
+      void seriesCache.buffers.set(environment, { buffer: new WeakRef(buffer), throughMs }),
     environments: () => listEnvironments(database),
     figures: (nowMs) => readFigures(database, nowMs),
     atomically: (work) => database.transaction().execute((db) => work(records(db))),

@@ -1,4 +1,5 @@
 import { History } from '../../analysis/history.js'
+import { withoutWindows } from '../../analysis/memory/framed-series.js'
 import type { Scope } from '../../schemas/case-file.js'
 import { Modality, type Step } from '../../schemas/diagnosis.js'
 import type { Experience } from '../../schemas/experience.js'
@@ -38,11 +39,7 @@ export function calmHistory(
   const spoilt = new Set(
     windows.filter((window) => spoilers.some((past) => spoils(past, window))).map(({ endMs }) => endMs),
   )
-  const series = whole.series.map(({ signal, readings }) => ({
-    signal,
-    readings: readings.filter(({ endMs }) => !spoilt.has(endMs)),
-  }))
-  const history = new History(series.filter(({ readings }) => readings.length > 0))
+  const history = new History(withoutWindows(whole.series, spoilt))
   if (isTooThin(history, whole, fromMs)) return { history: whole, steps: [] }
   const ids = spoilers.slice(0, NAMED_INCIDENTS).map(({ incidentId }) => incidentId)
   const more = spoilers.length > ids.length ? ` and ${spoilers.length - ids.length} more` : ''

@@ -19,18 +19,20 @@ export type Recalls = ReadonlyMap<string, Recall>
 
 /** Each signal as it is at `nowMs`. */
 export const recallsNow = (series: readonly Series[], memory: LongMemory, nowMs: number): Recalls =>
-  readyOf(series.map((each) => memory.recall(each, nowMs)))
+  readyOf(series.filter(({ signal }) => memory.knows(signal, nowMs)).map((each) => memory.recall(each, nowMs)))
 
 /** Each signal at its most unusual since `fromMs`. */
-export function recallsSince(series: readonly Series[], memory: LongMemory, fromMs: number): Recalls {
+export function recallsSince(series: readonly Series[], memory: LongMemory, fromMs: number, nowMs: number): Recalls {
   const unusualness = ({ score, beyond }: Recall): number => score + (beyond?.confirmed ? 1 : 0)
   return readyOf(
-    series.flatMap(({ signal, readings }) => {
-      const recalls = readings.flatMap(({ endMs }, index) =>
-        endMs > fromMs ? memory.recall({ signal, readings: readings.slice(0, index + 1) }, endMs) : [],
-      )
-      return best(recalls.reverse(), unusualness) ?? []
-    }),
+    series
+      .filter(({ signal }) => memory.knows(signal, nowMs))
+      .flatMap(({ signal, readings }) => {
+        const recalls = readings.flatMap(({ endMs }, index) =>
+          endMs > fromMs ? memory.recall({ signal, readings: readings.slice(0, index + 1) }, endMs) : [],
+        )
+        return best(recalls.reverse(), unusualness) ?? []
+      }),
   )
 }
 
@@ -67,7 +69,7 @@ function deviationFrom({ signal, readings }: Series, move: Move): Deviation[] {
 
 /** The run of readings around one that are all beyond a threshold. */
 function runAround(readings: readonly Reading[], at: Reading, isBeyond: (reading: Reading) => boolean): Reading[] {
-  const index = readings.indexOf(at)
+  const index = readings.findLastIndex(({ endMs }) => endMs === at.endMs)
   const end = readings.findIndex((reading, place) => place > index && !isBeyond(reading))
   const start = readings.findLastIndex((reading, place) => place < index && !isBeyond(reading))
   return readings.slice(start + 1, end < 0 ? undefined : end)

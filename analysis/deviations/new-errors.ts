@@ -14,14 +14,11 @@ export const linesIn = (readings: readonly Reading[]): number =>
   Math.round(sumOf(readings, ({ value, count }) => value * count))
 
 /** An error that its entity had never logged. It counts by its lines, however many routine ones surround them. */
-export function newError(
-  { signal, readings }: Series,
-  history: History,
-  knownGood: History,
-  fromMs: number,
-): Deviation[] {
+export function newError(series: Series, history: History, knownGood: History, fromMs: number): Deviation[] {
+  if (series.signal.role !== 'error-log') return []
+  const { signal, readings } = series
   const firstMs = readings[0]?.endMs ?? 0
-  if (signal.role !== 'error-log' || firstMs <= fromMs || knownGood.stored(signal.key).length > 0) return []
+  if (firstMs <= fromMs || knownGood.stored(signal.key).length > 0) return []
   const whole = signal.whole ?? ''
   const before = [...knownGood.stored(whole), ...history.stored(whole).filter(({ endMs }) => endMs < firstMs)]
   const earlierLines = sumOf(before, ({ count }) => count)

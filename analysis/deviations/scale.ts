@@ -54,6 +54,8 @@ function knownFloor({ floor, unit, tail, role, guessed }: Signal): number | unde
   return floor ?? (role === 'cpu-throttling' ? 0.1 : undefined)
 }
 
+export const needsPeers = (signal: Signal): boolean => signal.scale === 'amount' && knownFloor(signal) === undefined
+
 /**
  * Gives each signal its axis. Where a metric's floor is not known, its usual levels across all the services set it:
  * an idle service that triples its CPU is still idle beside the others.
@@ -63,8 +65,7 @@ export function axesOf(usualLevels: Iterable<readonly [Signal, number]>): (signa
     keyOf(role, modality === 'metric' ? (name.split('{', 1)[0] ?? '') : '')
   const levels = new Map<string, number[]>()
   for (const [signal, level] of usualLevels) {
-    if (signal.scale === 'amount' && level && knownFloor(signal) === undefined)
-      entry(levels, peersKey(signal), () => []).push(Math.abs(level))
+    if (level && needsPeers(signal)) entry(levels, peersKey(signal), () => []).push(Math.abs(level))
   }
   const axes = new Map<string | number, Axis>()
   return (signal) => {

@@ -3,6 +3,7 @@ import type { Reading, Signal } from '../../schemas/series.js'
 import type { Series } from '../../schemas/series-query.js'
 import { best } from '../collections.js'
 import { type History, historyWindows } from '../history.js'
+import { Glance, latestOf } from '../memory/framed-series.js'
 import { isUnremarkable, type LongMemory } from '../memory/recall.js'
 import { isExcusable } from '../memory/usual-range.js'
 import { isJudged, type Role } from '../signals/roles.js'
@@ -14,7 +15,7 @@ import { eventDeviations, rollouts } from './events.js'
 import { recallsNow, recallsSince, withMemory } from './from-memory.js'
 import { startUnderTest } from './gradual.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
-import { type Axis, axesOf } from './scale.js'
+import { type Axis, axesOf, needsPeers } from './scale.js'
 import type { Direction } from './shape.js'
 
 /** With fewer windows of its own, a signal is held against the known-good recording, where there is one. */
@@ -140,19 +141,25 @@ export function scan(range: Range): Scan {
   const judged = history.series.filter(({ signal }) =>
     onlyFaults ? signal.role === 'cluster-fault' : isJudged(signal),
   )
+  // Most signals are cleared by their numbers, and their readings are never unpacked.
+  const [ofOwn, ofWhole] = [new Glance(), new Glance()]
   const axisOf = axesOf(
-    judged.map(({ signal, readings }) => {
-      const usual = readings[countThrough(readings, fromMs) - 1] ?? knownGood.stored(signal.key).at(-1) ?? readings[0]
-      return [signal, usual?.value ?? 0] as const
-    }),
+    judged
+      .filter(({ signal }) => needsPeers(signal))
+      .map((series) => {
+        const [{ signal }, readings] = [series, ofOwn.at(series)]
+        const usual = readings[countThrough(readings, fromMs) - 1] ?? knownGood.stored(signal.key).at(-1) ?? readings[0]
+        return [signal, usual?.value ?? 0] as const
+      }),
   )
   const measured = judged.filter(({ signal }) => signal.modality !== 'event')
   const nowMs = history.windows().at(-1)?.endMs ?? fromMs
-  const recalls = memory && (live ? recallsNow(measured, memory, nowMs) : recallsSince(measured, memory, fromMs))
+  const recalls = memory && (live ? recallsNow(measured, memory, nowMs) : recallsSince(measured, memory, fromMs, nowMs))
   const unbrokenSinceMs = new Map<Modality, number>()
 
-  function compare({ signal, readings: stored }: Series): Deviation[] {
-    const times = history.times(signal)
+  function compare(series: Series): Deviation[] {
+    const [{ signal }, stored] = [series, ofOwn.at(series)]
+    const times = history.times(signal, signal.whole === undefined ? stored : ofWhole.at(history.get(signal.whole)))
     const latest = times.at(-1)
     const intervalMs = intervalOf(signal, times)
     const windowMs = latest ? latest.endMs - latest.startMs : 0
@@ -188,7 +195,7 @@ export function scan(range: Range): Scan {
   }
 
   for (const series of judged) {
-    const { signal, readings } = series
+    const { signal } = series
     if (signal.modality === 'event') {
       result.deviations.push(...eventDeviations(series, fromMs))
       continue
@@ -196,7 +203,9 @@ export function scan(range: Range): Scan {
     if (live && WEIGHTS.roles[signal.role as Role] < WEIGHTS.troubled && !/^(traffic|call-rate)$/.test(signal.role))
       continue
     const isAbsent =
-      signal.sparse && signal.harmful === 'up' && (readings.at(-1)?.endMs ?? 0) <= fromMs - (live ? NEW_FOR_MS : 0)
+      signal.sparse &&
+      signal.harmful === 'up' &&
+      (latestOf(series, 1)[0]?.endMs ?? 0) <= fromMs - (live ? NEW_FOR_MS : 0)
     const recall = live ? recalls?.get(signal.key) : undefined
     if (isAbsent || (recall && isUnremarkable(recall) && isExcusable(signal))) {
       result.examined.push(signal)

@@ -1,5 +1,6 @@
 import type { Reading, Signal } from '../../schemas/series.js'
 import { DAY_MS, type Rollup, type Series } from '../../schemas/series-query.js'
+import { latestOf } from './framed-series.js'
 import { hourOf } from './rollup.js'
 import { canRunOut, type Forecast, timeLeft } from './time-left.js'
 import { isTraffic, type Levels, type Side, type UsualRange, usualRange } from './usual-range.js'
@@ -61,7 +62,7 @@ function describe(direction: 'up' | 'down', vanished: boolean, signal: Signal, s
 }
 
 function compare(series: Series, range: UsualRange | undefined, nowMs: number): Recall {
-  const { signal, readings } = series
+  const [{ signal }, readings] = [series, latestOf(series, 2)]
   const [last, previous] = [readings.at(-1), readings.at(-2)]
   const windowMs = last ? last.endMs - last.startMs : 0
   const stepMs = last && previous && !signal.sparse ? last.endMs - previous.endMs : windowMs
@@ -113,9 +114,14 @@ export class LongMemory {
     return compare(series, this.of(series.signal, nowMs).range, nowMs)
   }
 
+  /** Whether the signal has enough history to be judged by at this time. */
+  knows(signal: Signal, nowMs: number): boolean {
+    return this.of(signal, nowMs).range !== undefined
+  }
+
   forecast(series: Series): Forecast | undefined {
-    const nowMs = series.readings.at(-1)?.endMs ?? 0
-    return canRunOut(series.signal) ? timeLeft(series, this.of(series.signal, nowMs).rollups ?? []) : undefined
+    if (!canRunOut(series.signal)) return undefined
+    return timeLeft(series, this.of(series.signal, series.readings.at(-1)?.endMs ?? 0).rollups ?? [])
   }
 
   private of(signal: Signal, nowMs: number): Remembered {

@@ -1,8 +1,13 @@
-import { HOUR_MS, type Rollup, type Series, type SeriesWindow } from '../../schemas/series-query.js'
+import type { Reading, Signal } from '../../schemas/series.js'
+import { HOUR_MS, type Rollup, type SeriesWindow } from '../../schemas/series-query.js'
+import { isJudged } from '../signals/roles.js'
 import { median } from '../statistics.js'
 
 /** A window is at least a second long. */
 export const MOST_WINDOWS_AN_HOUR = 3600
+
+/** The long memory judges no others. */
+export const isRolledUp = (signal: Signal): boolean => isJudged(signal) && signal.modality !== 'event'
 
 /** The start of the clock hour that a time is in. */
 export const hourOf = (timeMs: number): number => Math.floor(timeMs / HOUR_MS) * HOUR_MS
@@ -26,7 +31,10 @@ function sustained(values: readonly number[]): Pick<Rollup, 'low' | 'high'> {
 }
 
 /** Returns a function that sums up a signal's readings of the hour from `startMs`. `windows` must include that hour's. */
-export function rollUpHour(startMs: number, windows: readonly SeriesWindow[]): (series: Series) => Rollup {
+export function rollUpHour(
+  startMs: number,
+  windows: readonly SeriesWindow[],
+): (series: { signal: Signal; readings: readonly Reading[] }) => Rollup {
   const ofHour = windows.filter(({ endMs }) => endMs > startMs && endMs <= startMs + HOUR_MS)
   const troubled = new Set<string | undefined>(ofHour.flatMap((window) => window.troubled ?? []))
   return ({ signal, readings }) => {

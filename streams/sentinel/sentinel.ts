@@ -9,6 +9,8 @@ import { isNews } from './lifecycle.js'
 import { type Outcome, Watch } from './watch.js'
 
 const REMEMBERED_INCIDENTS = 100
+/** An investigation's baseline ends where its incident began. With these, an early revision need not read the store. */
+const SPARE_WINDOWS = 15
 const PRUNE_EVERY_MS = 600_000
 
 export interface SentinelOptions {
@@ -47,6 +49,7 @@ export class Sentinel {
       const outcome = await watch.observe(summary, silenced)
       await this.record(outcome.incidents, warmingUntilMs, { ...outcome, summary })
       this.watches.set(environment, { watch, throughMs: endMs })
+      store.readThrough(environment, watch.buffer, endMs)
       if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
         // A clock that is far ahead must not age everything out.
         await store.prune(environment, Math.min(endMs, Date.now()))
@@ -86,7 +89,7 @@ export class Sentinel {
     // They differ when another process has watched this environment in the meantime.
     if (cached && cached.throughMs === storedThroughMs) return cached.watch
     const observer = await resumeObserver(store, config, environment, storedThroughMs ?? 0, heartbeat)
-    const buffer = new SeriesBuffer({ windows: historyWindows(windowMs) })
+    const buffer = new SeriesBuffer({ windows: historyWindows(windowMs), spareWindows: SPARE_WINDOWS })
     await buffer.load(environment, store.series)
     return new Watch({
       environment,

@@ -65,6 +65,10 @@ export class Watch {
     this.held = new Set(held.map(({ id }) => id))
   }
 
+  get buffer(): SeriesBuffer {
+    return this.options.buffer
+  }
+
   /** Takes the next window. `silenced` are the components that a person has silenced at its end. */
   async observe(summary: WindowSummary, silenced: readonly string[] = []): Promise<Outcome> {
     const { environment, config, observer, buffer } = this.options

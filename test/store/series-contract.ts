@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
 import type { Observation, Signal } from '../../schemas/series.js'
-import { DAY_MS, HOUR_MS, type SeriesStore } from '../../schemas/series-query.js'
+import { DAY_MS, HOUR_MS, type Series, type SeriesStore } from '../../schemas/series-query.js'
 import { testStore } from '../workflows/scenario.js'
 import type { Engine } from './contract.js'
 
@@ -30,11 +30,13 @@ async function fill(store: SeriesStore, from = 0, to = 27) {
       observe(step, 'call', 1e-9 * step, { entity: 'db', caller: 'cart' }),
       observe(step, `long\0${'é'.repeat(5000)}`, -step, { entity: 'x\0y' }, { sample: 'a\0"b', atMs: at(step) + 1 }),
       ...(step % 6 === 1 ? [observe(step, 'errors', 5, { sparse: true }), observe(step, 'errors', 9)] : []),
-      ...Array.from({ length: step < 2 ? 300 : 0 }, (_, n) => observe(step, `many${n}`, n, { entity: `e${n}` })),
+      ...Array.from({ length: step < 2 ? 1100 : 0 }, (_, n) => observe(step, `many${n}`, n, { entity: `e${n}` })),
     ]
     await store.append(environment, { ...windowAt(step), troubled: step % 8 ? [] : ['db'] }, observations, { step })
   }
 }
+
+const unpacked = (all: readonly Series[]) => all.map(({ signal, readings }) => ({ signal, readings }))
 
 export function seriesContract({ place }: Engine) {
   test('series come back exactly as from memory, whatever is asked', async () => {
@@ -45,14 +47,15 @@ export function seriesContract({ place }: Engine) {
     const { series } = await testStore(location)
     const filters = [
       {},
-      { keys: ['cpu', 'many299', 'absent'] },
+      { keys: ['cpu', 'many1099', 'absent'] },
       { entities: ['cart'] },
       { keys: [] },
       { environment: 'other' },
     ]
     for (const range of [ALWAYS, { environment, fromMs: at(1), toMs: at(7) }]) {
       for (const filter of filters) {
-        expect(await series.read({ ...range, ...filter })).toEqual(await buffer.read({ ...range, ...filter }))
+        const query = { ...range, ...filter }
+        expect(unpacked(await series.read(query))).toEqual(unpacked(await buffer.read(query)))
         if ('entities' in filter) continue
         expect(await series.rollups({ ...range, ...filter })).toEqual(await buffer.rollups({ ...range, ...filter }))
       }
@@ -93,7 +96,7 @@ export function seriesContract({ place }: Engine) {
     for (const to of [10, 27]) {
       await fill(unbroken, 10, to)
       await fill(restarted, 10, to)
-      expect(restarted.all(environment)).toEqual(unbroken.all(environment))
+      expect(unpacked(restarted.all(environment))).toEqual(unpacked(unbroken.all(environment)))
       expect(restarted.recentWindows(environment)).toEqual(unbroken.recentWindows(environment))
       expect(await restarted.rollups(ALWAYS)).toEqual(await unbroken.rollups(ALWAYS))
       expect(await restarted.checkpoint(environment)).toEqual(await unbroken.checkpoint(environment))

@@ -1,0 +1,119 @@
+import type { Reading, Signal } from '../../schemas/series.js'
+import type { Series } from '../../schemas/series-query.js'
+import { entry } from '../collections.js'
+import { type Frame, hasReading } from './frame.js'
+
+const DETAILED = { readings: 1_200_000, leastWindows: 10 }
+/** Readings that have been made into objects are kept up to this many. */
+const MAX_UNPACKED = 300_000
+
+/** How many of the last windows of so many signals have their readings' pods, samples and trace ids. */
+export const detailedWindows = (signals: number): number =>
+  Math.max(DETAILED.leastWindows, Math.floor(DETAILED.readings / Math.max(1, signals)))
+
+/** The frames, oldest first, that some series share. */
+export class Frames {
+  list: readonly Frame[] = []
+  private firstDetailed = 0
+  private readonly unpacked = new Map<number, Reading[]>()
+  private unpackedReadings = 0
+
+  /** Only the last `detailed` of them give their details. */
+  set(list: readonly Frame[], detailed: number): this {
+    this.list = list
+    this.firstDetailed = list.length - detailed
+    this.forget()
+    return this
+  }
+
+  filter(isKept: (frame: Frame) => boolean): Frames {
+    const detailed = this.list.slice(Math.max(0, this.firstDetailed)).filter(isKept).length
+    return new Frames().set(this.list.filter(isKept), detailed)
+  }
+
+  readings(slot: number): Reading[] {
+    const known = this.unpacked.get(slot)
+    if (known) return known
+    if (this.unpackedReadings > MAX_UNPACKED) this.forget()
+    const readings = this.latest(slot, this.list.length)
+    this.unpackedReadings += readings.length
+    this.unpacked.set(slot, readings)
+    return readings
+  }
+
+  latest(slot: number, most: number): Reading[] {
+    const readings: Reading[] = []
+    for (let at = this.list.length - 1; at >= 0 && readings.length < most; at--) {
+      const frame = this.list[at] as Frame
+      if (!hasReading(frame, slot)) continue
+      const { startMs, endMs, values, counts, ofEvents, details } = frame
+      const reading = { startMs, endMs, value: values[slot] as number, count: counts[slot] as number }
+      ofEvents.addTo(reading, slot)
+      if (at >= this.firstDetailed) details?.addTo(reading, slot)
+      readings.push(reading)
+    }
+    return readings.reverse()
+  }
+
+  private forget(): void {
+    this.unpacked.clear()
+    this.unpackedReadings = 0
+  }
+}
+
+/** A series whose readings become objects when they are asked for. To go through every series, use a `Glance`. */
+export class FramedSeries implements Series {
+  constructor(
+    public signal: Signal,
+    readonly frames: Frames,
+    readonly slot: number,
+  ) {}
+
+  get readings(): Reading[] {
+    return this.frames.readings(this.slot)
+  }
+}
+
+/** The last `most` readings of a series, without unpacking the others. */
+export const latestOf = (series: Series, most: number): Reading[] =>
+  series instanceof FramedSeries ? series.frames.latest(series.slot, most) : series.readings.slice(-most)
+
+/** The series without their readings of the windows that end at these times, and without those that then have none. */
+export function withoutWindows(all: readonly Series[], endsMs: ReadonlySet<number>): Series[] {
+  const isKept = ({ endMs }: Pick<Reading, 'endMs'>): boolean => !endsMs.has(endMs)
+  const filtered = new Map<Frames, Frames>()
+  const without = (series: Series): Series =>
+    series instanceof FramedSeries
+      ? new FramedSeries(
+          series.signal,
+          entry(filtered, series.frames, () => series.frames.filter(isKept)),
+          series.slot,
+        )
+      : { signal: series.signal, readings: series.readings.filter(isKept) }
+  return all.map(without).filter((series) => latestOf(series, 1).length > 0)
+}
+
+/** Shows the times and numbers of one series after another in the same objects, so nothing that it gives may be kept. */
+export class Glance {
+  private readonly pool: Reading[] = []
+  /** By length: a list of the first objects of the pool. */
+  private readonly lists: Reading[][] = []
+
+  at(series: Series | undefined): readonly Reading[] {
+    if (!(series instanceof FramedSeries)) return series?.readings ?? []
+    const { slot, frames } = series
+    const { pool } = this
+    while (pool.length < frames.list.length) pool.push({ startMs: 0.5, endMs: 0.5, value: 0.5, count: 0.5 })
+    let length = 0
+    for (const frame of frames.list) {
+      if (!hasReading(frame, slot)) continue
+      const reading = pool[length++] as Reading
+      reading.startMs = frame.startMs
+      reading.endMs = frame.endMs
+      reading.value = frame.values[slot] as number
+      reading.count = frame.counts[slot] as number
+    }
+    this.lists[length] ??= pool.slice(0, length)
+    return this.lists[length] ?? []
+  }
+}
