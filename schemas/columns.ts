@@ -1,124 +1,131 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
 import { type AvroCodec, avroCodec, avroTypeOf, Bytes } from './avro.js'
-import { sharedObjects } from './shared-objects.js'
+import { StreamReader, Streams, StreamWriter } from './column-streams.js'
+import { spellingOf } from './shared-objects.js'
 
 type Row = Record<string, unknown>
 
-/** The strings of one message, each stored once. A column holds 0 for the next new one, or else 1 plus its place. */
-class Dictionary {
-  private readonly places = new Map<string, number>()
-  private read = 0
-
-  constructor(readonly strings: string[] = []) {}
-
-  codeOf(text: string): number {
-    const place = this.places.get(text)
-    if (place === undefined) this.places.set(text, this.strings.push(text))
-    return place ?? 0
-  }
-
-  textOf(code: number): string {
-    const text = this.strings[code === 0 ? this.read++ : code - 1]
-    if (typeof text !== 'string') throw new Error('a string is missing')
-    return text
-  }
-}
-
 /** The values that one field has in all the rows of a table. */
-interface Column<Value = unknown, Packed = unknown> {
-  contract: z.ZodType
-  pack(values: Value[], dictionary: Dictionary): Packed
-  unpack(packed: Packed, dictionary: Dictionary): Value[]
+interface Column<Value = unknown> {
+  write(values: Value[], to: StreamWriter): void
+  read(count: number, from: StreamReader): Value[]
 }
 
-const Integers = z.array(z.int())
-
-function checked<Item>(items: Item[], length: number): Item[] {
-  if (items.length !== length) throw new Error('its columns differ in length')
-  return items
-}
-
-const STRINGS: Column<string, number[]> = {
-  contract: Integers,
-  pack(values, dictionary) {
-    // Sorted rows repeat their strings, so -1 stands for the one before.
-    return values.map((text, at) => (at > 0 && text === values[at - 1] ? -1 : dictionary.codeOf(text)))
+const STRINGS: Column<string> = {
+  write(values, to) {
+    let last: string | undefined
+    for (const text of values) {
+      // Sorted rows repeat their strings, so -1 stands for the one before.
+      if (text === last) to.integer(-1)
+      else to.string(text)
+      last = text
+    }
   },
-  unpack(codes, dictionary) {
-    const values: string[] = []
-    for (const code of codes) values.push(code < 0 ? (values[values.length - 1] ?? '') : dictionary.textOf(code))
+  read(count, from) {
+    const values = new Array<string>(count)
+    for (let at = 0, last = ''; at < count; at++) {
+      const code = from.integer()
+      if (code >= 0) last = from.string(code)
+      values[at] = last
+    }
     return values
   },
 }
 
 const LARGE = 1000
 
-/** Times are large and close together, so large integers are stored less the least of them. */
-const INTEGERS: Column<number, { least: number; rest: number[] }> = {
-  contract: z.object({ least: z.int(), rest: Integers }),
-  pack(values) {
+/** Times are large and close together, so a column begins with a number that is taken from each of its values. */
+const INTEGERS: Column<number> = {
+  write(values, to) {
     let least = values[0] ?? 0
     for (const value of values) least = Math.min(least, value)
     if (least < LARGE) least = 0
-    return { least, rest: least === 0 ? values : values.map((value) => value - least) }
+    to.integer(least)
+    for (const value of values) to.integer(value - least)
   },
-  unpack: ({ least, rest }) => (least === 0 ? rest : rest.map((value) => value + least)),
+  read(count, from) {
+    const least = from.integer()
+    const values = new Array<number>(count)
+    for (let at = 0; at < count; at++) values[at] = least + from.integer()
+    return values
+  },
 }
 
-/** Most readings are counts, which take a few bytes as integers. Each other number is a 1 there, and a double. */
-const NUMBERS: Column<number, { twice: number[]; others: number[] }> = {
-  contract: z.object({ twice: Integers, others: z.array(z.number()) }),
-  pack(values) {
-    const isWhole = (value: number): boolean =>
-      Number.isInteger(value) && Math.abs(value) < 2 ** 48 && !Object.is(value, -0)
-    return {
-      twice: values.map((value) => (isWhole(value) ? 2 * value : 1)),
-      others: values.filter((value) => !isWhole(value)),
+/** Most readings are counts, which are written as twice their value. Any other number is a 1, and a double. */
+const NUMBERS: Column<number> = {
+  write(values, to) {
+    for (const value of values) {
+      const isWhole = Number.isInteger(value) && Math.abs(value) < 2 ** 48 && !Object.is(value, -0)
+      to.integer(isWhole ? 2 * value : 1)
+      if (!isWhole) to.doubles.push(value)
     }
   },
-  unpack({ twice, others }) {
-    let next = 0
-    return twice.map((value) => (value === 1 ? (others[next++] ?? 0) : value / 2))
+  read(count, from) {
+    const values = new Array<number>(count)
+    for (let at = 0; at < count; at++) {
+      const twice = from.integer()
+      values[at] = twice === 1 ? from.double() : twice / 2
+    }
+    return values
   },
 }
 
-/** For a field that may be `absent`: which rows have it, and their values. */
-function sparse(inner: Column, absent: null | undefined): Column<unknown, { has: boolean[]; values: unknown }> {
+const FLAGS: Column<boolean> = {
+  write(values, to) {
+    for (const value of values) to.integer(value ? 1 : 0)
+  },
+  read(count, from) {
+    const values = new Array<boolean>(count)
+    for (let at = 0; at < count; at++) values[at] = from.integer() === 1
+    return values
+  },
+}
+
+const BLOBS: Column<Buffer> = {
+  write: (values, to) => void to.blobs.push(...values),
+  read: (count, from) => Array.from({ length: count }, () => from.blob()),
+}
+
+/** For a field that may be `absent`: which rows have it, and then their values. */
+function sparse(inner: Column, absent: null | undefined): Column {
   return {
-    contract: z.object({ has: z.array(z.boolean()), values: inner.contract }),
-    pack: (values, dictionary) => ({
-      has: values.map((value) => value !== absent),
-      values: inner.pack(
-        values.filter((value) => value !== absent),
-        dictionary,
-      ),
-    }),
-    unpack({ has, values }, dictionary) {
-      const present = checked(inner.unpack(values, dictionary), has.filter(Boolean).length)
+    write(values, to) {
+      for (const value of values) to.integer(value === absent ? 0 : 1)
+      const present = values.filter((value) => value !== absent)
+      if (present.length > 0) inner.write(present, to)
+    },
+    read(count, from) {
+      const has = FLAGS.read(count, from)
+      const presentCount = has.filter(Boolean).length
+      const present = presentCount > 0 ? inner.read(presentCount, from) : []
       let next = 0
       return has.map((isPresent) => (isPresent ? present[next++] : absent))
     },
   }
 }
 
-function lists(inner: Column): Column<unknown[], { lengths: number[]; items: unknown }> {
+/** Each list's length, and then all their items. */
+function lists(inner: Column): Column<unknown[]> {
   return {
-    contract: z.object({ lengths: Integers, items: inner.contract }),
-    pack(values, dictionary) {
+    write(values, to) {
       const items: unknown[] = []
-      for (const list of values) for (const item of list) items.push(item)
-      return { lengths: values.map((list) => list.length), items: inner.pack(items, dictionary) }
+      for (const list of values) {
+        to.integer(list.length)
+        for (let at = 0; at < list.length; at++) items.push(list[at])
+      }
+      if (items.length > 0) inner.write(items, to)
     },
-    unpack({ lengths, items }, dictionary) {
-      const all = inner.unpack(items, dictionary)
-      let end = 0
-      const values = lengths.map((length) => {
-        end += length
-        return all.slice(end - length, end)
-      })
-      checked(all, end)
-      return values
+    read(count, from) {
+      const ends = new Array<number>(count)
+      let total = 0
+      for (let at = 0; at < count; at++) {
+        total += Math.abs(from.integer())
+        ends[at] = total
+      }
+      if (total > from.bytesLeft) throw new Error('a list is longer than its message')
+      const items = total > 0 ? inner.read(total, from) : []
+      return ends.map((end, at) => items.slice(at > 0 ? ends[at - 1] : 0, end))
     },
   }
 }
@@ -152,19 +159,39 @@ function transposers(shape: z.ZodObject['shape']): {
   }`)()
 }
 
-function table({ shape }: z.ZodObject, shared: z.ZodType[]): Column<Row, Row> {
-  const fields = Object.entries<z.ZodType>(shape).map(([key, field]) => ({ key, column: columnOf(field, shared) }))
+function table({ shape }: z.ZodObject, shared: z.ZodType[]): Column<Row> {
+  const columns = Object.values<z.ZodType>(shape).map((field) => columnOf(field, shared))
   const { toColumns, toRows } = transposers(shape)
   return {
-    contract: z.object(Object.fromEntries(fields.map(({ key, column }) => [key, column.contract]))),
-    pack(rows, dictionary) {
-      const columns = toColumns(rows)
-      return Object.fromEntries(fields.map(({ key, column }, at) => [key, column.pack(columns[at] ?? [], dictionary)]))
+    write(rows, to) {
+      for (const [at, values] of toColumns(rows).entries()) columns[at]?.write(values, to)
     },
-    unpack(packed, dictionary) {
-      const columns = fields.map(({ key, column }) => column.unpack(packed[key], dictionary))
-      for (const values of columns) checked(values, columns[0]?.length ?? 0)
-      return toRows(columns)
+    read: (count, from) => toRows(columns.map((column) => column.read(count, from))),
+  }
+}
+
+/** Objects that recur from message to message: 0 for the next new one, or else 1 plus its place in the column. */
+function sharedObjects(contract: z.ZodObject): Column<Row> {
+  const spelling = spellingOf(contract)
+  return {
+    write(objects, to) {
+      const places = new Map<Row, number>()
+      for (const object of objects) {
+        const place = places.get(object)
+        to.integer(place ?? 0)
+        if (place !== undefined) continue
+        places.set(object, places.size + 1)
+        to.objects.push(spelling.textOf(object))
+      }
+    },
+    read(count, from) {
+      const distinct: Row[] = []
+      return Array.from({ length: count }, () => {
+        const place = from.integer() || distinct.push(spelling.objectOf(from.object()))
+        const object = distinct[place - 1]
+        if (!object) throw new Error('an object is missing')
+        return object
+      })
     },
   }
 }
@@ -175,14 +202,14 @@ function columnOf(schema: z.core.$ZodType, shared: z.ZodType[]): Column {
   if (schema instanceof z.ZodArray) return lists(columnOf(schema.element, shared))
   if (schema instanceof z.ZodObject) return shared.includes(schema) ? sharedObjects(schema) : table(schema, shared)
   if (schema instanceof z.ZodNumber) return schema.isInt ? INTEGERS : NUMBERS
+  if (schema instanceof z.ZodBoolean) return FLAGS
+  if (schema === Bytes) return BLOBS
   const isText =
     schema instanceof z.ZodString ||
     schema instanceof z.ZodEnum ||
     (schema instanceof z.ZodLiteral && typeof schema.value === 'string')
-  if (isText) return STRINGS
-  if (schema !== Bytes && !(schema instanceof z.ZodBoolean))
-    throw new Error(`a zod ${schema._zod.def.type} has no form as a column`)
-  return { contract: z.array(schema), pack: (values) => values, unpack: (values: unknown[]) => values }
+  if (!isText) throw new Error(`a zod ${schema._zod.def.type} has no form as a column`)
+  return STRINGS
 }
 
 export interface ColumnOptions<Value> {
@@ -200,6 +227,7 @@ let scratch = Buffer.allocUnsafeSlow(2 ** 16)
 /**
  * An Avro codec for large tables, which it stores a column at a time. That compresses far better than rows do, and the
  * rows that it reads share their strings. Only the layout of what is read is checked, and not the contract's bounds.
+ * Its Avro schema describes the streams, and has that of the rows under `columnsOf`.
  */
 export function columnCodec<Contract extends z.ZodObject>(
   name: string,
@@ -208,29 +236,31 @@ export function columnCodec<Contract extends z.ZodObject>(
   { earlier, shared = [], deflate = false }: ColumnOptions<z.infer<Contract>>,
 ): AvroCodec<z.infer<Contract>> {
   const column = table(contract, shared)
-  const { avroSchema, type } = avroTypeOf(name, z.object({ strings: z.string(), columns: column.contract }))
+  const { avroSchema, type } = avroTypeOf(name, Streams)
   const asRows = avroCodec(name, version, contract, earlier)
   return {
     ...asRows,
-    avroSchema,
+    avroSchema: { ...avroSchema, columnsOf: asRows.avroSchema },
     encode(value) {
-      const dictionary = new Dictionary()
-      const packed = { columns: column.pack([value], dictionary), strings: JSON.stringify(dictionary.strings) }
+      const writer = new StreamWriter()
+      column.write([value], writer)
+      const { streams } = writer
       // `encode` gives less than 0 by the bytes that did not fit.
-      let length = type.encode(packed, scratch)
+      let length = type.encode(streams, scratch)
       if (length < 0) {
         scratch = Buffer.allocUnsafeSlow(2 * (scratch.length - length))
-        length = type.encode(packed, scratch)
+        length = type.encode(streams, scratch)
       }
       const avro = scratch.subarray(0, length)
       return deflate ? deflateRawSync(avro, { level: 3 }) : Buffer.from(avro)
     },
     decode(bytes, format = asRows.format) {
       if (format !== asRows.format) return asRows.decode(bytes, format)
-      const { strings, columns } = type.fromBuffer(
-        deflate ? inflateRawSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES }) : bytes,
-      )
-      return checked(column.unpack(columns, new Dictionary(JSON.parse(strings))), 1)[0] as z.infer<Contract>
+      const avro = deflate ? inflateRawSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES }) : bytes
+      const reader = new StreamReader(type.fromBuffer(avro))
+      const [value] = column.read(1, reader)
+      if (reader.bytesLeft > 0) throw new Error('it has more columns than its format')
+      return value as z.infer<Contract>
     },
   }
 }

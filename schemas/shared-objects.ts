@@ -42,38 +42,9 @@ class Spelling {
 
 const spellings = new Map<z.ZodObject, Spelling>()
 
-interface Packed {
-  places: number[]
-  distinct: string[]
-}
-
-/** A column of objects that recur. Equal ones are read as the same object, from one message and topic to the next. */
-export function sharedObjects(contract: z.ZodObject): {
-  contract: z.ZodType
-  pack(objects: Shared[]): Packed
-  unpack(packed: Packed): Shared[]
-} {
+/** Equal objects of one contract are read as the same object, from one message and topic to the next. */
+export function spellingOf(contract: z.ZodObject): Spelling {
   const spelling = spellings.get(contract) ?? new Spelling(contract)
   spellings.set(contract, spelling)
-  return {
-    contract: z.object({ places: z.array(z.int()), distinct: z.array(z.string()) }),
-    pack(objects) {
-      const distinct: string[] = []
-      const known = new Map<Shared, number>()
-      const places = objects.map((object) => {
-        let place = known.get(object)
-        if (place === undefined) {
-          place = distinct.push(spelling.textOf(object)) - 1
-          known.set(object, place)
-        }
-        return place
-      })
-      return { places, distinct }
-    },
-    unpack({ places, distinct }) {
-      const objects = distinct.map((text) => spelling.objectOf(text))
-      if (places.some((place) => !objects[place])) throw new Error('an object is missing')
-      return places.map((place) => objects[place] as Shared)
-    },
-  }
+  return spelling
 }

@@ -1,24 +1,21 @@
+import avsc from 'avsc'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { StreamReader, StreamWriter } from '../../schemas/column-streams.js'
 import { type RoutedRecords, topicCodecs } from '../../schemas/topics.js'
 import { anyRecord } from '../importers/arbitraries.js'
 
 const codec = topicCodecs.records
-const batches = fc
-  .array(
-    anyRecord.filter(({ timeUs }) => timeUs < 2 ** 52),
-    { size: 'medium' },
-  )
-  .map((records) => {
-    const of = (wanted: string) => records.filter(({ signal }) => signal === wanted)
-    const lists = { logs: of('log'), metrics: of('metric'), events: of('event'), dependencies: of('dependency') }
-    return {
-      source: { topic: 't', partition: 0, epochMs: 1, offset: -1 },
-      part: 0,
-      ...lists,
-      future: [],
-    } as RoutedRecords
-  })
+const batches = fc.array(anyRecord, { size: 'medium' }).map((records) => {
+  const of = (wanted: string) => records.filter(({ signal }) => signal === wanted)
+  const lists = { logs: of('log'), metrics: of('metric'), events: of('event'), dependencies: of('dependency') }
+  return {
+    source: { topic: 't', partition: 0, epochMs: 1, offset: -1 },
+    part: 0,
+    ...lists,
+    future: [],
+  } as RoutedRecords
+})
 
 test('any records survive being stored as columns, with absent keys absent', () => {
   fc.assert(
@@ -34,4 +31,28 @@ test('columns that are cut short, or that lack their strings, are refused', () =
   expect(() => codec.decode(bytes.subarray(0, -3))).toThrow(/truncated/)
   const strings = bytes.indexOf('["t"')
   expect(() => codec.decode(Buffer.from(bytes).fill('1', strings + 1, strings + 4))).toThrow('a string is missing')
+})
+
+test('integers are written as Avro writes them, and read back up to the largest safe one', () => {
+  const long = avsc.Type.forSchema('long')
+  const property = fc.property(fc.oneof(fc.integer({ min: -200, max: 200 }), fc.maxSafeInteger()), (value) => {
+    const writer = new StreamWriter()
+    writer.integer(value)
+    if (Math.abs(value) < 2 ** 52) expect(writer.streams.integers).toEqual(long.toBuffer(value))
+    expect(new StreamReader(writer.streams).integer()).toBe(value)
+  })
+  fc.assert(property, { seed: 1, numRuns: 1000 })
+})
+
+test('a damaged message cannot ask for a list longer than itself', () => {
+  const bytes = codec.encode(fc.sample(batches, { seed: 2, numRuns: 1 })[0])
+  const reasons = new Set<string>()
+  for (let at = 0; at < Math.min(bytes.length, 400); at++) {
+    try {
+      codec.decode(Buffer.from(bytes).fill(0xfe, at, at + 4))
+    } catch (error) {
+      reasons.add((error as Error).message)
+    }
+  }
+  expect(reasons).toContain('a list is longer than its message')
 })
