@@ -1,13 +1,14 @@
 import type { Reading, Signal } from '../../schemas/series.js'
 import { HOUR_MS, type Rollup, type SeriesWindow } from '../../schemas/series-query.js'
-import { isJudged } from '../signals/roles.js'
+import { hasRole, isJudged } from '../signals/roles.js'
 import { median } from '../statistics.js'
 
 /** A window is at least a second long. */
 export const MOST_WINDOWS_AN_HOUR = 3600
 
-/** The long memory judges no others. */
-export const isRolledUp = (signal: Signal): boolean => isJudged(signal) && signal.modality !== 'event'
+/** Whether the long memory judges a signal. Two weeks of one take 11 kB, and over half of all signals are sequences. */
+export const isRolledUp = (signal: Signal): boolean =>
+  isJudged(signal) && signal.modality !== 'event' && !hasRole(signal, 'call-sequence', 'log-sequence')
 
 /** The start of the clock hour that a time is in. */
 export const hourOf = (timeMs: number): number => Math.floor(timeMs / HOUR_MS) * HOUR_MS

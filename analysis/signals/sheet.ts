@@ -87,7 +87,7 @@ export class Sheet {
       startMs,
       endMs,
       value,
-      count,
+      count: Math.fround(count),
       pods: isOnePod ? undefined : pods,
       atMs,
       sample,
