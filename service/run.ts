@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { setFlagsFromString } from 'node:v8'
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino'
 import { faultlineHome } from '../io/config.js'
 import { DEFAULT_LIVE_WINDOW_MS, WindowLength } from '../schemas/config/analysis.js'
@@ -17,6 +16,7 @@ import {
 import { announceLocalRun, findLocalRun, kafkaAt, refuseSecondLocalRun, temporalAt } from './addresses.js'
 import type { Analysis } from './analysis/analysis.js'
 import { startAnalysisThread } from './analysis/thread.js'
+import { steerHeapGrowth } from './heap.js'
 import { Interrupted, keepLocal, type Lifetime, withLifetime } from './lifetime.js'
 import { checkListening, type Listening } from './listening.js'
 import { startLocalKafka } from './local/kafka.js'
@@ -99,8 +99,7 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
   const { config } = options
   const windowMs = chooseWindowMs(options)
   const roles = chooseRoles(options, log)
-  // By itself V8 collects a small heap in full after every few megabytes fetched, which takes a sixth of the CPU.
-  if (roles.has('summarizer')) setFlagsFromString('--heap-growing-percent=200')
+  lifetime.defer(steerHeapGrowth())
   if (options.local) refuseSecondLocalRun()
   await checkListening(options)
   const local = options.local ? await startLocalServices(lifetime, log) : findLocalRun()

@@ -4,6 +4,7 @@ import { sumOf } from '../../analysis/collections.js'
 import { median } from '../../analysis/statistics.js'
 import { DEFAULT_LIVE_WINDOW_MS } from '../../schemas/config/analysis.js'
 import { CLOCK_HEADER, FORMAT_HEADER, topicCodecs } from '../../schemas/topics.js'
+import { HEAP_GROWTH } from '../../service/heap.js'
 import { freePort } from '../../service/local/service.js'
 import { fleetLines, fleetPoints, fleetSpans } from './fleet/workloads.js'
 import { connect, type Rig, SNAPPY } from './kafka.js'
@@ -14,8 +15,6 @@ const PARTITIONS = 4
 const ROUNDS = 3
 /** Enough that compiling the hot code, which a service does once, counts for little. */
 const LENGTH = { mixedMinutes: 3, keyedLaps: 5, logMinutes: 15, pointMinutes: 15 }
-/** What `faultline run` sets for V8. Go's default is 100. */
-const HEAP_GROWTH_PERCENT = 200
 const REQUEST_BYTES = 500_000
 /** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
 const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }
@@ -110,7 +109,7 @@ function collector(rig: Rig, stream: Stream, connectors: (keyof typeof CONNECTOR
     traces: { receivers: ['kafka'], exporters: connectors },
     metrics: { receivers: connectors, exporters: ['nop'] },
   }
-  const program = new Program(rig, ['env', `GOGC=${HEAP_GROWTH_PERCENT}`, path], {
+  const program = new Program(rig, ['env', `GOGC=${HEAP_GROWTH.small}`, path], {
     receivers: { kafka: { ...receiver, message_marking: { after: true } } },
     connectors: Object.fromEntries(connectors.map((name) => [name, CONNECTORS[name]])),
     exporters: { nop: {} },

@@ -97,6 +97,10 @@ export async function measureFleet(bench: Bench, services: Services) {
       await feed.sendMinute()
       await untilStored(feed.throughMs - 2 * MINUTE_MS)
       await feed.mark()
+      const sent = (feed.throughMs - startMs) / MINUTE_MS
+      console.error(
+        `  ${sent} of ${BASELINE_WINDOWS} minutes: ${program.cpuSeconds} CPU-s, ${Math.round(program.peakMegabytes)} MB`,
+      )
     }
     await untilStored(feed.throughMs - MINUTE_MS)
     await untilIdle(bench, program)

@@ -1,0 +1,22 @@
+import { setFlagsFromString } from 'node:v8'
+
+/** How far V8 lets a heap grow past what was live before it collects again, in percent. */
+export const HEAP_GROWTH = { small: 200, large: 40 }
+const LARGE_BYTES = 600 * 2 ** 20
+const CHECK_MS = 2000
+
+/**
+ * By itself V8 collects a small heap in full after every few megabytes fetched, which takes a sixth of the CPU, and lets
+ * a large one grow to four times what is live. The setting holds for every thread. Gives what stops the checks.
+ */
+export function steerHeapGrowth(): () => void {
+  let percent = 0
+  function check(): void {
+    const wanted = process.memoryUsage.rss() < LARGE_BYTES ? HEAP_GROWTH.small : HEAP_GROWTH.large
+    if (wanted !== percent) setFlagsFromString(`--heap-growing-percent=${wanted}`)
+    percent = wanted
+  }
+  check()
+  const timer = setInterval(check, CHECK_MS).unref()
+  return () => clearInterval(timer)
+}
