@@ -5,10 +5,16 @@ import type { WindowSummary } from '../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../schemas/telemetry.js'
 import type { Database, Tables } from './tables.js'
 import type { WindowCache } from './window-cache.js'
-import { packWindow, unpackWindow } from './window-packing.js'
+import { FORMAT, packWindow, unpackWindow, withoutSections } from './window-packing.js'
 
 type Kind = Tables['windows']['kind']
 type Listing = Pick<Tables['windows'], 'environment' | 'kind' | 'end_ms' | 'digest'>
+
+/** A window's tables are worth removing from this size on, which is about 20,000 rows. */
+const LARGE_BYTES = 200_000
+
+const digestOf = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('base64')
+const bufferOf = (bytes: Tables['windows']['bytes']): Buffer => Buffer.from(new Uint8Array(bytes))
 
 /** Windows come back oldest first, and are shared: do not change them. */
 export class Windows {
@@ -19,7 +25,7 @@ export class Windows {
 
   async put(summary: WindowSummary, kind: Kind = 'observed'): Promise<void> {
     const packed = packWindow(summary)
-    const content = { ...packed, digest: createHash('sha256').update(packed.bytes).digest('base64') }
+    const content = { ...packed, digest: digestOf(packed.bytes) }
     await this.db
       .insertInto('windows')
       .values({ environment: summary.environment, kind, end_ms: summary.endMs, ...content })
@@ -32,6 +38,27 @@ export class Windows {
       )
       .execute()
     this.cache.add(content.digest, summary, 1 + rowCount(summary))
+  }
+
+  /** Keeps only the outlines of the large windows that end in this range. Their readings must have been stored. */
+  async thin(environment: string, afterMs: number, throughMs: number): Promise<void> {
+    const large = await this.list(environment, 'observed')
+      .select('bytes')
+      .where('end_ms', '>', afterMs)
+      .where('end_ms', '<=', throughMs)
+      .where('format', '=', FORMAT)
+      .where(({ fn }) => fn('length', ['bytes']), '>', LARGE_BYTES)
+      .execute()
+    for (const row of large) {
+      const bytes = withoutSections(bufferOf(row.bytes))
+      await this.db
+        .updateTable('windows')
+        .set({ bytes, digest: digestOf(bytes) })
+        .where('environment', '=', environment)
+        .where('kind', '=', 'observed')
+        .where('end_ms', '=', row.end_ms)
+        .execute()
+    }
   }
 
   async latestEndMs(environment: string): Promise<number | undefined> {
@@ -52,6 +79,18 @@ export class Windows {
   async *each(environment: string, atMs: number, count: number, throughMs = atMs): AsyncIterable<WindowSummary> {
     const before = await this.listLatest(environment, atMs, count)
     yield* this.read([...before, ...(await this.listBetween(environment, atMs, throughMs))])
+  }
+
+  /**
+   * As `each`, but far quicker for large windows. An outline may lack the metrics, operations, logs and sequences, and have
+   * only one call for each pair of services.
+   */
+  async *outlines(environment: string, atMs: number, count: number, throughMs = atMs): AsyncIterable<WindowSummary> {
+    const before = await this.listLatest(environment, atMs, count)
+    for (const listing of [...before, ...(await this.listBetween(environment, atMs, throughMs))]) {
+      const row = await this.fetch(listing)
+      if (row) yield unpackWindow(row.format, bufferOf(row.bytes), { outlineOnly: true }).summary
+    }
   }
 
   /** The windows that end after `afterMs`, and at or before `throughMs`. */
@@ -102,12 +141,16 @@ export class Windows {
     }
   }
 
-  private async decode({ environment, kind, end_ms }: Listing): Promise<WindowSummary | undefined> {
-    const [row] = await this.list(environment, kind).select(['format', 'bytes']).where('end_ms', '=', end_ms).execute()
-    if (!row) return undefined
-    // SQLite never waits, and heartbeats must go out while a long history is read.
+  private async fetch({ environment, kind, end_ms }: Listing) {
+    // SQLite never waits, and other work must get its turn while a long history is read.
     await yieldToOthers()
-    const { summary, rows } = unpackWindow(row.format, Buffer.from(new Uint8Array(row.bytes)))
+    return this.list(environment, kind).select(['format', 'bytes']).where('end_ms', '=', end_ms).executeTakeFirst()
+  }
+
+  private async decode(listing: Listing): Promise<WindowSummary | undefined> {
+    const row = await this.fetch(listing)
+    if (!row) return undefined
+    const { summary, rows } = unpackWindow(row.format, bufferOf(row.bytes))
     this.cache.add(row.digest, summary, 1 + rows)
     return summary
   }

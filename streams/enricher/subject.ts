@@ -100,7 +100,7 @@ export class Subjects {
       const hasAny = this.environments.some((known) => known.environment === environment)
       const seen: Layout[] = []
       for await (const { calls, placements, cluster } of hasAny
-        ? windows.each(environment, fromMs, TOPOLOGY_WINDOWS, toMs)
+        ? windows.outlines(environment, fromMs, TOPOLOGY_WINDOWS, toMs)
         : []) {
         seen.push({ calls, placements, cluster })
       }

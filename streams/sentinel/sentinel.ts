@@ -12,6 +12,8 @@ const REMEMBERED_INCIDENTS = 100
 /** An investigation's baseline ends where its incident began. With these, an early revision need not read the store. */
 const SPARE_WINDOWS = 15
 const PRUNE_EVERY_MS = 600_000
+/** A restart and the status pages read whole windows this far back. Of older ones, the readings say all that is needed. */
+const WHOLE_WINDOWS_MS = 20 * 60_000
 
 export interface SentinelOptions {
   store: Store
@@ -50,6 +52,7 @@ export class Sentinel {
       await this.record(outcome.incidents, warmingUntilMs, { ...outcome, summary })
       this.watches.set(environment, { watch, throughMs: endMs })
       store.readThrough(environment, watch.buffer, endMs)
+      await store.windows.thin(environment, (storedThroughMs ?? endMs) - WHOLE_WINDOWS_MS, endMs - WHOLE_WINDOWS_MS)
       if (Math.floor(endMs / PRUNE_EVERY_MS) !== Math.floor((storedThroughMs ?? 0) / PRUNE_EVERY_MS)) {
         // A clock that is far ahead must not age everything out.
         await store.prune(environment, Math.min(endMs, Date.now()))

@@ -1,8 +1,11 @@
 import { execFile } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { NO_USAGE } from '../../schemas/model.js'
+import { resourceOf } from '../../schemas/resource.js'
 import { openStore } from '../../store/store.js'
+import { emptyCall } from '../../streams/summarizer/timing.js'
 import { diagnosis, incident, minute, testStore, WINDOW_MS, windows } from '../workflows/scenario.js'
 
 const all = windows({ minutes: 10 })
@@ -37,6 +40,28 @@ export function storeContract({ place, execute }: Engine) {
     await theirs.windows.put({ ...all[0], lateRecords: 3 })
     expect((await read()).lateRecords).toBe(3)
     expect(await read()).toBe(await read())
+  })
+
+  test('thinning leaves the outlines of the large windows in its range, and all of the others', async () => {
+    const { windows: stored } = await testStore(await place())
+    const calls = ['web-1', 'web-2'].map((instance) => emptyCall(resourceOf({ service: 'web', instance }), 'db'))
+    const line = { service: 'web', namespace: '', cluster: '', instance: '', node: '', template: 'x', traceId: '' }
+    const logs = [{ ...line, severity: 9, count: 1, firstUs: 1, sample: randomBytes(250_000).toString('hex') }]
+    const written = all.slice(0, 4).map((window, at) => (at === 1 ? window : { ...window, calls, logs }))
+    for (const window of written) await stored.put(window)
+    await stored.thin('default', minute(1), minute(3))
+    const outline = (at: number) => ({
+      ...all[at],
+      metrics: [],
+      operations: [],
+      sequences: [],
+      logs: [],
+      calls: [calls[0]],
+    })
+    expect(await stored.between('default', 0, minute(4))).toEqual(written.with(2, outline(2)))
+    const outlines = []
+    for await (const window of stored.outlines('default', minute(3), 1, minute(4))) outlines.push(window)
+    expect(outlines).toEqual([outline(2), outline(3)])
   })
 
   test('a failed transaction leaves nothing', async () => {

@@ -15,8 +15,8 @@ import { linesIn, MINUTE_MS, metricsIn, replacePods, TICK_MS, tracesIn } from '.
 
 /** FLEET_WINDOWS gives a quicker run with a shorter baseline, which needs less memory. */
 const BASELINE_WINDOWS = Number(process.env.FLEET_WINDOWS ?? historyWindows(MINUTE_MS) + 2)
-/** The first windows compile the code and list the signals, so rates are taken after them. */
-const FIRST_WINDOWS = 3
+/** Rates are taken once the store has begun to thin its windows. A short run only waits for the code to be compiled. */
+const FIRST_WINDOWS = BASELINE_WINDOWS > 30 ? 22 : 3
 const MOST_FAULTY_WINDOWS = 4
 const PARTITIONS = 4
 const TOPICS = { traces: 'fleet-spans', metrics: 'fleet-metrics', logs: 'fleet-logs' }
