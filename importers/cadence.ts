@@ -40,11 +40,17 @@ export class Cadence {
     }
   }
 
-  /** The metrics' interval. With no metrics: enough windows to learn from, each with enough records to judge. */
-  suggestWindowMs(activeMs: number, records: number): number {
+  /** The typical time between two points of a series, if there are metrics. */
+  intervalMs(): number | undefined {
     const series = [...this.timesUs.values()].flatMap((ofResource) => [...ofResource.values()])
     const gapUs = median(series.flatMap((times) => typicalGapUs(times) ?? []))
-    if (gapUs) return nearestWindowMs(gapUs / 1000)
+    return gapUs ? gapUs / 1000 : undefined
+  }
+
+  /** The metrics' interval. With no metrics: enough windows to learn from, each with enough records to judge. */
+  suggestWindowMs(activeMs: number, records: number): number {
+    const intervalMs = this.intervalMs()
+    if (intervalMs) return nearestWindowMs(intervalMs)
     const fullEnoughMs = Math.min((activeMs / records) * RECORDS_WANTED, activeMs / MIN_WINDOWS)
     return nearestWindowMs(Math.max(Math.min(activeMs / WINDOWS_WANTED, 60_000), fullEnoughMs))
   }

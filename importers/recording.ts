@@ -24,6 +24,8 @@ export interface Recording {
   toMs: number
   records: number
   suggestedWindowMs: number
+  /** How often its metrics were sampled, where that is known. */
+  sampledEveryMs?: number
   skipped: Skipped
   /** Guesses that were made and files that were passed over, each with its file's name. */
   warnings: string[]
@@ -147,6 +149,7 @@ export async function openRecording(paths: string[], options: RecordingOptions):
       fromMs,
       toMs,
       records: timed + activeMinutes * topology.length,
+      sampledEveryMs: cadence.intervalMs(),
       suggestedWindowMs: cadence.suggestWindowMs(Math.min(toMs - fromMs, activeMinutes * 60_000), timed),
       skipped,
       warnings,

@@ -3,7 +3,7 @@ import type { Role } from '../../analysis/signals/roles.js'
 import type { Signal } from '../../schemas/series.js'
 
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
-const MAX_QUOTED = 140
+const MAX_QUOTED = 200
 const digits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 })
 const compact = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3, notation: 'compact' })
 
@@ -22,13 +22,18 @@ export function quantity(value: number, unit: string): string {
   return shown && !shown.startsWith('/') ? `${number} ${shown}` : number + shown
 }
 
-/** The first line of a message, without the time stamp that begins it. */
+const TIME_STAMP = /^\W?\d[\d:.,+TZ/ -]{7,}(UTC)?\W?\s*(\[\d+\]\s*)?/
+const TRACE_IDS = /\[?\b(trace|span)[ _-]?id\W{1,3}[\da-f]{8,}\]?/gi
+const EXCEPTION = /[\w.$]*(Error|Exception): /
+
+/** A message without its time stamp and trace ids. A long one keeps its exception, and failing that both its ends. */
 function quoted(sample: string): string {
-  const text = sample
-    .replace(/^\W?\d[\d:.,+TZ/ -]{7,}(UTC)?\W?\s*(\[\d+\]\s*)?/, '')
-    .replace(/\s+/g, ' ')
-    .trim()
-  return `"${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text}"`
+  const text = sample.replace(TIME_STAMP, '').replace(TRACE_IDS, '').replace(/\s+/g, ' ').trim()
+  if (text.length <= MAX_QUOTED) return `"${text}"`
+  const from = Math.max(0, text.search(EXCEPTION))
+  const rest = text.slice(from)
+  const shown = rest.length > MAX_QUOTED ? `${rest.slice(0, MAX_QUOTED * 0.6)}…${rest.slice(-MAX_QUOTED * 0.4)}` : rest
+  return `"${from ? '…' : ''}${shown}"`
 }
 
 /** The requests that a signal is of, as in "calls from web to cart". */

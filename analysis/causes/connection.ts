@@ -1,7 +1,7 @@
-import type { Deviation } from '../deviations/deviation.js'
 import type { Topology } from '../entities/topology.js'
 import { hasRole } from '../signals/roles.js'
 import { WEIGHTS } from '../weights.js'
+import { overlap } from './order.js'
 import type { Suspect } from './suspect.js'
 
 /** Whether its main finding is one that no other entity can have caused. */
@@ -45,11 +45,11 @@ export function areConnected(a: Suspect, b: Suspect, suspects: readonly Suspect[
 /** Whether two suspects are two faults, and not two theories of one. */
 export function areSeparate(a: Suspect, b: Suspect, topology: Topology): boolean {
   const [first, second] = [a.findings[0]?.deviation, b.findings[0]?.deviation]
-  if (a === b || !first || !second || Math.min(a.score, b.score) < WEIGHTS.convincing) return false
+  if (a === b || !first || !second) return false
+  const lesser = Math.min(a.score, b.score)
+  if (!overlap(first, second)) return lesser >= (WEIGHTS.troubled + WEIGHTS.convincing) / 2
+  if (lesser < WEIGHTS.convincing) return false
   if (failsByItself(a) && failsByItself(b)) return true
-  const endedBefore = (one: Deviation, other: Deviation): boolean =>
-    one.hasEnded && (one.stretch.at(-1)?.endMs ?? 0) + one.intervalMs < other.sinceMs
-  if (endedBefore(first, second) || endedBefore(second, first)) return true
   const isRelated = topology.upstreamOf(a.id).has(b.id) || topology.upstreamOf(b.id).has(a.id)
   const areBothPlaced = topology.isInGraph(a.id) && topology.isInGraph(b.id)
   return (

@@ -6,6 +6,7 @@ import type { Finding } from '../findings/rule.js'
 import { hasRole } from '../signals/roles.js'
 import { keyOf } from '../summaries/merge.js'
 import { WEIGHTS } from '../weights.js'
+import { episodesOf, overlap } from './order.js'
 import { combined } from './suspect.js'
 
 /** Slow inbound links alone are a little less telling than all links being slow. */
@@ -19,23 +20,30 @@ interface Link {
   strength: number
 }
 
+const pairOf = ({ caller = '', entity }: Signal): string => keyOf(caller, entity)
+
 /**
  * A slow link could be the fault of either end. A fault in a service's network or runtime slows nearly all its links, or
  * all the inbound ones, whereas its neighbours keep some quick links. So the service that best covers the slow links
- * takes them, and so on until none is left.
+ * takes them, and so on until none is left. Links that were slow at different times are settled apart.
  */
 export function blameLinks(findings: readonly Finding[], { examined }: Scan, topology: Topology): void {
   // All that spans show of a database or an outside API is how long its callers wait.
   const isLink = ({ role, caller, entity }: Signal): boolean =>
     role === 'wire-time' || (role === 'duration' && caller !== undefined && !topology.isTraced(entity))
-  const pairOf = ({ caller = '', entity }: Signal): string => keyOf(caller, entity)
-  const slow = groupBy(
-    findings.filter(({ deviation }) => isLink(deviation.signal)),
-    ({ deviation }) => pairOf(deviation.signal),
-  )
-  if (slow.size === 0) return
+  const links = findings.filter(({ deviation }) => isLink(deviation.signal))
+  const starving = findings.filter(({ deviation }) => hasRole(deviation.signal, 'cpu', 'self-time'))
+  const signals = links.length ? examined.filter(isLink) : []
+  for (const episode of episodesOf(links)) {
+    const starved = starving.filter((one) => episode.some(({ deviation }) => overlap(one.deviation, deviation)))
+    blameEnds(episode, starved, signals, topology)
+  }
+}
+
+function blameEnds(episode: Finding[], starved: Finding[], signals: Signal[], topology: Topology): void {
+  const slow = groupBy(episode, ({ deviation }) => pairOf(deviation.signal))
   const linksAt = new Map<string, Link[]>()
-  for (const [pair, [{ caller = '', entity: callee } = {} as Signal]] of groupBy(examined.filter(isLink), pairOf)) {
+  for (const [pair, [{ caller = '', entity: callee } = {} as Signal]] of groupBy(signals, pairOf)) {
     const own = slow.get(pair) ?? []
     const link = {
       caller,
@@ -45,7 +53,7 @@ export function blameLinks(findings: readonly Finding[], { examined }: Scan, top
     }
     for (const end of [callee, caller]) entry(linksAt, end, () => []).push(link)
   }
-  const byEntity = groupBy(findings, ({ entity }) => entity)
+  const byEntity = groupBy(starved, ({ entity }) => entity)
   const ends = [...linksAt].flatMap(([id, links]) => {
     const peak = Math.max(...links.map((link) => link.strength))
     if (peak === 0) return []
@@ -53,9 +61,7 @@ export function blameLinks(findings: readonly Finding[], { examined }: Scan, top
       sumOf(some, (link) => Math.min(1, (2 * link.strength) / peak)) / Math.max(1, some.length)
     const coverage = Math.max(slowShare(links), INBOUND_ONLY * slowShare(links.filter((link) => link.callee === id)))
     // A starved process is late to send and to receive, which looks like time on the wire.
-    const starvation = combined(byEntity.get(id) ?? [], ({ deviation, trouble }) =>
-      hasRole(deviation.signal, 'cpu', 'self-time') ? trouble : 0,
-    )
+    const starvation = combined(byEntity.get(id) ?? [], ({ trouble }) => trouble)
     // One slow database is the database's doing, even where its caller has no other link.
     const isLoneCaller = links
       .filter((link) => link.strength > 0)

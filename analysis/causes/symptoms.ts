@@ -6,7 +6,7 @@ import type { Finding } from '../findings/rule.js'
 import { hasRole, type Role } from '../signals/roles.js'
 import { ramp } from '../statistics.js'
 import { WEIGHTS } from '../weights.js'
-import { outlasts, precedes } from './order.js'
+import { outlasts, overlap, precedes } from './order.js'
 import { blameOf, explain, type Suspect } from './suspect.js'
 
 /** A delay this long may well make its callers give up. */
@@ -118,7 +118,9 @@ export function explainSymptoms(suspects: ReadonlyMap<string, Suspect>, topology
       (finding) => finding.explained,
     )
     if (main?.explainedBy)
-      for (const symptom of symptoms.filter(({ explainableBy }) => !explainableBy))
+      for (const symptom of symptoms.filter(
+        ({ explainableBy, deviation }) => !explainableBy && overlap(deviation, main.deviation),
+      ))
         explain(symptom, main.explained, main.explainedBy)
   }
 }

@@ -42,12 +42,13 @@ function describeReading({ recording: { records, fromMs, toMs }, windowMs }: Ana
 }
 
 /** "No incidents" would otherwise pass for a clean bill of health. */
-function warnIfTooShort({ recording: { fromMs, toMs }, windowMs }: Analysis): void {
-  const warmUpMs = spanMs('warmUp', { startMs: 0, endMs: windowMs })
-  if (toMs - fromMs >= warmUpMs + windowMs) return
+function warnIfTooShort({ recording: { fromMs, toMs, sampledEveryMs = 0 }, windowMs }: Analysis): void {
+  const stepMs = Math.max(windowMs, sampledEveryMs)
+  const warmUpMs = spanMs('warmUp', { startMs: 0, endMs: stepMs })
+  if (toMs - fromMs >= warmUpMs + 2 * stepMs) return
   warn(
-    `the recording is too short to find incidents in: the first ${lasting(warmUpMs)} only show what is normal. ` +
-      'Export more, or give --baseline or a shorter --window',
+    `the recording is too short to find incidents in: its signals are warming up for the first ${lasting(warmUpMs)}, ` +
+      'when only plain harm to users opens one. Export more, or give --baseline',
   )
 }
 

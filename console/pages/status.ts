@@ -28,7 +28,7 @@ export function outlook({ waitingFor, environments, windowMs }: Status): { tone:
   if (named('warming-up')) {
     return {
       tone: 'warn',
-      text: `Baselines are warming up in ${named('warming-up')}, so no incident can open there yet.`,
+      text: `Baselines are warming up in ${named('warming-up')}, so only plain harm to users opens an incident there yet.`,
     }
   }
   return { tone: 'good', text: `Watching ${named('watching')}.` }

@@ -14,7 +14,7 @@ import { ramp } from '../../analysis/statistics.js'
 import { WEIGHTS } from '../../analysis/weights.js'
 import { SURE } from '../../schemas/diagnosis.js'
 import { earlierEpisodes } from './flapping.js'
-import { warmUpMs } from './warm-up.js'
+import { spanMs } from './spans.js'
 
 // A fault must show for this long, and in this many points of a metric, to wake anybody.
 const MIN_PERSISTENCE_MS = 10_000
@@ -22,6 +22,8 @@ const MIN_POINTS = 2
 /** The same for what harms no user. */
 const HARMLESS_PERSISTENCE_MS = 40_000
 const MIN_FAILURES = 3
+/** Requests that take another path may only have other input, so it takes more of them. */
+const MIN_REROUTED = 16
 const MOST_CLARITY = 1.25
 const SETTLE_MS = 30 * 60_000
 const SETTLE_READINGS = 3
@@ -47,10 +49,11 @@ function isCurrent({ deviation: { stretch, latest, intervalMs } }: Finding, nowM
 }
 
 function persists({ deviation }: Finding, isHarmful: boolean): boolean {
-  const { signal, stretch, intervalMs, latest, isNew } = deviation
+  const { signal, stretch, intervalMs, latest, isNew, observed, baseline } = deviation
   if (latest.fault) return latest.fault.confidence >= SURE
-  if (hasRole(signal, 'oom') || (signal.role === 'restarts' && deviation.observed >= MIN_POINTS)) return true
+  if (hasRole(signal, 'oom') || (signal.role === 'restarts' && observed >= MIN_POINTS)) return true
   if (isNew) return linesIn(stretch) >= MIN_REQUESTS
+  if (signal.step && Math.abs(observed - baseline) * totalWeight(stretch) < MIN_REROUTED) return false
   const isPlain = isHarmful || hasRole(signal, 'errors', 'no-answer') || signal.step !== undefined
   if (stretch.length * intervalMs < (isPlain ? MIN_PERSISTENCE_MS : HARMLESS_PERSISTENCE_MS)) return false
   if (signal.modality === 'trace' || signal.modality === 'log') {
@@ -62,7 +65,7 @@ function persists({ deviation }: Finding, isHarmful: boolean): boolean {
 
 const isFailure = ({ spreads }: Finding): boolean => spreads === 'failure'
 
-/** What has kept coming and going counts for half, and a job on a clock that harms nobody counts for nothing. */
+/** What has kept coming and going counts for half or less, and a job on a clock that harms nobody counts for nothing. */
 function unfamiliarity(finding: Finding, live: readonly Finding[], history: History, isHarmful: boolean): number {
   const { signal } = finding.deviation
   const isHarmless =
@@ -76,7 +79,8 @@ function unfamiliarity(finding: Finding, live: readonly Finding[], history: Hist
   const alike = isFailure(finding)
     ? live.filter((other) => isFailure(other) && other.trouble >= finding.trouble / 2)
     : [finding]
-  return 1 - ramp(Math.max(...alike.map(({ deviation }) => earlierEpisodes(deviation, history))), 2, 6) / 2
+  const episodes = Math.max(...alike.map(({ deviation }) => earlierEpisodes(deviation, history)))
+  return 1 - ramp(episodes, 2, 6) / 2 - ramp(episodes, 6, 10) / 6
 }
 
 /** A steady signal needs a smaller move than a restless one, whose noise has a longer tail than its spread suggests. */
@@ -92,7 +96,7 @@ function isPlainHarm({ severity, deviation: { signal, memory } }: Harm): boolean
 /** A signal with a long history is judged by that, and one with a short history not yet at all. */
 function isJudgedByBaseline({ signal, memory, historyMs, intervalMs }: Deviation): boolean {
   if (memory) return memory === 'unusual' || (!isExcusable(signal) && signal.scale !== 'share')
-  return historyMs >= warmUpMs(intervalMs)
+  return historyMs >= spanMs('warmUp', { startMs: 0, endMs: intervalMs })
 }
 
 /** The findings that raise an alarm against the recent baseline, the most urgent first; or none. */
@@ -105,11 +109,9 @@ function urgentFindings(current: Finding[], felt: Harm[], history: History, thre
   const urgencies = new Map(
     live.map((finding) => {
       const { novelty, signal } = finding.deviation
-      const clear = isPlain && signal.role === 'errors' ? MOST_CLARITY : clarity(finding)
-      return [
-        finding,
-        Math.min(1, blameOf(finding) * novelty * clear * unfamiliarity(finding, live, history, isHarmful)),
-      ]
+      const isFailing = isPlain && signal.scale === 'share' && hasRole(signal, 'errors', 'no-answer')
+      const factor = isFailing ? MOST_CLARITY : clarity(finding) * unfamiliarity(finding, live, history, isHarmful)
+      return [finding, Math.min(1, blameOf(finding) * novelty * factor)]
     }),
   )
   const urgency = (finding: Finding): number => urgencies.get(finding) ?? 0

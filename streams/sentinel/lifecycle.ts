@@ -75,22 +75,21 @@ export function belongsTo(
   const isOpen = incident.resolvedAtMs === null
   if (isKnown && isOpen && alarm.settleMs && incident.settleMs) return true
   const isCrashing = isOpen && incident.symptoms?.some(({ holdMs }) => holdMs > spanMs('focus', window)) === true
+  const wasFailing = incident.symptoms?.some(({ kind }) => kind === 'failure')
+  const returnsWithinMs = reopenWithinMs ?? REOPEN_WITHIN_MS[wasFailing ? 'failure' : 'other']
   if (sinceMs >= incident.lastSeenAtMs) {
-    const wasFailing = incident.symptoms?.some(({ kind }) => kind === 'failure')
     // After a calm, it is the same fault only if the same symptom is back, or the service is still expected to crash.
-    return (
-      isKnown &&
-      (isCrashing ||
-        (isSameSymptom &&
-          (isOpen ||
-            sinceMs - incident.lastSeenAtMs <= (reopenWithinMs ?? REOPEN_WITHIN_MS[wasFailing ? 'failure' : 'other']))))
-    )
+    return isKnown && (isCrashing || (isSameSymptom && (isOpen || sinceMs - incident.lastSeenAtMs <= returnsWithinMs)))
   }
   if (isKnown) {
-    // A lesser symptom that lingers does not make a later, different failure part of the same incident.
+    // A lesser symptom that lingers does not make a later failure part of the same incident.
     const [lead] = incident.symptoms ?? []
-    const endedMs = (lead && lastShownMs(lead, history)) ?? Number.POSITIVE_INFINITY
-    return isCrashing || isSameSymptom || sinceMs - endedMs < spanMs('calm', window)
+    const shownMs = lead && sinceMs > incident.detectedAtMs ? lastShownMs(lead, history, sinceMs) : undefined
+    const calmMs = sinceMs - (shownMs ?? sinceMs)
+    return (
+      isCrashing ||
+      (isSameSymptom ? calmMs <= Math.max(returnsWithinMs, incident.settleMs ?? 0) : calmMs < spanMs('calm', window))
+    )
   }
   const members = incident.suspects.map(
     (id): Suspect => suspects.find((other) => other.id === id) ?? { id, findings: [], score: 0 },

@@ -4,8 +4,8 @@ import type { WindowSummary } from '../../schemas/summary.js'
 const SPANS = {
   /** How far back a new fault is looked for. */
   focus: { windows: 4, ms: 30_000 },
-  /** No incident opens on less history than this. */
-  warmUp: { windows: 2, ms: 30_000 },
+  /** A signal with less history is warming up, and raises an alarm only where the harm is plain. */
+  warmUp: { windows: 4, ms: 240_000 },
   /** An incident resolves after this much calm. */
   calm: { windows: 2, ms: 20_000 },
   /** Suspects whose troubles begin this close together share an incident. */

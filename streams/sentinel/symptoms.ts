@@ -57,8 +57,8 @@ export type Presence = 'present' | 'unknown' | 'gone'
 const readingsOf = ({ key, whole, kind }: Symptom, history: History): readonly Reading[] =>
   history.readings({ key, whole, scale: kind === 'failure' ? 'share' : 'amount', harmful: 'up' })
 
-export const lastShownMs = (symptom: Symptom, history: History): number | undefined =>
-  readingsOf(symptom, history).findLast(({ value }) => isDisturbed(symptom, value))?.endMs
+export const lastShownMs = (symptom: Symptom, history: History, byMs: number): number | undefined =>
+  readingsOf(symptom, history).findLast(({ value, endMs }) => endMs <= byMs && isDisturbed(symptom, value))?.endMs
 
 export function presenceOf(symptom: Symptom, history: History, nowMs: number): Presence {
   const { kind, observed, holdMs } = symptom

@@ -66,15 +66,16 @@ it('refuses a silence in an environment that sends nothing', async () => {
 it('says why there may be no incidents: no telemetry, a cold baseline, or telemetry that has stopped', async () => {
   const { store, clock, get } = await serveConsole()
   const sentinel = new Sentinel({ store, config, investigate: async () => {} })
-  const [first, second] = windows()
-  clock.nowMs = second.endMs + 5000
+  const [first, ...next] = windows().slice(0, 4)
+  const last = next.at(-1)
+  clock.nowMs = last.endMs + 5000
   expect((await get('/')).body).toContain('No telemetry has been analysed yet')
   await sentinel.observe(first)
   expect((await get('/')).body).toContain('Baselines are warming up in default')
-  await sentinel.observe({ ...second, lateRecords: 3 })
+  for (const window of next) await sentinel.observe({ ...window, lateRecords: window === last ? 3 : 0 })
   const [status] = (await get('/api/status')).json().environments
-  expect(status).toMatchObject({ state: 'watching', lagMs: 5000, lateRecords: 3, baseline: { windows: 2 } })
-  expect(status.perMinute.metricPoints).toBe(second.metrics.reduce((sum, { points }) => sum + points, 0))
+  expect(status).toMatchObject({ state: 'watching', lagMs: 5000, lateRecords: 3, baseline: { windows: 4 } })
+  expect(status.perMinute.metricPoints).toBe(last.metrics.reduce((sum, { points }) => sum + points, 0))
   clock.nowMs = minute(30)
   expect((await get('/status')).body).toContain('Nothing recent from default')
 })
