@@ -45,7 +45,7 @@ export async function* explainQueries(
   const { store, config, recording } = analysis
   const recall = createRecall(store, config)
   const ask = analysis.ask ?? createRetriedAsk(analysis)
-  const sources = [recordingSource(recording), ...(recording.degraded ? liveSources(config) : [])]
+  const sources = [recordingSource(recording, config), ...(recording.degraded ? liveSources(config) : [])]
   const lastDataMs = new Map<string, number>()
 
   async function answer(query: Query, unclosed: WindowSummary[]): Promise<Diagnosis> {

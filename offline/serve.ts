@@ -22,7 +22,7 @@ export async function serveFiles(
     // A snapshot alone is too short for the sentinel.
     if (atMs && found.length === 0) await diagnoseQueries(analysis, [{ fromMs: atMs - SNAPSHOT_REACH_MS, toMs: atMs }])
     progress.clear()
-    await serve({ store, config, sources: [recordingSource(recording)], extent: recording })
+    await serve({ store, config, sources: [recordingSource(recording, config)], extent: recording })
     return []
   })
 }

@@ -3,6 +3,7 @@ import { groupBy, unique } from '../../analysis/collections.js'
 import type { Entity } from '../../analysis/entities/directory.js'
 import { isJudged } from '../../analysis/signals/roles.js'
 import { clock, deviationFacts, troubledPodsOf } from './facts.js'
+import { compareRevisions } from './revisions.js'
 import { defineTool, firstFacts, hasWords, listed, RANGE, Service, Words, wordsOf } from './tool.js'
 import { concerns, type View } from './view.js'
 
@@ -100,16 +101,20 @@ export const getEntity = defineTool({
     const firsts = [...groupBy(deviations, ({ signal }) => `${signal.role} ${signal.entity}`).values()].flatMap(
       (same) => same.slice(0, 1),
     )
+    const revisions = compareRevisions(view, id)
+    const { facts = [], more } = firstFacts(unique([...firsts, ...deviations]), (each) => deviationFacts(view, each))
     return {
       notes: [
         describeEntity(entity),
         describePods(view, id),
+        revisions.note,
         ...describeRelatives(view, id),
         `roles of its signals: ${roles.sort().join(', ') || 'none'}`,
         suspect?.explainedBy ? `the rules put its trouble down to ${suspect.explainedBy}` : '',
         deviations.length ? '' : 'None of its signals left its baseline.',
       ],
-      ...firstFacts(unique([...firsts, ...deviations]), (deviation) => deviationFacts(view, deviation)),
+      facts: [...revisions.facts, ...facts],
+      more,
     }
   },
 })

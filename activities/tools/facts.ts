@@ -10,6 +10,8 @@ import type { View } from './view.js'
 
 const MAX_SAMPLE_CHARACTERS = 500
 const STEADY = 'steady'
+/** The shape of a fact that has nothing earlier to be compared with. */
+export const NO_BASELINE = 'no baseline'
 
 export const significant = (value: number): number => Number(value.toPrecision(4))
 export const clock = (timeMs: number): string => new Date(timeMs).toISOString().slice(11, 19)
@@ -51,7 +53,7 @@ export function sighting(
   }
 }
 
-function nameOf({ modality, name, role, label, caller, operation, tail, step }: Signal): string {
+export function nameOf({ modality, name, role, label, caller, operation, tail, step }: Signal): string {
   if (modality === 'metric') return label ? `${label} (${name})` : name
   if (step) return `the share of ${quote(name)} that goes from ${quote(step.after)} to ${quote(step.next)}`
   const of = caller ? `calls ${name}${operation ? ` ${quote(operation)}` : ''}` : quote(name)
@@ -66,13 +68,14 @@ export function steadyFact(view: View, signal: Signal): Fact | undefined {
   const observed = levelOf(signal, during)
   const baseline = before.length > 0 ? levelOf(signal, before) : observed
   const spell = (value: number): string => quantity(value, signal.unit)
-  const usual = before.length > 0 ? `usually ${spell(baseline)}` : 'nothing earlier to compare with'
+  const usual = before.length > 0 ? `usually ${spell(baseline)}` : `at first ${spell(during[0]?.value ?? 0)}`
   const highest = peak.value > 1.5 * observed ? `; at most ${spell(peak.value)}, at ${clock(peak.startMs)}` : ''
   const { modality, key, name, role, unit, caller, entity } = signal
   return sighting(wholeOf(view, entity), view.scope.fromMs, {
     ...{ modality, key, signal: name, role, unit, direction: observed < baseline ? 'down' : 'up' },
     ...{ baseline: significant(baseline), observed: significant(observed), points: pointsOf(before, during) },
     text: `${nameOf(signal)} is ${spell(observed)} (${usual}${highest})`,
+    ...(before.length === 0 && { shape: NO_BASELINE }),
     ...(caller && { call: { caller, callee: entity } }),
     ...(peak.traceId && { traceId: peak.traceId }),
   })

@@ -39,7 +39,9 @@ export const listIncidents = defineTool({
       notes.push(`${headline(diagnosis)} ${describeFeedback(await knowledge.feedback(diagnosis.incidentId))}`)
     }
     if (page.length === MAX_INCIDENTS) notes.push('There may be older ones.')
-    return { notes: notes.length ? notes : ['There is no such incident.'] }
+    return {
+      notes: notes.length ? notes : ['There is no such incident. list_entities shows what is in trouble in any range.'],
+    }
   },
 })
 

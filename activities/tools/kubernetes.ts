@@ -2,7 +2,8 @@ import { stringify } from 'yaml'
 import { z } from 'zod'
 import { groupBy } from '../../analysis/collections.js'
 import { Cluster } from '../../analysis/kubernetes/cluster.js'
-import { updatedMs } from '../../analysis/kubernetes/objects.js'
+import { createdMs, msOf, updatedMs } from '../../analysis/kubernetes/objects.js'
+import { lasting } from '../../io/time-text.js'
 import { type ClusterObject, Kind } from '../../schemas/cluster-objects.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Holder } from '../evidence/evidence-builder.js'
@@ -14,6 +15,8 @@ import type { View } from './view.js'
 /** With no more objects than this, all their fields are shown. */
 const MAX_WHOLE_OBJECTS = 2
 const TROUBLE_STRENGTH = 0.5
+/** These would crowd an overview, and mostly repeat other objects. */
+const DERIVED = ['ReplicaSet', 'Endpoints', 'EndpointSlice', 'ServiceAccount', 'Secret']
 
 function holderOf(object: ClusterObject, cluster: Cluster, view: View): Holder {
   const { name, namespace } = object.metadata
@@ -26,10 +29,16 @@ function holderOf(object: ClusterObject, cluster: Cluster, view: View): Holder {
 const titleOf = ({ kind, metadata: { namespace, name } }: ClusterObject): string =>
   `${kind} ${namespace ? `${namespace}/` : ''}${name}`
 
+function describeAge(object: ClusterObject, nowMs: number): string {
+  const [madeMs, changedMs] = [createdMs(object), updatedMs(object)]
+  if (!changedMs || changedMs > nowMs) return ''
+  return ` (${changedMs > madeMs ? 'changed' : 'made'} ${lasting(nowMs - changedMs)} before)`
+}
+
 export const getKubernetesObjects = defineTool({
   name: 'get_kubernetes_objects',
   description:
-    "Kubernetes objects as they were at the range's end, those in trouble first, with their warnings. " +
+    "Kubernetes objects as they were at the range's end, those in trouble and the last changed first, with their warnings. " +
     `Narrow it to ${MAX_WHOLE_OBJECTS} objects to see all their fields.`,
   parameters: z.strictObject({
     service: Service.optional().describe('all that belongs to this workload or node'),
@@ -49,13 +58,18 @@ export const getKubernetesObjects = defineTool({
     const related = service ? relatedTo(entity?.name ?? service, namespace ?? entity?.namespace, cluster) : objects
     if (!related) throw new InputError(`no workload, node or namespace is called ${JSON.stringify(service)}`)
     const words = wordsOf(text)
+    const newsMs = (object: ClusterObject): number =>
+      Math.max(updatedMs(object), ...cluster.eventsOf(object).map(({ lastTimestamp }) => msOf(lastTimestamp)))
+    const hidden = service || text ? ['Event'] : ['Event', ...DERIVED]
     const found = related
-      .filter((object) => object.kind === (kind ?? object.kind) && (kind || object.kind !== 'Event'))
+      .filter((object) => object.kind === (kind ?? object.kind) && (kind || name || !hidden.includes(object.kind)))
       .filter(({ metadata }) => service || metadata.namespace === (namespace ?? metadata.namespace))
       .filter(({ metadata }) => metadata.name === (name ?? metadata.name))
       .filter((object) => words.length === 0 || hasWords(JSON.stringify(withoutDefaults(object)), words))
       .map((object) => ({ object, ...stateOf(object, cluster) }))
-      .sort((a, b) => Number(b.isTroubled) - Number(a.isTroubled))
+      .sort(
+        (a, b) => Number(b.isTroubled) - Number(a.isTroubled) || (service ? 0 : newsMs(b.object) - newsMs(a.object)),
+      )
     const counts = [...groupBy(found.length ? found.map(({ object }) => object) : related, (object) => object.kind)]
     const tally = counts.map(([each, { length }]) => `${length} ${each}`).join(', ')
     const whole = found.flatMap(({ object }) =>
@@ -68,7 +82,7 @@ export const getKubernetesObjects = defineTool({
         ({ object, text: state, isTroubled }): Fact =>
           sighting(holderOf(object, cluster, view), updatedMs(object) || toMs, {
             ...{ modality: 'event', role: 'object', signal: titleOf(object) },
-            text: state ? `${titleOf(object)}: ${state}` : titleOf(object),
+            text: `${titleOf(object)}${describeAge(object, toMs)}${state && `: ${state}`}`,
             ...(isTroubled && { strength: TROUBLE_STRENGTH, shape: 'level shift up' }),
           }),
       ),

@@ -5,7 +5,7 @@ import { hasRole } from '../../analysis/signals/roles.js'
 import { blamed } from '../../schemas/diagnosis.js'
 import type { Reading, Signal } from '../../schemas/series.js'
 import type { Holder } from '../evidence/evidence-builder.js'
-import { clock, deviationFacts, quote, sighting, wholeOf } from './facts.js'
+import { clock, deviationFacts, NO_BASELINE, quote, sighting, wholeOf } from './facts.js'
 import type { LogQuery, SourceLine } from './sources.js'
 import {
   defineTool,
@@ -23,6 +23,8 @@ import type { View } from './view.js'
 const MAX_SOURCE_LINES = 1000
 /** The strength of an error or warning that a source has in the range, and not in as long a time before it. */
 const NEW_STRENGTH = 0.5
+/** That of an error with no time before it to compare with, as in a snapshot. */
+const UNJUDGED_STRENGTH = 0.2
 const LEVELS = { 'error-log': 'error', 'warning-log': 'warning', 'log-line': 'line' }
 const ORDER = Object.keys(LEVELS)
 
@@ -31,6 +33,11 @@ const span = (firstMs: number, lastMs: number): string =>
   clock(firstMs) === clock(lastMs) ? `at ${clock(firstMs)}` : `from ${clock(firstMs)} to ${clock(lastMs)}`
 const linesIn = (readings: readonly Reading[]): number => Math.round(sumOf(readings, (r) => r.value * r.count))
 const levelOf = (role: string): string => LEVELS[role as keyof typeof LEVELS]
+
+const unjudged = (role: string): Partial<Fact> => ({
+  shape: NO_BASELINE,
+  strength: role === 'error-log' ? UNJUDGED_STRENGTH : 0,
+})
 
 /** The store keeps each template's count, and its first line in each window. */
 function storedFact(view: View, signal: Signal, words: readonly string[]): Fact[] {
@@ -55,6 +62,7 @@ function storedFact(view: View, signal: Signal, words: readonly string[]): Fact[
     sighting(wholeOf(view, entity), first.atMs ?? first.startMs, {
       ...{ modality: 'log', role, key, signal: name, text, sample, ...(traceId && { traceId }) },
       ...{ baseline: usual ?? linesIn(seen), observed: linesIn(seen) },
+      ...(usual === undefined && unjudged(role)),
     }),
   ]
 }
@@ -78,6 +86,7 @@ function sourceFact(view: View, same: readonly SourceLine[], isWhole: boolean, u
     ...{ modality: 'log', role, signal: first.template, sample: first.text },
     ...{ baseline: usual ?? same.length, observed: same.length },
     text: `this ${levelOf(role)} was logged ${when}${usual === undefined ? '' : ` (usually ${usual})`}: ${quote(first.text)}`,
+    ...(usual === undefined && { shape: NO_BASELINE }),
     ...(isNew && { strength: NEW_STRENGTH, shape: same.length > 1 ? 'multiple spikes' : 'single spike' }),
     ...(first.traceId && { traceId: first.traceId }),
   })
@@ -92,7 +101,8 @@ async function sourceFacts(context: ToolContext, view: View, query: LogQuery): P
   const answers = await context.fromSources((source) =>
     source.lines?.(query).then(async (lines) => {
       const groups = [...byTemplate(lines)]
-      const before = groups.some(([key]) => !stored.has(key)) ? await source.lines?.(earlier) : undefined
+      const needsEarlier = (source.fromMs ?? 0) < query.fromMs && groups.some(([key]) => !stored.has(key))
+      const before = needsEarlier ? await source.lines?.(earlier) : undefined
       const usual = before && before.length < query.limit ? byTemplate(before) : undefined
       return groups.map(([key, same]) => {
         const count = usual && !stored.has(key) ? (usual.get(key)?.length ?? 0) : undefined
@@ -104,7 +114,7 @@ async function sourceFacts(context: ToolContext, view: View, query: LogQuery): P
 }
 
 /** One fact for each template that matches: the unusual first, and then errors before warnings and other lines. */
-export async function findLines(context: ToolContext, service: string | undefined, text = ''): Promise<Fact[]> {
+async function findLines(context: ToolContext, service: string | undefined, text = ''): Promise<Fact[]> {
   const view = await context.view()
   const words = wordsOf(text)
   const known = service === undefined ? undefined : view.find(service)

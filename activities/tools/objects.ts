@@ -3,7 +3,7 @@
 import { unique } from '../../analysis/collections.js'
 import type { Cluster } from '../../analysis/kubernetes/cluster.js'
 import { quote } from '../../analysis/kubernetes/finding.js'
-import { containersOf, hasEnded, isReady, statusesOf } from '../../analysis/kubernetes/objects.js'
+import { containersOf, hasEnded, isControlPlane, isReady, statusesOf } from '../../analysis/kubernetes/objects.js'
 import { spellLabels } from '../../analysis/kubernetes/selectors.js'
 import { isController, type Workload } from '../../analysis/kubernetes/workloads.js'
 import type { ClusterObject } from '../../schemas/cluster-objects.js'
@@ -121,7 +121,7 @@ function ownState(object: ClusterObject, cluster: Cluster): { parts: string[]; i
       ...object.spec.taints.map(({ key, effect }) => `taint ${key}:${effect}`),
       `${cluster.podsOn(object.metadata.name).length} pods`,
     ]
-    return { parts, isTroubled: bad.length > 0 || object.spec.unschedulable }
+    return { parts, isTroubled: bad.length > 0 || (object.spec.unschedulable && !isControlPlane(object)) }
   }
   if (object.kind === 'Event') {
     const { type, reason, involvedObject, message } = object

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto'
 import { blamed, type Evidence } from '../../schemas/diagnosis.js'
 import { isNormal, type ToolResult } from '../../schemas/tools.js'
-import { quote } from './facts.js'
+import { NO_BASELINE, quote } from './facts.js'
 import type { Answer, Fact } from './tool.js'
 
 /** Room for the line that says what was left out. */
 const FOOTER_CHARACTERS = 80
+const WEAK = 0.2
 
 function idOf({ modality, component, signal, key, role, text, since }: Fact): string {
   const identity = JSON.stringify([modality, component, signal, key, role, text, since])
@@ -15,15 +16,22 @@ function idOf({ modality, component, signal, key, role, text, since }: Fact): st
 /** Telemetry must not be able to begin a line of its own. */
 const oneLine = (text: string): string => text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ').trimEnd()
 
+function stateOf(fact: Evidence): string {
+  const { shape, direction, since, strength, modality } = fact
+  if (shape === NO_BASELINE) return shape
+  if (isNormal(fact)) return 'nothing unusual'
+  if (modality === 'event') return `at ${since.slice(11, 19)}`
+  return `${direction} since ${since.slice(11, 19)}${strength < WEAK ? ', a weak sign' : ''}`
+}
+
 /** A fact as a model reads it. */
 export function describeFact(fact: Evidence): string {
-  const { id, component, role, direction, since, sample, traceId } = fact
+  const { id, component, role, sample, traceId } = fact
   const who = component === blamed(fact) ? component : `${blamed(fact)} (pod ${component})`
-  const state = isNormal(fact) ? 'nothing unusual' : `${direction} since ${since.slice(11, 19)}`
   const text = oneLine(fact.text)
   const isQuoted = !sample || [quote(sample), `"${sample.replace(/\s+/g, ' ').trim()}"`].some((q) => text.includes(q))
   const extras = [!isQuoted && `in full: ${quote(sample)}`, traceId && `trace ${traceId}`].filter(Boolean)
-  return oneLine(`[${id}] ${who}, ${role}, ${state}: ${[text, ...extras].join('; ')}`)
+  return oneLine(`[${id}] ${who}, ${role}, ${stateOf(fact)}: ${[text, ...extras].join('; ')}`)
 }
 
 /** The first lines that fit. A first line that is too long is cut. */

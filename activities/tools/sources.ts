@@ -25,6 +25,8 @@ export type SourceLine = LogRecord & { template: string }
 export interface Source {
   /** Set if it serves only this environment. */
   environment?: string
+  /** Set if it has nothing from before this time. */
+  fromMs?: number
   /** At most `limit` of the lines, the latest of them, oldest first. */
   lines?(query: LogQuery): Promise<SourceLine[]>
   trace?(traceId: string, query: SourceQuery): Promise<SpanRecord[]>

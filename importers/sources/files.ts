@@ -1,9 +1,13 @@
 import type { LogQuery, Source } from '../../activities/tools/sources.js'
 import { hasWords } from '../../activities/tools/tool.js'
-import { resourceOf, serviceOfPod } from '../../schemas/resource.js'
-import type { LogRecord, Resource, SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
+import { groupBy } from '../../analysis/collections.js'
+import { redactor } from '../../analysis/redaction/redact.js'
+import type { Config } from '../../schemas/config/config.js'
+import { serviceOfPod } from '../../schemas/resource.js'
+import type { Resource, SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import type { Recording } from '../recording.js'
 import { lineOf } from './line.js'
+import { inEnvironment, recordsIn } from './reader.js'
 
 function belongsTo({ service, instance, namespace, node }: Resource, entity: LogQuery['entity']): boolean {
   if (!entity) return true
@@ -12,24 +16,22 @@ function belongsTo({ service, instance, namespace, node }: Resource, entity: Log
   return isNamed && (!namespace || !entity.namespace || namespace === entity.namespace)
 }
 
-/** The lines of a snapshot's pods, which are not among a recording's records. */
-function podLines({ cluster }: Recording): LogRecord[] {
+/** The lines of a snapshot's pods, read as any log is. Only a log with times is among the recording's records. */
+function podLines({ cluster }: Recording, config: Config): TelemetryRecord[] {
   const { logs = [], atMs: takenMs = 0 } = cluster?.state ?? {}
-  return logs.map(({ source, pod = source, namespace, text, atMs = takenMs }) => ({
-    ...{ signal: 'log', timeUs: (Math.min(atMs, takenMs) - 1) * 1000, severity: 0, text, traceId: '', spanId: '' },
-    resource: resourceOf({
-      environment: cluster?.environment,
-      service: serviceOfPod(source),
-      instance: pod,
-      namespace,
-    }),
+  const streams = [...groupBy(logs, ({ namespace, source }) => `${namespace}/${source}`).values()].map((own) => ({
+    stream: { app: serviceOfPod(own[0]?.source ?? ''), namespace: own[0]?.namespace },
+    values: own.map(({ text, atMs = takenMs }) => [Math.min(atMs, takenMs - 1), text]),
   }))
+  return inEnvironment(recordsIn(streams, config), cluster?.environment).map(redactor(config))
 }
 
 /** Every line and span of a recording, of which the store has only examples. Each query reads it again. */
-export function recordingSource(recording: Recording): Source {
+export function recordingSource(recording: Recording, config: Config): Source {
   const hasOne = (recording.environments?.length ?? 1) === 1
+  let ofPods: TelemetryRecord[] | undefined
   return {
+    fromMs: recording.fromMs,
     async lines({ environment, fromMs, toMs, entity, words, limit }) {
       const isWanted = ({ signal, timeUs, resource }: TelemetryRecord): boolean =>
         signal === 'log' &&
@@ -45,8 +47,12 @@ export function recordingSource(recording: Recording): Source {
           found = found.concat(batch.filter((record) => isWanted(record) && holdsWords(record))).slice(-limit)
         }
       }
-      const all = [...found, ...podLines(recording).filter((record) => isWanted(record) && holdsWords(record))]
-      return all.slice(-limit).flatMap((record) => lineOf(record, words))
+      ofPods ??= podLines(recording, config)
+      const all = [...found, ...ofPods.filter((record) => isWanted(record) && holdsWords(record))]
+      return all
+        .sort((a, b) => a.timeUs - b.timeUs)
+        .slice(-limit)
+        .flatMap((record) => lineOf(record, words))
     },
 
     async trace(traceId, { toMs }) {

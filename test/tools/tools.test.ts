@@ -144,7 +144,7 @@ test("another incident's evidence can be read but not cited, and a later inciden
   expect([other.evidence, other.text.includes(diagnosis.evidence[0].text)]).toEqual([[], true])
   expect((await toolbox.call({ ...after, incidentId: id }, 'get_incident', { id })).evidence).not.toEqual([])
   const before = { ...SCOPE, fromMs: 0, toMs: Date.parse(startedAt) - 1 }
-  expect((await toolbox.call(before, 'list_incidents', {})).text).toBe('There is no such incident.')
+  expect((await toolbox.call(before, 'list_incidents', {})).text).toMatch(/^There is no such incident/)
 })
 
 test("get_kubernetes_objects gives a workload's objects, the troubled first, and one object whole", async () => {
