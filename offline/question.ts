@@ -32,7 +32,12 @@ export async function askAbout(
       if ('window' in event) await store.windows.put(event.window)
       else {
         analysis.progress.clear()
-        const files = { store, config, sources: [recordingSource(analysis.recording)], unclosed: () => event.unclosed }
+        const files = {
+          store,
+          config,
+          sources: [recordingSource(analysis.recording, config)],
+          unclosed: () => event.unclosed,
+        }
         answers.push(await answerQuestion(files, ask, diagnosis, { question }))
         break
       }

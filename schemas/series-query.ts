@@ -30,6 +30,11 @@ export interface Rollup {
   troubled: boolean
 }
 
+export interface RolledUpHour {
+  startMs: number
+  rollups: { signal: Signal; rollup: Rollup }[]
+}
+
 export interface SeriesWindow {
   startMs: number
   endMs: number

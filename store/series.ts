@@ -6,6 +6,7 @@ import type { SeriesBuffer } from '../analysis/memory/series-buffer.js'
 import type { Observation } from '../schemas/series.js'
 import {
   HOUR_MS,
+  type RolledUpHour,
   type Rollup,
   type RollupQuery,
   type Series,
@@ -69,11 +70,22 @@ export class StoredSeries implements SeriesStore {
     for (const hourMs of hoursEnded(throughMs, endMs)) await this.rollUp(environment, hourMs, ids)
 
     const checkpoint = { through_ms: endMs, revision, ...(state === undefined ? {} : { state: JSON.stringify(state) }) }
-    await this.db
-      .insertInto('series_checkpoints')
-      .values({ environment, ...checkpoint })
-      .onConflict((conflict) => conflict.column('environment').doUpdateSet(checkpoint))
-      .execute()
+    await this.putCheckpoint(environment, checkpoint)
+  }
+
+  /** Adds hours of which there are no readings, oldest first, and moves the checkpoint past them. Needs a transaction. */
+  async appendRollups(environment: string, hours: readonly RolledUpHour[]): Promise<void> {
+    const throughMs = (await this.checkpoint(environment))?.throughMs ?? 0
+    const ids = await SignalIds.load(this.db, environment)
+    for (const { startMs, rollups } of hours.filter((hour) => hour.startMs >= throughMs)) {
+      const endMs = startMs + HOUR_MS
+      await this.putChunks(
+        { environment, kind: 'rollups', end_ms: endMs },
+        await ids.assign(this.db, rollups, endMs),
+        (chunk) => packRollups(chunk.map(([place, { rollup }]) => [place, rollup])),
+      )
+      await this.putCheckpoint(environment, { through_ms: endMs, revision: randomUUID() })
+    }
   }
 
   async checkpoint(environment: string): Promise<SeriesCheckpoint | undefined> {
@@ -109,6 +121,17 @@ export class StoredSeries implements SeriesStore {
 
   private checkpoints(environment: string) {
     return this.db.selectFrom('series_checkpoints').where('environment', '=', environment)
+  }
+
+  private async putCheckpoint(
+    environment: string,
+    checkpoint: { through_ms: number; revision: string; state?: string },
+  ): Promise<void> {
+    await this.db
+      .insertInto('series_checkpoints')
+      .values({ environment, ...checkpoint })
+      .onConflict((conflict) => conflict.column('environment').doUpdateSet(checkpoint))
+      .execute()
   }
 
   private async rollUp(environment: string, hourMs: number, ids: SignalIds): Promise<void> {

@@ -1,6 +1,6 @@
 import type { SeriesBuffer } from '../analysis/memory/series-buffer.js'
 import { InputError, messageOf } from '../schemas/errors.js'
-import type { SeriesStore } from '../schemas/series-query.js'
+import type { RolledUpHour, SeriesStore } from '../schemas/series-query.js'
 import { AlertIncidents } from './alert-incidents.js'
 import { Alerts } from './alerts.js'
 import { Answers, Cases } from './cases.js'
@@ -47,6 +47,8 @@ export interface Store extends Records {
   tokens: TokenLedger
   /** Answers queries for series from this buffer where it can. It must hold what is stored through `throughMs`. */
   readThrough(environment: string, buffer: SeriesBuffer, throughMs: number): void
+  /** Adds to the long memory hours from before an environment's first window, oldest first. */
+  appendRollups(environment: string, hours: readonly RolledUpHour[]): Promise<void>
   environments(): Promise<EnvironmentExtent[]>
   figures(nowMs: number): Promise<Figures>
   /** All of the work's writes or none. The work must use only the records that it is given. */
@@ -110,6 +112,8 @@ export async function openStore(
     tokens: new TokenLedger(database),
     readThrough: (environment, buffer, throughMs) =>
       void seriesCache.buffers.set(environment, { buffer: new WeakRef(buffer), throughMs }),
+    appendRollups: (environment, hours) =>
+      database.transaction().execute((db) => new StoredSeries(db, seriesCache).appendRollups(environment, hours)),
     environments: () => listEnvironments(database),
     figures: (nowMs) => readFigures(database, nowMs),
     atomically: (work) => database.transaction().execute((db) => work(records(db))),

@@ -22,7 +22,7 @@ export const listChanges = defineTool({
       .filter(({ signal }) => signal.modality === 'event')
       .filter(({ signal }) => hasRole(signal, 'deploy', 'rollback', 'change', 'restarts', 'oom', 'alert'))
       .flatMap(({ signal, readings }) => readings.flatMap((reading) => occurrence(signal, [reading], STRENGTH)))
-    const restarts = view.assessment.scan.deviations.filter(
+    const restarts = view.deviations.filter(
       ({ signal }) => signal.modality === 'metric' && hasRole(signal, 'restarts', 'oom'),
     )
     const all = [...events, ...rollouts(history, fromMs), ...restarts]

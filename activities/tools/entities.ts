@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { groupBy, unique } from '../../analysis/collections.js'
 import type { Entity } from '../../analysis/entities/directory.js'
 import { isJudged } from '../../analysis/signals/roles.js'
+import type { Signal } from '../../schemas/series.js'
 import { clock, deviationFacts, troubledPodsOf } from './facts.js'
 import { compareRevisions } from './revisions.js'
 import { defineTool, firstFacts, hasWords, listed, RANGE, Service, Words, wordsOf } from './tool.js'
@@ -10,6 +11,7 @@ import { concerns, type View } from './view.js'
 const MAX_NAMES = 200
 const MAX_RELATIVES = 20
 const MAX_PODS = 10
+const CLEAR_STRENGTH = 0.2
 
 export const listEntities = defineTool({
   name: 'list_entities',
@@ -76,6 +78,21 @@ function describeRelatives({ assessment: { topology, suspects } }: View, id: str
   })
 }
 
+/** Calls that go badly for one caller alone point at that caller, or at its network. */
+function describeLoneCalls({ assessment: { scan, topology } }: View, id: string): string {
+  const calls = scan.deviations.filter(({ signal, direction }) => signal.caller && direction === 'up')
+  const worstEffect = (like: Signal, isOwn: boolean): number =>
+    calls
+      .filter(({ signal }) => signal.entity === like.entity && signal.role === like.role)
+      .reduce((worst, { signal, effect }) => ((signal.caller === id) === isOwn ? Math.max(worst, effect) : worst), 0)
+  const lone = calls
+    .filter(({ signal, strength }) => signal.caller === id && strength >= CLEAR_STRENGTH)
+    .filter(({ signal }) => topology.calls.callersOf(signal.entity).size > 1)
+    .filter(({ signal }) => worstEffect(signal, true) > 2 * worstEffect(signal, false))
+  const names = unique(lone.map(({ signal }) => `${signal.entity} (${signal.role})`))
+  return names.length ? `its calls fare much worse than other callers' do to: ${listed(names, MAX_RELATIVES)}` : ''
+}
+
 function describeEntity({ id, kind, system, namespace, team }: Entity): string {
   return [`${id}: ${kind}`, system, namespace && `namespace ${namespace}`, team && `team ${team}`]
     .filter(Boolean)
@@ -91,12 +108,12 @@ export const getEntity = defineTool({
     const view = await context.view()
     const entity = view.resolve(service)
     const { id } = entity
-    const { scan, suspects } = view.assessment
+    const { suspects } = view.assessment
     const signals = view.telemetry.history.series.map(({ signal }) => signal)
     const roles = unique(signals.filter((signal) => isJudged(signal) && concerns(signal, id)).map(({ role }) => role))
     const suspect = suspects.find((each) => each.id === id)
-    const own = suspect?.findings.map(({ deviation }) => deviation) ?? []
-    const deviations = view.ranked(unique([...own, ...scan.deviations.filter(({ signal }) => concerns(signal, id))]))
+    const own = suspect?.findings.flatMap(({ deviation }) => (deviation.strength > 0 ? deviation : [])) ?? []
+    const deviations = view.ranked(unique([...own, ...view.deviations.filter(({ signal }) => concerns(signal, id))]))
     // One of each role comes first, since a service repeats one fact for each of its operations.
     const firsts = [...groupBy(deviations, ({ signal }) => `${signal.role} ${signal.entity}`).values()].flatMap(
       (same) => same.slice(0, 1),
@@ -109,6 +126,7 @@ export const getEntity = defineTool({
         describePods(view, id),
         revisions.note,
         ...describeRelatives(view, id),
+        describeLoneCalls(view, id),
         `roles of its signals: ${roles.sort().join(', ') || 'none'}`,
         suspect?.explainedBy ? `the rules put its trouble down to ${suspect.explainedBy}` : '',
         deviations.length ? '' : 'None of its signals left its baseline.',

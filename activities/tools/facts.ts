@@ -3,12 +3,15 @@ import { best } from '../../analysis/collections.js'
 import { levelOf } from '../../analysis/deviations/baseline.js'
 import type { Deviation } from '../../analysis/deviations/deviation.js'
 import type { Reading, Signal } from '../../schemas/series.js'
+import { HOUR_MS } from '../../schemas/series-query.js'
 import { EvidenceBuilder, type Holder } from '../evidence/evidence-builder.js'
 import { quantity } from '../evidence/wording.js'
 import type { Fact } from './tool.js'
 import type { View } from './view.js'
 
 const MAX_SAMPLE_CHARACTERS = 500
+const MAX_POINTS = 60
+const MIN_POINTS_BEFORE = 8
 const STEADY = 'steady'
 /** The shape of a fact that has nothing earlier to be compared with. */
 export const NO_BASELINE = 'no baseline'
@@ -81,13 +84,11 @@ export function steadyFact(view: View, signal: Signal): Fact | undefined {
   })
 }
 
-const MAX_POINTS = 60
-
 /** Evenly spaced readings of the range, and as many from just before it. */
 function pointsOf(before: readonly Reading[], during: readonly Reading[]): Fact['points'] {
-  const isJustBefore = (before.at(-1)?.endMs ?? 0) >= (during[0]?.startMs ?? 0) - 600_000
-  const earlier = isJustBefore ? before.filter(({ endMs }) => endMs <= (during[0]?.startMs ?? 0)) : []
-  const all = [...earlier.slice(-during.length), ...during]
+  const startMs = during[0]?.startMs ?? 0
+  const earlier = before.filter(({ endMs }) => endMs <= startMs && endMs > startMs - HOUR_MS)
+  const all = [...earlier.slice(-Math.max(MIN_POINTS_BEFORE, during.length)), ...during]
   const step = Math.ceil(all.length / MAX_POINTS)
   return all.filter((_, at) => at % step === 0).map(({ endMs, value }) => ({ atMs: endMs, value: significant(value) }))
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { groupBy, sumOf } from '../../analysis/collections.js'
+import { History } from '../../analysis/history.js'
 import { roleOf as logRoleOf } from '../../analysis/signals/logs.js'
 import { hasRole } from '../../analysis/signals/roles.js'
 import { blamed } from '../../schemas/diagnosis.js'
@@ -40,10 +41,10 @@ const unjudged = (role: string): Partial<Fact> => ({
 })
 
 /** The store keeps each template's count, and its first line in each window. */
-function storedFact(view: View, signal: Signal, words: readonly string[]): Fact[] {
+function storedFact(view: View, signal: Signal, words: readonly string[], samples: readonly Reading[] = []): Fact[] {
   const { during, before } = view.readingsOf(signal)
   const seen = during.filter(({ value }) => value > 0)
-  const example = seen.find(({ sample = '' }) => hasWords(sample, words)) ?? seen[0]
+  const example = [...samples, ...seen].find(({ sample }) => sample && hasWords(sample, words)) ?? seen[0]
   const [first, last] = [seen[0], seen.at(-1)]
   const { name, role, key, entity } = signal
   const [deviation] = view.deviationsOf(signal)
@@ -118,10 +119,14 @@ async function findLines(context: ToolContext, service: string | undefined, text
   const view = await context.view()
   const words = wordsOf(text)
   const known = service === undefined ? undefined : view.find(service)
+  // In a large system the view has only the latest windows' lines. One entity's series have them all.
+  const own = known
+    ? new History(await context.store.series.read({ ...context.scope, entities: [known.id] }))
+    : undefined
   const stored = view.telemetry.history.series
     .filter(({ signal }) => hasRole(signal, 'error-log', 'warning-log', 'log-line'))
     .filter(({ signal }) => service === undefined || signal.entity === known?.id)
-    .flatMap(({ signal }) => storedFact(view, signal, words))
+    .flatMap(({ signal }) => storedFact(view, signal, words, own?.stored(signal.key)))
   const query = { ...(await context.queryAbout(service, text)), limit: MAX_SOURCE_LINES }
   const fetched = await sourceFacts(context, view, query)
   if (service && fetched.length === 0) view.resolve(service)

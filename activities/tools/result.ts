@@ -19,7 +19,7 @@ const oneLine = (text: string): string => text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu
 function stateOf(fact: Evidence): string {
   const { shape, direction, since, strength, modality } = fact
   if (shape === NO_BASELINE) return shape
-  if (isNormal(fact)) return 'nothing unusual'
+  if (isNormal(fact)) return modality === 'event' ? 'no sign of trouble' : 'no clear move'
   if (modality === 'event') return `at ${since.slice(11, 19)}`
   return `${direction} since ${since.slice(11, 19)}${strength < WEAK ? ', a weak sign' : ''}`
 }

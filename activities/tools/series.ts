@@ -44,7 +44,7 @@ function describeReadings({ points, unit }: Fact): string {
 }
 
 function describePods(view: View, signal: Signal): string {
-  const values = view.readingsOf(signal).during.flatMap(({ pods = [] }) => pods)
+  const values = view.readingsOf(signal).during.flatMap(({ pods = [] }) => pods.filter(({ instance }) => instance))
   return [...groupBy(values, ({ instance }) => instance)]
     .map(([pod, own]) => ({ pod, level: median(own.map(({ value }) => value)) }))
     .sort((a, b) => b.level - a.level)

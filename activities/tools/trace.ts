@@ -12,7 +12,7 @@ import { concerns, type View } from './view.js'
 
 /** The readings of an entity's worst deviations, the most telling first, and then its others, the latest first. */
 function readingsOf(view: View, id: string): Reading[] {
-  const deviations = view.ranked(view.assessment.scan.deviations.filter(({ signal }) => concerns(signal, id)))
+  const deviations = view.ranked(view.deviations.filter(({ signal }) => concerns(signal, id)))
   const own = view.telemetry.history.series.filter(({ signal }) => concerns(signal, id))
   return [
     ...deviations.flatMap(({ stretch }) => [exampleIn(stretch) ?? [], stretch].flat()),

@@ -22,6 +22,7 @@ const MAX_SUGGESTIONS = 8
 /** One range of one environment, with every signal held against its baseline. All the tools read through it. */
 export class View {
   readonly assessment: Assessment
+  readonly deviations: Deviation[]
   private readonly findings: Map<Deviation, Finding>
   private readonly byKey: Map<string, Deviation[]>
 
@@ -32,7 +33,8 @@ export class View {
     this.assessment = assess({ ...telemetry, fromMs: scope.fromMs }, telemetry.directory)
     const findings = this.assessment.suspects.flatMap((suspect) => suspect.findings)
     this.findings = new Map(findings.map((finding) => [finding.deviation, finding]))
-    this.byKey = groupBy(this.assessment.scan.deviations, ({ signal }) => signal.key)
+    this.deviations = this.assessment.scan.deviations.filter(({ strength }) => strength > 0)
+    this.byKey = groupBy(this.deviations, ({ signal }) => signal.key)
   }
 
   static async open(store: Store, config: Config, scope: Scope, unclosed?: readonly WindowSummary[]): Promise<View> {

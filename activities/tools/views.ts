@@ -8,7 +8,7 @@ import { View } from './view.js'
 const MAX_VIEWS = 2
 const KEEP_MS = 60_000
 /** A view holds every reading of its range in memory. */
-const MAX_READINGS = 3_000_000
+const MAX_READINGS = 15_000_000
 
 /** The earliest start of a range that ends at `toMs` and is small enough to read. */
 export async function earliestStartMs({ series }: Store, environment: string, toMs: number): Promise<number> {

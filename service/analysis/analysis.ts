@@ -12,6 +12,7 @@ import type { Pipeline } from '../../streams/pipeline/pipeline.js'
 import type { Log, Stage } from '../../streams/pipeline/stage.js'
 import { Sentinel } from '../../streams/sentinel/sentinel.js'
 import { type SentinelAssignment, sentinelStage } from '../../streams/sentinel/sentinel-stage.js'
+import { fillLongMemory } from './long-memory.js'
 
 export type WindowCounts = Pick<WindowSummary, 'environment' | 'startMs' | 'endMs' | 'lateRecords' | 'droppedRecords'>
 
@@ -41,6 +42,8 @@ export interface AnalysisOptions {
   publish(diagnosis: Diagnosis): Promise<void>
   /** In a replay, the snapshot that stands in for a watched cluster. */
   snapshot?: RecordedCluster
+  /** Set by the live service, which fills the long memory on its first start. It aborts when the service stops. */
+  stopping?: AbortSignal
 }
 
 export function activityRunner(dependencies: Parameters<typeof createActivities>[0]): ActivityRunner {
@@ -56,7 +59,7 @@ export function activityRunner(dependencies: Parameters<typeof createActivities>
 }
 
 /** Runs in the calling thread. */
-export function createAnalysis({ pipeline, store, log, publish, snapshot }: AnalysisOptions): Analysis {
+export function createAnalysis({ pipeline, store, log, publish, snapshot, stopping }: AnalysisOptions): Analysis {
   const { config } = pipeline
   const sources = pipeline.mode === 'live' ? liveSources(config) : []
   return {
@@ -67,6 +70,7 @@ export function createAnalysis({ pipeline, store, log, publish, snapshot }: Anal
       const reporter = new ClusterReporter(store, config)
       async function observe(summary: WindowSummary, warmingUntilMs: number): Promise<void> {
         const window = snapshot ? withSnapshot(summary, snapshot) : await reporter.complete(summary)
+        if (stopping) await fillLongMemory({ store, config, log, stopping }, window)
         await sentinel.observe(window, warmingUntilMs)
         const { environment, startMs, endMs, lateRecords, droppedRecords } = window
         listener.onWindow({ environment, startMs, endMs, lateRecords, droppedRecords })

@@ -16,6 +16,7 @@ export interface MainFunctions extends Omit<SentinelAssignment, 'positions'>, Lo
 
 const pipeline: Pipeline = workerData
 const cancellations = new Map<number, AbortController>()
+const stopping = new AbortController()
 let store: Store
 let analysis: Analysis
 /** A process has one sentinel consumer, and that has one stage at a time. */
@@ -24,7 +25,7 @@ let stage: Stage
 const functions = {
   async open(): Promise<string[]> {
     store = await openLiveStore(pipeline.config, main.onFull)
-    analysis = createAnalysis({ pipeline, store, log: main, publish: main.publish })
+    analysis = createAnalysis({ pipeline, store, log: main, publish: main.publish, stopping: stopping.signal })
     return analysis.activityNames
   },
   async startStage(positions: Position[]): Promise<Position[]> {
@@ -43,6 +44,7 @@ const functions = {
   },
   callTool: ((name, args) => analysis.callTool(name, args)) satisfies Analysis['callTool'],
   cancelActivity: (id: number): void => cancellations.get(id)?.abort(),
+  beginStopping: (): void => stopping.abort(),
   close: (): Promise<void> => store.close(),
 }
 export type ThreadFunctions = typeof functions

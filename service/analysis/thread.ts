@@ -34,6 +34,7 @@ export async function startAnalysisThread(
       throw new EnvironmentError(`the analysis thread failed: ${messageOf(error)}`)
     }),
   )
+  lifetime.ending.addEventListener('abort', () => thread.beginStopping().catch(() => {}))
   lifetime.defer(() => answerWithin(CLOSE_TIMEOUT_MS, thread.close()).finally(() => worker.terminate()))
 
   let lastActivityId = 0

@@ -1,12 +1,15 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { liveSources } from '../../importers/sources/live.js'
 import { Config } from '../../schemas/config/config.js'
+import { fillLongMemory } from '../../service/analysis/long-memory.js'
+import { Sentinel } from '../../streams/sentinel/sentinel.js'
 import { minute, simulate, summarize } from '../analysis/simulation.js'
 import { faultline } from '../cli/faultline.js'
 import { lasting, toolsOn } from '../tools/scenario.js'
+import { testStore } from '../workflows/scenario.js'
 import { hasServers, startJaeger, startPrometheus } from './servers.js'
 import { serve, serveLoki } from './stand-ins.js'
 
@@ -101,6 +104,31 @@ describe.runIf(hasServers())('with a real Prometheus and a real Jaeger', () => {
       error: expect.stringMatching(/not found/),
       degraded: [],
     })
+  })
+
+  test("a first start fills the long memory, and leaves no readings to be taken for the sentinel's own", async () => {
+    const store = await testStore()
+    const [first] = summarize(RECORDS)
+    const log = { info: vi.fn(), warn: vi.fn(), error: vi.fn() }
+    const fill = (config = configOf({ backfill: '30h' })) =>
+      fillLongMemory({ store, config, log, stopping: new AbortController().signal }, first)
+    const down = await serve((_, response) => void response.writeHead(502).end())
+    await fill(configOf({ url: down.url }))
+    expect(log.warn.mock.calls).toMatchObject([
+      [{ reason: `Prometheus at ${down.url} answered 502` }, expect.any(String)],
+    ])
+
+    await fill()
+    await new Sentinel({ store, config: configOf() }).observe(first)
+    await fill()
+    expect(log.info.mock.calls).toMatchObject([[{ environment: 'prod', hours: 30 }, expect.any(String)]])
+    const all = { environment: 'prod', fromMs: 0, toMs: minute(1) }
+    expect(await store.series.windows('prod', minute(1), 10)).toHaveLength(1)
+    const [, hours] =
+      [...(await store.series.rollups(all))].find(([key]) => /\bstock[^-].*container_cpu/.test(key)) ?? []
+    expect(hours?.map(({ startMs, median }) => [startMs, median.toFixed(3)])).toEqual(
+      Array.from({ length: 30 }, (_, hour) => [minute(60 * (hour - 30)), '0.100']),
+    )
   })
 
   test('past its limit on samples, Prometheus is read in part, and what was left out is named', async () => {

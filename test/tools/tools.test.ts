@@ -8,7 +8,7 @@ import { fullDiagnosis } from '../console/diagnosis.js'
 import { app, crashing, env, NODES, NOW, object, stateOf } from '../kubernetes/objects.js'
 import { addSop } from '../sops/cases.js'
 import { testStore } from '../workflows/scenario.js'
-import { SCOPE, toolsOn, windowsWith } from './scenario.js'
+import { lasting, SCOPE, toolsOn, windowsWith } from './scenario.js'
 
 const failing = () => toolsOn(windowsWith(['errors', 'billing'], ['deploy', 'billing']))
 
@@ -25,6 +25,32 @@ test('get_entity gives the neighbours and the pod in trouble, also when asked by
   expect(text).toContain('stock-1 (on node-3, version 1.0, shows the trouble)')
   expect(text).toMatch(/^called by: orders/m)
   expect(evidence[0]).toMatchObject({ component: 'stock-1', service: 'stock', role: 'cpu', direction: 'up' })
+})
+
+test('get_entity compares a canary with the older pods beside it', async () => {
+  const faults = lasting(['deploy', 'stock'], ['slow', 'stock-1'])
+  const records = simulate({ minutes: 20, faults }).map((record) =>
+    record.resource.instance === 'stock-0'
+      ? { ...record, resource: resourceOf({ ...record.resource, version: '1.0' }) }
+      : record,
+  )
+  const { text, evidence } = await (await toolsOn(summarize(records))).call('get_entity', { service: 'stock' })
+  expect(text).toMatch(/^2\.0 is new, and is worse than the older pods in [1-9]/m)
+  expect(evidence[0].text).toMatch(/ is \d{3} ms in 2\.0, and [\d.]{1,4} ms in the older pods$/)
+})
+
+test("get_entity says when only one caller's calls go badly", async () => {
+  const rename = (name: string) => name.replace('index', 'stock')
+  const records = simulate({ minutes: 20, faults: lasting(['network', 'search']), rename })
+  const { call } = await toolsOn(summarize(records))
+  expect((await call('get_entity', { service: 'search' })).text).toMatch(/^its calls fare much worse .* to: stock/m)
+  expect((await call('get_entity', { service: 'orders' })).text).not.toContain('fare much worse')
+})
+
+test('an error with no time before it is a weak sign, and does not pass for a usual one', async () => {
+  const { call } = await toolsOn(windowsWith(['errors', 'billing']).slice(16))
+  const { text, evidence } = await call('search_logs', { service: 'billing', text: 'failed' })
+  expect([evidence.map(isNormal), text]).toEqual([[false], expect.stringContaining('error-log, no baseline')])
 })
 
 test('get_series gives fields that a claim can be checked by, for a signal that moved and one that did not', async () => {
