@@ -14,7 +14,7 @@ import type { ToolDependencies } from '../tools/tool.js'
 import { createToolbox } from '../tools/toolbox.js'
 import { takeExpertTurn } from './expert.js'
 import { briefOf } from './prompt-context.js'
-import { recordTurn, UNREADABLE } from './record-turn.js'
+import { recordTurn, UNREADABLE, withoutSharedCalls } from './record-turn.js'
 
 export interface Pass {
   /** The diagnosis that the model is to improve on. */
@@ -62,7 +62,8 @@ export function createTurns(dependencies: ToolDependencies, ask: Ask): Turns {
       const stored = await read(store, caseId)
       if (stored.rounds === round) {
         stored.working = []
-        for (const result of results) if (await recordTurn(stored, result, toolbox)) stored.working.push(result.expert)
+        for (const result of withoutSharedCalls(results))
+          if (await recordTurn(stored, result, toolbox)) stored.working.push(result.expert)
         await store.cases.put(caseId, { ...stored, rounds: round + 1 })
       }
       return { working: stored.working, upheld: stored.opinion.claims.map(({ expert }) => expert) }

@@ -4,7 +4,7 @@ import { CallGraph } from '../../analysis/entities/call-graph.js'
 import { blamed, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import type { Brief, Lookup } from '../../schemas/team.js'
 import { estimateTokens } from '../model/request.js'
-import { cited, clockOf, hasMoved } from './citations.js'
+import { cited, clockOf, hasMoved, idsOf } from './citations.js'
 import { describeCall } from './lookups.js'
 
 const MAX_FACT_CHARACTERS = 240
@@ -112,21 +112,25 @@ function foundLineOf(fact: Evidence): string {
   return `${lineOf(fact)} ${extras.filter(Boolean).join(', ')}`
 }
 
-/** The lines of a result. Those of least depth are the last to be left out. */
-function partsOf(lookup: Lookup, brief: Brief): { text: string; fact?: Evidence; depth: number }[] {
-  const facts = cited(brief, lookup.evidence).map((fact, depth) => ({ fact, text: foundLineOf(fact), depth }))
-  const lines = lookup.result.split('\n').filter(Boolean)
+/** The lines of a result, with only the ids of the facts in `above`. Those of least depth are the last to be left out. */
+function partsOf(lookup: Lookup, brief: Brief, above: Set<string>): { text: string; fact?: Evidence; depth: number }[] {
+  const repeated = lookup.evidence.filter((id) => above.has(id))
+  const facts = cited(brief, lookup.evidence).filter(({ id }) => !above.has(id))
+  for (const { id } of facts) above.add(id)
+  const notes = lookup.result.split('\n').filter(Boolean)
   return [
-    ...lines.map((line, depth) => ({ text: quotedTelemetry(line, MAX_NOTE_CHARACTERS), depth: depth / 2 })),
-    ...facts,
+    ...notes.map((line, place) => ({ text: quotedTelemetry(line, MAX_NOTE_CHARACTERS), depth: place / 2 })),
+    ...(repeated.length > 0 ? [{ text: `Found again: ${repeated.join(', ')}`, depth: 0 }] : []),
+    ...facts.map((fact, depth) => ({ fact, text: foundLineOf(fact), depth })),
   ]
 }
 
 /** The calls so far, with their results. If not all fit, each keeps its first lines and says that it was cut. */
-export function resultsOf(brief: Brief, tokens: number): PromptContext {
+export function resultsOf(brief: Brief, tokens: number, opening: readonly Evidence[] = []): PromptContext {
+  const above = new Set(idsOf(opening))
   const sections = brief.lookups.map((lookup) => ({
     heading: `Called ${describeCall(lookup.call)}`,
-    parts: partsOf(lookup, brief),
+    parts: partsOf(lookup, brief, above),
   }))
   let left = tokens - estimateTokens(sections.map(({ heading }) => `${heading}\n(9 more lines left out)`).join('\n'))
   // An earlier result has been read once, so it gives way to a later one.

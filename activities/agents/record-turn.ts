@@ -1,7 +1,7 @@
 // What one turn adds to a case: the results of its tools, its remarks, or its claim once the Reviewer has checked it.
 import type { Mistake, Step } from '../../schemas/diagnosis.js'
 import { addUsage } from '../../schemas/model.js'
-import type { Case, Expert, TurnResult } from '../../schemas/team.js'
+import type { Case, Expert, ToolCall, TurnResult } from '../../schemas/team.js'
 import type { Toolbox } from '../tools/toolbox.js'
 import { describeCall, lookUp, summaryOf } from './lookups.js'
 import { gistOf } from './prompts.js'
@@ -71,4 +71,11 @@ export async function recordTurn(stored: Case, result: TurnResult, toolbox: Tool
   stored.refusals = stored.refusals.filter(({ agent }) => agent !== expert)
   opinion.claims = [...opinion.claims.filter((made) => made.expert !== expert), ...(claim.component ? [claim] : [])]
   return false
+}
+
+/** Two experts that make the same call in one round repeat nothing, so it is run once and neither is refused. */
+export function withoutSharedCalls(results: readonly TurnResult[]): TurnResult[] {
+  const made = new Set<string>()
+  const isNew = (call: ToolCall): boolean => !made.has(describeCall(call)) && !!made.add(describeCall(call))
+  return results.map((result) => ({ ...result, calls: result.calls?.filter(isNew) }))
 }

@@ -63,7 +63,7 @@ export function lastRequest<Reply>(
   for (let left = Math.min(room, settings.tokensPerIncident) - FRAME_TOKENS; left > 0; ) {
     const wanted = estimateTokens(resultsOf(brief, RESULTS_SHARE * left).text)
     const opening = openingOf(brief, Math.min(openingTokensOf(settings) - FRAME_TOKENS, left - wanted))
-    const results = resultsOf(brief, left - estimateTokens(opening.text))
+    const results = resultsOf(brief, left - estimateTokens(opening.text), opening.facts)
     const facts = [...opening.facts, ...results.facts]
     if (facts.length === 0 && brief.causes.length > 0) return undefined
     const user = [opening.text, results.text, task.join('\n')].filter(Boolean).join('\n\n')

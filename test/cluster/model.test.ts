@@ -83,9 +83,10 @@ describeWithTemporal('a model on Temporal', () => {
     expect(published[1]).toMatchObject({ reasoner: 'scripted', degraded: [expect.stringMatching(/500.*401/)] })
     const history = JSON.stringify(await workflow.fetchHistory())
     const payloads = [...history.matchAll(/"data":"([\w+/=]+)"/g)].map(([, data]) => Buffer.from(data, 'base64'))
-    for (const secret of secrets) expect(JSON.stringify(calls) + history + payloads.join()).not.toContain(secret)
+    const prompts = JSON.stringify(calls.map(({ body }) => body))
+    for (const secret of secrets) expect(prompts + history + payloads.join()).not.toContain(secret)
     // The history has the case's id and the model's claim, and none of the evidence.
-    expect(JSON.stringify(calls)).toContain('login failed')
+    expect(prompts).toContain('login failed')
     expect(payloads.join()).toMatch(/abc123-1.*cart changed/s)
     expect(payloads.join()).not.toContain('login failed')
   })

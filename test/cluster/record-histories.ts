@@ -14,6 +14,8 @@ import { scriptedServer } from '../model/scripted-server.js'
 import { config as byRule, minute } from '../workflows/scenario.js'
 import { temporalAddress as address } from './services.js'
 
+/** The latest patch of the workflows. Change it with each new one. */
+const PATCH = 'cases-by-id'
 const LONG_WAIT = { timeout: 120_000, interval: 50 }
 /** These would name the machine and its folders. */
 const PRIVATE = ['identity', 'stackTrace']
@@ -36,7 +38,7 @@ async function setUp(config: Config = byRule, stored = open) {
       if (value?.kind === 'TASK_QUEUE_KIND_STICKY') return undefined
       return PRIVATE.includes(key) ? undefined : value
     })
-    const path = `test/workflows/histories/${name}.json.gz`
+    const path = `test/workflows/histories/${PATCH}-${name}.json.gz`
     if (!existsSync(path)) writeFileSync(path, gzipSync(JSON.stringify({ workflowId, history: anonymous })))
     return history.events ?? []
   }
@@ -72,9 +74,12 @@ test('an analysis that fails', async () => {
   expect((await save('failed-analysis')).some((each) => each.activityTaskFailedEventAttributes)).toBe(true)
 })
 
-test('a model, which answers as the experts and fails in the SOP flow', async () => {
-  const experts = ['onset', 'diagnoser', 'detective']
-  const server = await scriptedServer((call) => (experts.includes(call.agent) ? blame(call, 'cart') : { status: 400 }))
+test('a model, which calls tools, reviews, and fails as one expert', async () => {
+  const server = await scriptedServer((call) => {
+    if (call.agent === 'onset') return { status: 401 }
+    const isFirst = call.hasTools && !call.user.includes('Called')
+    return isFirst ? { reply: [{ tool: 'list_changes', arguments: {} }] } : blame(call, 'cart')
+  })
   const { store, temporal, save } = await setUp(server.config())
   await temporal.awaitInvestigation(open.id)
   expect(await store.diagnoses.get(open.id)).toMatchObject({ reasoner: 'scripted' })
@@ -82,7 +87,7 @@ test('a model, which answers as the experts and fails in the SOP flow', async ()
 })
 
 test('a long incident, which continues as new', async () => {
-  const checkpointsMs = Array.from({ length: 24 }, (_, index) => minute(31 + index / 2))
+  const checkpointsMs = Array.from({ length: 60 }, (_, index) => minute(31 + index / 5))
   const { temporal, investigation, save } = await setUp(byRule, { ...open, checkpointsMs })
   await temporal.awaitInvestigation(open.id)
   const [started] = (await investigation.fetchHistory()).events ?? []

@@ -51,12 +51,7 @@ test('what the Reviewer refused counts as caught, and not as having got through'
       : blame(call, ...lies[call.agent]),
   )
   const [, lied] = await investigate(await storeOf(cartBurns()), server.config())
-  expect(found(lied, 'caught')).toEqual([
-    'hallucinated interpretation',
-    'code generation error',
-    'timestamp error',
-    'meaningless repetition',
-  ])
+  expect(found(lied, 'caught')).toEqual(['hallucinated interpretation', 'code generation error', 'timestamp error'])
   expect(found(lied, 'reached')).toEqual([])
 })
 
