@@ -13,7 +13,7 @@ import { nextDiagnosis } from '../workflows/diagnosis.js'
 import { reflect } from '../workflows/reflect.js'
 import type { Told } from './learning.js'
 
-/** One installation that is given feedback on every case. It reads a recording's windows, and keeps its own experience. */
+/** One installation that is given feedback on every case. It reads a recording's telemetry, and keeps its own experience. */
 export class LearningArm {
   private cases = 0
 
@@ -25,7 +25,7 @@ export class LearningArm {
     { query: { fromMs, toMs }, diagnosis: unaided, unclosed }: Explained,
     told: Told,
   ): Promise<Diagnosis> {
-    const store = { ...this.kept, windows: recorded.windows }
+    const store = { ...this.kept, windows: recorded.windows, series: recorded.series, cluster: recorded.cluster }
     const activities = createActivities({ store, config, publish: async () => {} })
     const { environment, asOf } = unaided
     const incidentId = String(++this.cases)

@@ -7,7 +7,7 @@ import { Config } from '../schemas/config/config.js'
 import { InputError, messageOf } from '../schemas/errors.js'
 import { isObject } from '../schemas/json.js'
 import { applyOverride, findOverrides, type Override } from './config-overrides.js'
-import { readText } from './text-file.js'
+import { pasteHint, readText } from './text-file.js'
 
 /** Where `run` keeps its store and the data of its local services. */
 export function faultlineHome(): string {
@@ -28,7 +28,9 @@ function readYaml(path: string): unknown {
       ? Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== null))
       : settings
   } catch (error) {
-    throw new InputError(`cannot read the configuration ${path}: ${messageOf(error).split('\n')[0]}`)
+    throw new InputError(
+      `cannot read the configuration ${path}: ${messageOf(error).split('\n')[0]?.replace(/:$/, '')}${pasteHint(text)}`,
+    )
   }
 }
 

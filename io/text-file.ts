@@ -12,6 +12,16 @@ export function encodingOf(bytes: Buffer): string {
   return (detect(bytes, { detectEncodings }).encoding ?? 'ascii').replace(/^(ascii|utf-8-sig)$/i, 'utf-8')
 }
 
+/** What a page or a chat leaves in pasted YAML, as a clause to add to the parser's message, which would not name it. */
+export function pasteHint(text: string): string {
+  const leftovers = { 'a no-break space': /^[^#"']*\u00a0/, 'a Markdown fence': /^```/ }
+  for (const [name, pattern] of Object.entries(leftovers)) {
+    const index = text.split('\n').findIndex((line) => pattern.test(line))
+    if (index >= 0) return ` (line ${index + 1} has ${name})`
+  }
+  return ''
+}
+
 /** The whole of a small file that a person may have saved, with no byte-order mark and with \n ending each line. */
 export function readText(path: string): string {
   try {

@@ -7,7 +7,7 @@ import { problemsOfSop, unknownPlaceholders } from '../../activities/sops/author
 import type { Library } from '../../activities/sops/library.js'
 import { redactNote } from '../../analysis/redaction/note.js'
 import { warn } from '../../io/terminal.js'
-import { readText } from '../../io/text-file.js'
+import { pasteHint, readText } from '../../io/text-file.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Family } from '../../schemas/diagnosis.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
@@ -35,7 +35,8 @@ function documentsIn(path: string): unknown[] {
     const text = readText(path)
     if (MARKDOWN.includes(extname(path).toLowerCase())) return [sopOfRunbook(text, basename(path, extname(path)))]
     const documents = parseAllDocuments(text).flatMap((document) => {
-      if (document.errors[0]) throw document.errors[0]
+      const [error] = document.errors
+      if (error) throw new Error(`${error.message.split(':\n')[0]}${pasteHint(text)}`)
       return document.toJS() ?? []
     })
     if (documents.length === 0) throw new Error('it is empty')

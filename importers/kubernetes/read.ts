@@ -1,3 +1,4 @@
+import { pasteHint } from '../../io/text-file.js'
 import { InputError } from '../../schemas/errors.js'
 import { MAX_PIECE_BYTES, openContent } from '../files/content.js'
 import { openText, type Text } from '../files/text.js'
@@ -49,7 +50,9 @@ async function readYaml(batches: AsyncIterable<string[]>, intake: Intake): Promi
     // The parser's own message would quote the text there, secrets and all.
     const [error] = document.errors
     if (error)
-      throw new InputError(`${intake.path}:${error.linePos?.[0].line ?? 1}: it is not valid YAML (${error.code})`)
+      throw new InputError(
+        `${intake.path}:${error.linePos?.[0].line ?? 1}: it is not valid YAML (${error.code})${pasteHint(yaml)}`,
+      )
     let value: unknown
     try {
       value = document.toJS()

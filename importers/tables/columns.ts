@@ -60,7 +60,7 @@ export class Columns extends FieldNames {
   /** Also true of a column with nothing in it so far, since it may fill up later. */
   isNumeric(index: number): boolean {
     const cells = this.cells(index).slice(0, 20)
-    return !cells.length || most(cells, looksLikeNumber)
+    return !most(cells, (cell) => !looksLikeNumber(cell))
   }
 }
 

@@ -15,6 +15,13 @@ function load(yaml: string, variables: Record<string, string> = {}) {
   return loadConfig(file)
 }
 
+test.each([
+  ['window: 30s\nkafka:\u00a0{ prefix: mine }\nstore: {}', 'line 2 has a no-break space'],
+  ['```yaml\nwindow: 30s\n```', 'line 1 has a Markdown fence'],
+])('pasted YAML is refused with its cause: %j', (yaml, cause) => {
+  expect(() => load(yaml)).toThrow(cause)
+})
+
 test('variables override single keys of the file, each read as its key needs', () => {
   const { kafka, temporal, window } = load(
     'kafka: { prefix: mine, partitions: 2, sasl: { mechanism: plain, username: me } }',

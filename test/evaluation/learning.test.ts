@@ -1,6 +1,10 @@
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { loadLabelled } from '../../evaluation/labelled.js'
 import { Culprits, misleading } from '../../evaluation/learning.js'
-import { diagnosis } from '../workflows/scenario.js'
+import { walkCases } from '../../evaluation/walk-cases.js'
+import { diagnosis, temporaryFolder } from '../workflows/scenario.js'
+import { writeRecording } from './recordings.js'
 
 test('one answer in five is wrong, and names the likeliest innocent', () => {
   const label = { id: 'one', component: 'cart', evidence: [], chain: [] }
@@ -18,4 +22,11 @@ test('the control favours a past culprit whatever its symptoms', () => {
     return culprits.rerank(causes)[0]?.component
   })
   expect(firsts).toEqual(['s0', 's1'])
+})
+
+test('each case is judged on the telemetry of its own recording, though they cover the same minutes', async () => {
+  const root = temporaryFolder()
+  for (const culprit of ['cart', 'payment']) writeRecording(join(root, culprit), culprit, { component: culprit })
+  const walked = await walkCases(loadLabelled(root, false, undefined), {})
+  expect(walked.map(({ diagnoses }) => diagnoses.learning.causes[0]?.service).sort()).toEqual(['cart', 'payment'])
 })

@@ -275,6 +275,12 @@ test("a Grafana panel's legends may be pods, or the parts of one machine's CPU",
   ])
 })
 
+test('one bad cell in a short column does not make it the names of services', async () => {
+  const rows = [`${NOON},1,2`, '2024-03-14 12:00:30,about 3,4']
+  const read = await readFile('CPU-data-2024-03-14 12_30_00.csv', lines('Time,cart,db', ...rows))
+  expect([read.rows.map(({ service }) => service), read.skipped.count]).toEqual([['cart', 'db', 'db'], 1])
+})
+
 test('a row with millions of quotes costs only itself', async () => {
   const huge = `${NOON},a,"${'""x'.repeat(8e6)}"`
   const { rows, skipped } = await readFile('l.csv', lines('time,service,message', huge, `${NOON},b,plain`))
