@@ -1,4 +1,4 @@
-import { knownNames, similarNames } from '../activities/feedback/names.js'
+import { knownNames, recentEntities, similarNames } from '../activities/feedback/names.js'
 import { unique } from '../analysis/collections.js'
 import { matchesWildcard } from '../analysis/wildcard.js'
 import type { Config } from '../schemas/config/config.js'
@@ -35,8 +35,8 @@ export async function unmatchedPatterns(store: Store, config: Config): Promise<s
   for (const { environment, latestEndMs } of environments) {
     seen.environment.push(environment)
     seen['service or node'].push(...(await knownNames(store, environment)))
-    for await (const { placements, metrics } of store.windows.each(environment, latestEndMs, RECENT_WINDOWS)) {
-      seen.team.push(...unique(placements.map(({ team }) => team)))
+    seen.team.push(...unique((await recentEntities(store, environment)).map(({ team }) => team)))
+    for await (const { metrics } of store.windows.each(environment, latestEndMs, RECENT_WINDOWS)) {
       seen.metric.push(...unique(metrics.map(({ name }) => name)))
     }
   }

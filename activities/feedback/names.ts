@@ -1,11 +1,14 @@
 // A mistyped name would silence nothing or become a headline, so names are checked against those that Faultline has seen.
 import editDistance from 'damerau-levenshtein'
-import { unique } from '../../analysis/collections.js'
+import { best, unique } from '../../analysis/collections.js'
+import type { Entity } from '../../analysis/entities/directory.js'
 import { blamed, type Diagnosis, involvedNames } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Store } from '../../store/store.js'
+import { storedState } from '../series.js'
 
-const RECENT_WINDOWS = 3
+/** Long enough to include a nightly job. */
+const RECENT_MS = 25 * 3_600_000
 const RECENT_INCIDENTS = 20
 const MAX_SUGGESTIONS = 3
 /** One slip is allowed for this many characters, and at most two in all. */
@@ -17,15 +20,17 @@ export function mentionedNames({ causes, evidence, calls, correction }: Diagnosi
   return unique([...named, ...calls.flatMap((call) => [call.caller, call.callee])])
 }
 
-/** The services and nodes of an environment, sorted. Recent incidents add those that have stopped reporting. */
+/** What has shown in an environment's telemetry or its cluster lately. */
+export async function recentEntities(store: Store, environment: string): Promise<Entity[]> {
+  const entities = (await storedState(store, environment))?.directory.entities ?? []
+  const latestMs = best(entities, ({ lastMs }) => lastMs)?.lastMs ?? 0
+  return entities.filter(({ lastMs }) => latestMs - lastMs <= RECENT_MS)
+}
+
+/** The services and nodes of an environment, as diagnoses name them, sorted. Recent incidents add those that have gone. */
 export async function knownNames(store: Store, environment: string): Promise<string[]> {
-  const windows = await store.windows.latest(environment, Number.MAX_SAFE_INTEGER, RECENT_WINDOWS)
   const incidents = await store.diagnoses.list({ environment }, RECENT_INCIDENTS)
-  const names = [
-    ...windows.flatMap(({ placements }) => placements.flatMap(({ service, node }) => [service, node])),
-    ...windows.flatMap(({ calls }) => calls.flatMap(({ service, callee }) => [service, callee])),
-    ...incidents.flatMap(involvedNames),
-  ]
+  const names = [...(await recentEntities(store, environment)).map(({ id }) => id), ...incidents.flatMap(involvedNames)]
   return unique(names).filter(Boolean).sort()
 }
 

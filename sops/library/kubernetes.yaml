@@ -27,7 +27,7 @@ when:
         "webhook-unavailable:",
       ]
 next:
-  - Leave the pods that still run alone until this is mended. A deleted one would not be replaced.
+  - Where pods are refused, leave those that still run alone. A deleted one would not be replaced.
   - A ReplicaSet can wait a quarter of an hour before it tries again; kubectl rollout restart makes a new one at once.
 ---
 name: kubernetes-capacity

@@ -1,3 +1,4 @@
+import { Directory } from '../../analysis/entities/directory.js'
 import { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Observation, Signal } from '../../schemas/series.js'
@@ -48,9 +49,12 @@ function readingsAt(second: number): Observation[] {
 
 /** Gives the store of `serveConsole` the telemetry, an alert and the end of its incident. */
 export async function addHistory(store: Store, annotation = '60% fail'): Promise<Diagnosis> {
+  const directory = new Directory()
   for (const window of windows(-150, 300, 'production')) {
     await store.windows.put(window)
-    await store.series.append('production', window, readingsAt((window.endMs - atMs(0)) / 1000))
+    directory.learn(window)
+    const state = { directory: directory.state }
+    await store.series.append('production', window, readingsAt((window.endMs - atMs(0)) / 1000), state)
   }
   const {
     evidence: [errors, ...rest],

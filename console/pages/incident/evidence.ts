@@ -13,12 +13,12 @@ function evidenceCard(view: IncidentView, evidence: Evidence): Html {
   const trace = traceId && html`<code>${traceId}</code>`
   return html`<article class="card evidence" id="${anchor(view, id)}" tabindex="-1">
     <div class="stack">
-      <h3 class="row"><span class="cite">${id}</span>${component}<span class="label">${modality}</span></h3>
+      <h3 class="row"><span class="cite">${id}</span>${component}<span class="label">${evidence.role === 'cluster-fault' ? 'Kubernetes' : modality}</span></h3>
       <p>${text}</p>
     </div>
     <div class="stack">${chart(evidence, diagnosis.resolvedAt)}${sample && html`<pre>${sample}</pre>`}</div>
     <footer class="row">
-      <small>${capitalized(shape)} since ${timeOfDay(since)}</small>
+      <small>${modality === 'event' ? 'Since' : `${capitalized(shape)} since`} ${timeOfDay(since)}</small>
       ${modality === 'metric' && link(links.metric, 'Open the metric')}
       ${modality === 'log' && link(links.logs, 'Open the logs')}
       ${trace && html`<small>Trace ${link(links.trace, trace) || trace}</small>`}
