@@ -85,9 +85,11 @@ export async function withLaterReadings(store: Store, diagnosis: Diagnosis, toMs
   if (keys.length === 0 || !detectedAt) return diagnosis
   const charts = await readCharts(store, { environment, keys, fromMs: Date.parse(startedAt) - LEAD_IN_MS, toMs })
   const extended = (fact: Evidence): Evidence => {
-    const points = charts.find(({ signal }) => signal.key === fact.key)?.pointsOf(fact.component) ?? []
+    const chart = charts.find(({ signal }) => signal.key === fact.key)
+    const points = chart?.pointsOf(fact.component) ?? []
     const later = points.filter(({ atMs }) => atMs > (fact.points.at(-1)?.atMs ?? 0))
-    return later.length > 0 ? { ...fact, points: [...fact.points, ...later] } : fact
+    // A new error is stated as a count, and its series is a share of the log.
+    return chart && later.length > 0 ? { ...fact, unit: chart.signal.unit, points: [...fact.points, ...later] } : fact
   }
   return { ...diagnosis, evidence: evidence.map(extended) }
 }

@@ -16,7 +16,8 @@ export function faultlineHome(): string {
 
 function describe(issue: z.core.$ZodIssue): string {
   if (issue.code !== 'unrecognized_keys') return `${issue.path.join('.') || 'the top level'}: ${issue.message}`
-  return issue.keys.map((key) => `unknown key "${[...issue.path, key].join('.')}"`).join('; ')
+  const hint = (key: string): string => (key.includes('\u00a0') ? ', which has a no-break space' : '')
+  return issue.keys.map((key) => `unknown key "${[...issue.path, key].join('.')}"${hint(key)}`).join('; ')
 }
 
 function readYaml(path: string): unknown {

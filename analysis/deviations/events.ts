@@ -49,7 +49,11 @@ export function eventDeviations({ signal, readings }: Series, fromMs: number): D
   const stretch = readings.filter(({ endMs }) => endMs > sinceMs)
   const last = stretch.at(-1)
   if (last?.fault)
-    return occurrence(signal, stretch, last.value).map((each) => ({ ...each, shape: 'level shift up', sinceMs: last.fault?.sinceMs ?? 0 }))
+    return occurrence(signal, stretch, last.value).map((each) => ({
+      ...each,
+      shape: 'level shift up',
+      sinceMs: last.fault?.sinceMs ?? 0,
+    }))
   const count = sumOf(stretch, ({ value }) => value)
   return occurrence(signal, stretch, (count + 1) / (count + 2))
 }

@@ -16,7 +16,8 @@ function load(yaml: string, variables: Record<string, string> = {}) {
 }
 
 test.each([
-  ['window: 30s\nkafka:\u00a0{ prefix: mine }\nstore: {}', 'line 2 has a no-break space'],
+  ['window:\u00a030s\nstore: {}', 'line 1 has a no-break space'],
+  ['kafka:\u00a0{ prefix: mine }', 'which has a no-break space'],
   ['```yaml\nwindow: 30s\n```', 'line 1 has a Markdown fence'],
 ])('pasted YAML is refused with its cause: %j', (yaml, cause) => {
   expect(() => load(yaml)).toThrow(cause)
