@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { LocalService } from './local/service.js'
 
@@ -24,6 +25,8 @@ export async function withLifetime<Result>(
   onStepFailed: (error: unknown) => void,
 ): Promise<Result> {
   const controller = new AbortController()
+  // Every role and each of their loops listens to it.
+  setMaxListeners(0, controller.signal)
   const steps: (() => Promise<void> | void)[] = []
   const ended = new Promise<never>((_, reject) => {
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason))

@@ -11,7 +11,7 @@ import { CLUSTER, presenceKey } from '../signals/sheet.js'
 import { WEIGHTS } from '../weights.js'
 import { baselineOf } from './baseline.js'
 import { type Deviation, deviationOf } from './deviation.js'
-import { eventDeviations, rollouts } from './events.js'
+import { eventDeviations, isChange, rollouts } from './events.js'
 import { recallsNow, recallsSince, withMemory } from './from-memory.js'
 import { startUnderTest } from './gradual.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
@@ -139,7 +139,7 @@ export function scan(range: Range): Scan {
   const result: Scan = { deviations: rollouts(history, fromMs), examined: [], unjudged: [] }
   const onlyFaults = isSnapshot(range)
   const judged = history.series.filter(({ signal }) =>
-    onlyFaults ? signal.role === 'cluster-fault' : isJudged(signal),
+    onlyFaults ? signal.role === 'cluster-fault' || isChange(signal) : isJudged(signal),
   )
   // Most signals are cleared by their numbers, and their readings are never unpacked.
   const [ofOwn, ofWhole] = [new Glance(), new Glance()]

@@ -67,9 +67,10 @@ export function follows(change: Deviation, { sinceMs, intervalMs }: Deviation): 
   return 1 - ramp(lagMs, CHANGE_REACH_MS / 3, CHANGE_REACH_MS)
 }
 
-/** Every pod logs new lines as it starts and stops, and its traffic ramps up. */
+/** Every pod logs new lines as it starts and stops, and its traffic ramps up. A cluster's fault is its own cause. */
 const isTelling = ({ deviation: { signal } }: Finding): boolean =>
-  !isChange(signal) && !hasRole(signal, 'log-line', 'traffic', 'call-rate', 'reporting', 'other', 'network-io')
+  !isChange(signal) &&
+  !hasRole(signal, 'log-line', 'traffic', 'call-rate', 'reporting', 'other', 'network-io', 'cluster-fault')
 
 /**
  * A change counts as far as the trouble is in what it changed: in its new pods and not the old ones, else in the

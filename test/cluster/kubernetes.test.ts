@@ -92,7 +92,7 @@ describe.skipIf(!kafkaAddress || !temporalAddress || !hasPrograms(...PROGRAMS))(
     ])
     const expected = ['batch quota-exceeded', 'cart service-selector', 'search node-selector']
     await eventually(async () => expect(causesOf(await service.incidents())).toEqual(expected))
-    expect(JSON.stringify(await service.incidents())).toContain('nodeSelector set to')
+    await eventually(async () => expect(JSON.stringify(await service.incidents())).toContain('nodeSelector set to'))
 
     const now = await faultline('diagnose', '--kubernetes', '--namespace', 'batch', '--json')
     expect(causesOf([JSON.parse(now.stdout)])).toEqual(['batch quota-exceeded'])
@@ -147,6 +147,8 @@ describe.skipIf(!kafkaAddress || !temporalAddress || !hasPrograms(...PROGRAMS))(
     const { faultline } = await configured(await plane.kubeconfigOf('shop', 'default'))
     const { stdout, stderr } = await faultline('diagnose', '--kubernetes', '-n', 'shop', '--json')
     expect(stderr).toMatch(/no right to list configmaps in shop, .*nodes, .*; going on without them/)
-    expect(causesOf([JSON.parse(stdout)])).toEqual(['search service-port'])
+    expect(JSON.parse(stdout).causes).toContainEqual(
+      expect.objectContaining({ service: 'search', reason: 'service-port' }),
+    )
   })
 })

@@ -6,7 +6,7 @@ import { REASONS } from '../../analysis/kubernetes/reasons.js'
 import { analyse } from '../../offline/analyse.js'
 import { diagnoseQueries } from '../../offline/diagnose.js'
 import { temporaryFolder } from '../workflows/scenario.js'
-import { ago, app, crashing, event, NODES, NOW, pending, type Raw } from './objects.js'
+import { ago, app, crashing, event, merged, NODES, NOW, pending, type Raw, waiting } from './objects.js'
 import { CART_POD, cart, web } from './scenes.js'
 
 async function diagnose(items: Raw[], files: Record<string, string> = {}) {
@@ -42,6 +42,18 @@ test('a pod that cannot be scheduled gets advice on scheduling, and its callers 
     expect.stringContaining('add a node'),
     expect.stringContaining('counts requests'),
   ])
+})
+
+test('the rollout that brought a fault is shown with its difference', async () => {
+  const revision = (number: number) => ({
+    metadata: { annotations: { 'deployment.kubernetes.io/revision': `${number}` } },
+  })
+  const [deployment, current, ...rest] = cart(waiting('InvalidImageName'))
+  const [, earlier] = cart({ replicas: 0, container: { image: 'cart:0' } })
+  const old = merged(merged(earlier, revision(1)), { metadata: { name: 'cart-1', creationTimestamp: ago(9000) } })
+  const diagnosis = await diagnose([deployment, merged(current, revision(2)), old, ...rest])
+  expect(diagnosis.causes).toMatchObject([{ reason: 'image-not-found' }])
+  expect(diagnosis.changes).toEqual([expect.stringContaining('image cart:0 → registry.example/cart:1')])
 })
 
 test("restarts and failed requests that have passed are no cause, even in a pod's access log", async () => {
