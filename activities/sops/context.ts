@@ -1,22 +1,24 @@
 import { entry } from '../../analysis/collections.js'
-import type { Config } from '../../schemas/config/config.js'
 import type { Experience } from '../../schemas/experience.js'
 import type { Flow, FlowSuspect, SopCase } from '../../schemas/sop-flow.js'
-import type { Store } from '../../store/store.js'
 import { RECALLED_ENTRIES } from '../knowledge/recall.js'
 import type { Telemetry } from '../tools/check.js'
-import { type Survey, surveyOf } from '../tools/survey.js'
+import { contextOf } from '../tools/context.js'
+import { type Survey, surveyWithSources } from '../tools/survey.js'
+import type { ToolDependencies } from '../tools/tool.js'
 import { View } from '../tools/view.js'
 import { type Library, libraryOf } from './library.js'
 
-export interface SopDependencies {
-  store: Store
-  config: Config
-}
+export type SopDependencies = ToolDependencies
+
+/** A diagnosis by rule waits no longer than this for a live source. */
+const PATIENCE_MS = 5000
 
 /** What the steps of one flow read, each thing once and only if it is needed. */
 export class Context {
-  private readonly surveys = new Map<string, Survey | undefined>()
+  /** The live sources that failed. */
+  readonly degraded = new Set<string>()
+  private readonly surveys = new Map<string, Promise<Survey | undefined>>()
   private readonly read: {
     library?: Promise<Library>
     view?: Promise<View>
@@ -46,11 +48,13 @@ export class Context {
 
   async telemetry(flow: Flow, suspect: FlowSuspect): Promise<Telemetry> {
     const { store, config } = this.dependencies
-    this.read.view ??= View.open(store, config, this.sopCase.scope)
-    const view = await this.read.view
+    const { scope } = this.sopCase
+    this.read.view ??= View.open(store, config, scope)
+    const { view } = this.read
+    const context = contextOf(this.dependencies, scope, () => view, this.degraded, PATIENCE_MS)
     return {
       ...this.known(flow, suspect.name),
-      survey: entry(this.surveys, suspect.name, () => surveyOf(view, suspect)),
+      survey: await entry(this.surveys, suspect.name, () => surveyWithSources(context, suspect)),
     }
   }
 }

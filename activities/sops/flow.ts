@@ -65,7 +65,11 @@ export async function runSopFlow(
     flow = await takeStep(context, flow, action)
   }
   return {
-    caseFile: { ...caseFile, evidence: [...caseFile.evidence, ...flow.evidence] },
+    caseFile: {
+      ...caseFile,
+      evidence: [...caseFile.evidence, ...flow.evidence],
+      degraded: [...new Set([...caseFile.degraded, ...context.degraded])],
+    },
     steps: flow.suspects.length > 0 ? [...flow.steps, speak(flow)] : [],
     nextSteps: nextStepsOf(flow),
   }

@@ -1,7 +1,8 @@
 import { troubledPods } from '../../analysis/causes/suspect.js'
-import { best } from '../../analysis/collections.js'
+import { best, groupBy } from '../../analysis/collections.js'
 import { levelOf } from '../../analysis/deviations/baseline.js'
 import type { Deviation } from '../../analysis/deviations/deviation.js'
+import { median } from '../../analysis/statistics.js'
 import type { Reading, Signal } from '../../schemas/series.js'
 import { HOUR_MS } from '../../schemas/series-query.js'
 import { EvidenceBuilder, type Holder } from '../evidence/evidence-builder.js'
@@ -25,15 +26,19 @@ export function quote(text: string): string {
   return JSON.stringify(line.length > MAX_SAMPLE_CHARACTERS ? `${line.slice(0, MAX_SAMPLE_CHARACTERS)}…` : line)
 }
 
-/** One for a deviation, and several for a fault of the cluster. */
-export function deviationFacts(view: View, deviation: Deviation): Fact[] {
+/** One for a deviation, and several for a fault of the cluster. `sample` is the line to quote. */
+export function deviationFacts(view: View, deviation: Deviation, sample = deviation.sample): Fact[] {
   const builder = new EvidenceBuilder(view.telemetry.history)
-  builder.cite(deviation, view.holderOf(view.ownerOf(deviation)), { chart: true })
+  builder.cite({ ...deviation, sample }, view.holderOf(view.ownerOf(deviation)), { chart: true })
   const { signal, hasEnded, stretch } = deviation
   const until = hasEnded ? `, until ${clock(stretch.at(-1)?.endMs ?? 0)}` : ''
   return builder.evidence.map(({ id: _, ...fact }) => {
     const isUnnamed = signal.modality === 'metric' && !fact.text.includes(signal.name)
-    return { ...fact, text: `${fact.text}${isUnnamed ? ` (${signal.name})` : ''}${until}` }
+    return {
+      ...fact,
+      ...(fact.sample && { sample }),
+      text: `${fact.text}${isUnnamed ? ` (${signal.name})` : ''}${until}`,
+    }
   })
 }
 
@@ -84,13 +89,23 @@ export function steadyFact(view: View, signal: Signal): Fact | undefined {
   })
 }
 
-/** Evenly spaced readings of the range, and as many from just before it. */
+/** The readings of the range, and as many from just before it. */
 function pointsOf(before: readonly Reading[], during: readonly Reading[]): Fact['points'] {
   const startMs = during[0]?.startMs ?? 0
   const earlier = before.filter(({ endMs }) => endMs <= startMs && endMs > startMs - HOUR_MS)
   const all = [...earlier.slice(-Math.max(MIN_POINTS_BEFORE, during.length)), ...during]
-  const step = Math.ceil(all.length / MAX_POINTS)
-  return all.filter((_, at) => at % step === 0).map(({ endMs, value }) => ({ atMs: endMs, value: significant(value) }))
+  return thinned(
+    all.map(({ endMs, value }) => ({ atMs: endMs, value: significant(value) })),
+    MAX_POINTS,
+  )
+}
+
+/** At most `most` points. Of neighbours, the one furthest from the median stays, so that no peak is lost. */
+export function thinned(points: Fact['points'], most: number): Fact['points'] {
+  const step = Math.ceil(points.length / most)
+  const middle = median(points.map(({ value }) => value))
+  const groups = groupBy(points.entries(), ([at]) => Math.floor(at / step))
+  return [...groups.values()].flatMap((group) => best(group, ([, { value }]) => Math.abs(value - middle))?.[1] ?? [])
 }
 
 /** The names of the pods that show an entity's trouble. */

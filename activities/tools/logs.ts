@@ -7,7 +7,7 @@ import { blamed } from '../../schemas/diagnosis.js'
 import type { Reading, Signal } from '../../schemas/series.js'
 import type { Holder } from '../evidence/evidence-builder.js'
 import { clock, deviationFacts, NO_BASELINE, quote, sighting, wholeOf } from './facts.js'
-import type { LogQuery, SourceLine } from './sources.js'
+import type { SourceLine } from './sources.js'
 import {
   defineTool,
   type Fact,
@@ -52,11 +52,7 @@ function storedFact(view: View, signal: Signal, words: readonly string[], sample
   const { sample = name, traceId } = example
   if (!hasWords(sample, words) && !hasWords(name, words)) return []
   const when = `${times(linesIn(seen))} ${span(first.atMs ?? first.startMs, last.atMs ?? last.startMs)}`
-  if (deviation) {
-    return deviationFacts(view, deviation).map((fact) =>
-      hasWords(fact.sample ?? '', words) ? fact : { ...fact, sample },
-    )
-  }
+  if (deviation) return deviationFacts(view, deviation, hasWords(deviation.sample ?? '', words) ? undefined : sample)
   const usual = before.length > 0 ? Math.round((linesIn(before) * during.length) / before.length) : undefined
   const text = `this ${levelOf(role)} was logged ${when}${usual === undefined ? '' : ` (usually ${usual})`}: ${quote(sample)}`
   return [
@@ -94,7 +90,9 @@ function sourceFact(view: View, same: readonly SourceLine[], isWhole: boolean, u
 }
 
 /** The sources' lines by template. The time before the range is read only for templates that the store lacks. */
-async function sourceFacts(context: ToolContext, view: View, query: LogQuery): Promise<Fact[]> {
+export async function fetchLines(context: ToolContext, service?: string, text?: string): Promise<Fact[]> {
+  const view = await context.view()
+  const query = { ...(await context.queryAbout(service, text)), limit: MAX_SOURCE_LINES }
   const earlier = { ...query, fromMs: 2 * query.fromMs - query.toMs, toMs: query.fromMs }
   const stored = new Set(view.telemetry.history.series.map(({ signal }) => `${signal.entity}\n${signal.name}`))
   const byTemplate = (lines: readonly SourceLine[]): Map<string, SourceLine[]> =>
@@ -127,8 +125,7 @@ async function findLines(context: ToolContext, service: string | undefined, text
     .filter(({ signal }) => hasRole(signal, 'error-log', 'warning-log', 'log-line'))
     .filter(({ signal }) => service === undefined || signal.entity === known?.id)
     .flatMap(({ signal }) => storedFact(view, signal, words, own?.stored(signal.key)))
-  const query = { ...(await context.queryAbout(service, text)), limit: MAX_SOURCE_LINES }
-  const fetched = await sourceFacts(context, view, query)
+  const fetched = await fetchLines(context, service, text)
   if (service && fetched.length === 0) view.resolve(service)
   const alike = groupBy([...stored, ...fetched], (fact) => identityOf(fact, fact.signal))
   const isRoutine = ({ role }: Fact): number => Number(role === 'log-line')

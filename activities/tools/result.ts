@@ -6,6 +6,8 @@ import type { Answer, Fact } from './tool.js'
 
 /** Room for the line that says what was left out. */
 const FOOTER_CHARACTERS = 80
+/** A text that has this much of a sample's end has not cut it short. */
+const SAMPLE_ENDING = 30
 const WEAK = 0.2
 
 function idOf({ modality, component, signal, key, role, text, since }: Fact): string {
@@ -29,7 +31,8 @@ export function describeFact(fact: Evidence): string {
   const { id, component, role, sample, traceId } = fact
   const who = component === blamed(fact) ? component : `${blamed(fact)} (pod ${component})`
   const text = oneLine(fact.text)
-  const isQuoted = !sample || [quote(sample), `"${sample.replace(/\s+/g, ' ').trim()}"`].some((q) => text.includes(q))
+  const ending = sample?.replace(/\s+/g, ' ').trim().slice(-SAMPLE_ENDING) ?? ''
+  const isQuoted = !sample || text.includes(ending) || text.includes(quote(sample))
   const extras = [!isQuoted && `in full: ${quote(sample)}`, traceId && `trace ${traceId}`].filter(Boolean)
   return oneLine(`[${id}] ${who}, ${role}, ${stateOf(fact)}: ${[text, ...extras].join('; ')}`)
 }

@@ -5,7 +5,7 @@ import { median } from '../../analysis/statistics.js'
 import { InputError } from '../../schemas/errors.js'
 import type { Signal } from '../../schemas/series.js'
 import { quantity } from '../evidence/wording.js'
-import { clock, deviationFacts, steadyFact } from './facts.js'
+import { clock, deviationFacts, steadyFact, thinned } from './facts.js'
 import {
   type Answer,
   defineTool,
@@ -38,9 +38,9 @@ const Parameters = z.strictObject({
 type Wanted = z.output<typeof Parameters>
 
 function describeReadings({ points, unit }: Fact): string {
-  const step = Math.ceil(points.length / MAX_SHOWN_POINTS)
-  const shown = points.filter((_, at) => at % step === 0)
-  return shown.map(({ atMs, value }) => `${clock(atMs)} ${quantity(value, unit)}`).join(', ')
+  return thinned(points, MAX_SHOWN_POINTS)
+    .map(({ atMs, value }) => `${clock(atMs)} ${quantity(value, unit)}`)
+    .join(', ')
 }
 
 function describePods(view: View, signal: Signal): string {
@@ -96,7 +96,11 @@ function answerFrom(view: View, signals: readonly Signal[], wanted: Wanted): Req
 }
 
 /** The service's metrics as each live source has them. */
-async function liveAnswers(context: ToolContext, service: string, wanted: Wanted): Promise<Required<Answer>[]> {
+export async function fetchSeries(
+  context: ToolContext,
+  service: string,
+  wanted: Wanted = {},
+): Promise<Required<Answer>[]> {
   const { scope, config } = context
   const query = { ...(await context.queryAbout(service, wanted.signal)), fromMs: scope.fromMs - LIVE_HISTORY_MS }
   return (await context.fromSources((source) => source.metrics?.(query))).flatMap((windows) => {
@@ -119,7 +123,7 @@ export const getSeries = defineTool({
     const id = service && (view.find(service)?.id ?? service)
     const stored = signalsIn(view, wanted, id)
     const hasMetrics = stored.some(({ modality }) => modality === 'metric')
-    const live = service && !hasMetrics ? await liveAnswers(context, service, wanted) : []
+    const live = service && !hasMetrics ? await fetchSeries(context, service, wanted) : []
     if (service && live.length === 0) view.resolve(service)
     const answers = [answerFrom(view, stored, wanted), ...live]
     const facts = answers.flatMap((answer) => answer.facts)

@@ -7,7 +7,7 @@ import { ancestorsOf, type Library, libraryOf } from '../sops/library.js'
 import { fits } from '../sops/match.js'
 import { compileByRule } from '../sops/plan.js'
 import { runCheck, type Telemetry } from './check.js'
-import { surveyOf } from './survey.js'
+import { surveyOf, surveyWithSources } from './survey.js'
 import { defineTool, type Fact, Name, RANGE, Service } from './tool.js'
 
 const MAX_FITTING = 3
@@ -45,7 +45,7 @@ export const runSop = defineTool({
     if (name && !named) throw new InputError(`there is no SOP ${JSON.stringify(name)}; there are ${names.join(', ')}`)
 
     const { suspects, topology } = view.assessment
-    const survey = surveyOf(view, holder)
+    const survey = await surveyWithSources(context, holder)
     const others = suspects.filter((other) => other.id !== id).slice(0, 10)
     const evidence = [survey, ...others.map((other) => surveyOf(view, view.holderOf(other.id)))].flatMap(
       (each) => each?.moved ?? [],

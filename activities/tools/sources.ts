@@ -23,6 +23,8 @@ export type SourceLine = LogRecord & { template: string }
  * throws an EnvironmentError if it is down.
  */
 export interface Source {
+  /** Set for a server, as in "Loki at http://loki:3100". */
+  title?: string
   /** Set if it serves only this environment. */
   environment?: string
   /** Set if it has nothing from before this time. */

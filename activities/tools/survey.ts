@@ -1,8 +1,12 @@
 import { unique } from '../../analysis/collections.js'
-import { blamed, type Evidence } from '../../schemas/diagnosis.js'
+import { blamed, type Evidence, type Modality } from '../../schemas/diagnosis.js'
 import type { Signal } from '../../schemas/series.js'
+import { isNormal } from '../../schemas/tools.js'
 import type { Holder } from '../evidence/evidence-builder.js'
-import { deviationFacts, troubledPodsOf } from './facts.js'
+import { deviationFacts, NO_BASELINE, troubledPodsOf } from './facts.js'
+import { fetchLines } from './logs.js'
+import { fetchSeries } from './series.js'
+import type { ToolContext } from './tool.js'
 import { concerns, type View } from './view.js'
 
 /** The most signals of one suspect that are kept as having moved. */
@@ -52,5 +56,24 @@ export function surveyOf(view: View, suspect: Holder): Survey | undefined {
     troubledPods,
     nodes,
     neighbours: unique(nodes.flatMap((node) => tenants.get(node) ?? [])).filter((other) => other !== id),
+  }
+}
+
+/** The survey, with the suspect's logs and metrics from the live sources where the store has none. */
+export async function surveyWithSources(context: ToolContext, suspect: Holder): Promise<Survey | undefined> {
+  const survey = surveyOf(await context.view(), suspect)
+  if (!survey) return undefined
+  const id = blamed(suspect)
+  const lacks = (modality: Modality): boolean =>
+    !survey.examined.some((probe) => probe.modality === modality && !probe.call)
+  const [lines, metrics] = await Promise.all([
+    lacks('log') ? fetchLines(context, id) : [],
+    lacks('metric') ? fetchSeries(context, id) : [],
+  ])
+  const fetched = [...lines, ...metrics.flatMap(({ facts }) => facts)].map((fact) => ({ ...fact, id: '', points: [] }))
+  return {
+    ...survey,
+    examined: [...survey.examined, ...fetched.filter(({ shape }) => shape !== NO_BASELINE)],
+    moved: [...survey.moved, ...fetched.filter((fact) => !isNormal(fact))],
   }
 }

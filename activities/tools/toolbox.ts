@@ -1,11 +1,12 @@
 import { clockTime, timeNear } from '../../io/time-text.js'
 import type { Scope } from '../../schemas/case-file.js'
-import { EnvironmentError, InputError } from '../../schemas/errors.js'
+import { InputError } from '../../schemas/errors.js'
 import { parseTime } from '../../schemas/exact-time.js'
 import { isObject } from '../../schemas/json.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { ToolResult } from '../../schemas/tools.js'
 import { listChanges } from './changes.js'
+import { contextOf } from './context.js'
 import { getEntity, listEntities } from './entities.js'
 import { getIncident, listIncidents } from './incidents.js'
 import { getKubernetesObjects } from './kubernetes.js'
@@ -13,7 +14,7 @@ import { searchLogs } from './logs.js'
 import { resultOf } from './result.js'
 import { getSeries } from './series.js'
 import { runSop } from './sop.js'
-import { type Tool, type ToolContext, type ToolDependencies, wordsOf } from './tool.js'
+import type { Tool, ToolDependencies } from './tool.js'
 import { getTrace } from './trace.js'
 import type { View } from './view.js'
 import { Views } from './views.js'
@@ -78,33 +79,8 @@ function describeRange({ scope: { environment, fromMs, toMs }, hasData }: View):
 }
 
 export function createToolbox(dependencies: ToolDependencies): Toolbox {
-  const { store, config, sources = [] } = dependencies
+  const { config } = dependencies
   const views = new Views(dependencies)
-
-  function contextOf(scope: Scope, isMoved: boolean, degraded: Set<string>): ToolContext {
-    const serving = sources.filter((source) => (source.environment ?? scope.environment) === scope.environment)
-    return {
-      ...{ store, config, scope, view: () => views.of(scope, isMoved) },
-      async queryAbout(service, text) {
-        const unknown = service ? ({ name: service, namespace: '', kind: 'workload' } as const) : undefined
-        const entity = (service && (await views.of(scope, isMoved)).find(service)) || unknown
-        return { ...scope, entity, words: wordsOf(text), degrade: (message) => degraded.add(message) }
-      },
-      async fromSources(ask) {
-        const answers = serving.map(async (source) => {
-          try {
-            const answer = ask(source)
-            return answer ? [await answer] : []
-          } catch (error) {
-            if (!(error instanceof EnvironmentError)) throw error
-            degraded.add(error.message)
-            return []
-          }
-        })
-        return (await Promise.all(answers)).flat(1)
-      },
-    }
-  }
 
   return {
     async call(whole, name, given, maxCharacters = RESULT_CHARACTERS) {
@@ -116,7 +92,7 @@ export function createToolbox(dependencies: ToolDependencies): Toolbox {
         if (!tool) throw new InputError(`there is no such tool; there are ${TOOLS.map((each) => each.name).join(', ')}`)
         const parsed = parseArguments(tool, args)
         const scope = rangeOf(whole, parsed, config.input.timezone)
-        const context = contextOf(scope, scope.fromMs < whole.fromMs, degraded)
+        const context = contextOf(dependencies, scope, () => views.of(scope, scope.fromMs < whole.fromMs), degraded)
         const answer = await tool.run(parsed, context)
         const header = 'from' in tool.parameters.shape ? describeRange(await context.view()) : ''
         return resultOf(query, header, answer, [...degraded], maxCharacters)

@@ -3,7 +3,7 @@ import { levelOf } from '../../analysis/deviations/baseline.js'
 import type { SpanRecord } from '../../schemas/telemetry.js'
 import type { Holder } from '../evidence/evidence-builder.js'
 import { quantity } from '../evidence/wording.js'
-import { quote, sighting, significant, wholeOf } from './facts.js'
+import { NO_BASELINE, quote, sighting, significant, wholeOf } from './facts.js'
 import type { Span } from './kept-traces.js'
 import type { Answer, Fact } from './tool.js'
 import type { View } from './view.js'
@@ -72,11 +72,14 @@ function outline(nodes: readonly Node[], beganUs: number): string[] {
   })
 }
 
-/** A call that no span answers is held against the one called. */
+/** A call that no span answers is held against the one called, unless it waits for the caller's own pool. */
 function subjectOf(view: View, { span, children }: Node): { holder: Holder; id: string; call?: Fact['call'] } {
   const { service, namespace } = span.resource
   const own = view.telemetry.directory.known(service, namespace) ?? service
-  const callee = children.length === 0 && span.peer ? (view.find(span.peer)?.id ?? span.peer) : own
+  const isCheckout = view.telemetry.history.series.some(
+    ({ signal }) => signal.role === 'pool' && signal.caller === own && signal.operation === span.operation,
+  )
+  const callee = children.length === 0 && span.peer && !isCheckout ? (view.find(span.peer)?.id ?? span.peer) : own
   return { holder: wholeOf(view, callee), id: callee, ...(callee !== own && { call: { caller: own, callee } }) }
 }
 
@@ -102,6 +105,7 @@ function slowestFact(view: View, node: Node, totalUs: number): Fact {
     ...{ modality: 'trace', role, signal: operation, traceId, unit: 'ms', ...(call && { call }) },
     text: `one request of ${spell(totalUs)} spent ${spell(selfUs(node))} ${where}${comparison}`,
     ...{ baseline: significant(usual ?? observed), observed: significant(observed) },
+    ...(usual === undefined && { shape: NO_BASELINE }),
     strength: usual !== undefined && observed > SLOW_RATIO * usual ? STRENGTH : 0,
   })
 }

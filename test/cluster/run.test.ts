@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { expect, it, onTestFinished } from 'vitest'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { FORMAT_HEADER } from '../../schemas/topics.js'
@@ -57,7 +59,7 @@ describeWithCluster('run', () => {
     expect(await stored()).toEqual(exactCounts(100))
   })
 
-  it('sets aside a poison record and a far-future one, and loses nothing else', async () => {
+  it('sets aside a poison record and a far-future one, loses nothing else, and answers MCP', async () => {
     const { home, kafka, names, read, run } = await installation({ idleTimeout: '6s', lateness: '1s' })
     const { url } = await run('--window', '10s')
     const poison = Buffer.from([0x0a, 0xff, 0xff])
@@ -69,6 +71,10 @@ describeWithCluster('run', () => {
 
     const stored = await storedCounts(home)
     await eventually(async () => expect(await stored()).toEqual(exactCounts(30)))
+    const client = new Client({ name: 'test', version: '1' })
+    await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url)))
+    const { content } = await client.callTool({ name: 'list_entities', arguments: {} }).finally(() => client.close())
+    expect(content).toMatchObject([{ text: expect.stringMatching(/^workloads \(\d+\): /m) }])
     const letters = new Map(
       (await read(names.topics.deadLetters)).map((dead) => [dead.headers['faultline-place'], dead]),
     )

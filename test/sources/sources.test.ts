@@ -1,4 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
+import { deliberate } from '../../activities/deliberate.js'
+import { gather } from '../../activities/gather.js'
 import { openRecording } from '../../importers/recording.js'
 import { liveSources } from '../../importers/sources/live.js'
 import { Config } from '../../schemas/config/config.js'
@@ -116,6 +118,28 @@ test.each<[string, Parameters<typeof serve>[0], string]>([
       ({ url, headers }) => url.pathname === '/login' || headers.authorization !== `Basic ${btoa('me:p@ss-word')}`,
     ),
   ).toEqual([])
+})
+
+test("with no model, an SOP's check reads Loki, and the diagnosis keeps the line or names the failure", async () => {
+  const { store } = await toolsOn(summarize(RECORDS.filter(({ signal }) => signal === 'span')))
+  async function diagnose(url: string) {
+    const config = Config.parse({ sources: { loki: { url } } })
+    return deliberate({ store, config, sources: liveSources(config) }, await gather(store, config, SCOPE))
+  }
+  const { evidence, degraded } = await diagnose((await serveLoki(RECORDS)).url)
+  expect([evidence.filter(({ modality }) => modality === 'log'), degraded]).toMatchObject([
+    [
+      {
+        service: 'billing',
+        sample: expect.stringMatching(/^ERROR request/),
+        query: expect.stringMatching(/^logs\(billing/),
+      },
+    ],
+    [],
+  ])
+  const down = await serve((_, response) => void response.writeHead(503).end())
+  const without = await diagnose(down.url)
+  expect([without.causes[0].service, without.degraded]).toEqual(['billing', [`Loki at ${down.url} answered 503`]])
 })
 
 test('a source of another environment is not asked', async () => {
