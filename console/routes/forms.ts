@@ -1,6 +1,6 @@
 // A form that succeeds leads back to its result. One that is refused is shown again, filled in, with the problem beside it.
 import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify'
-import { UnknownName } from '../../activities/feedback/names.js'
+import { type Questioning, UnknownName } from '../../activities/feedback/names.js'
 import { blamed } from '../../schemas/diagnosis.js'
 import { type ConsoleContext, namesByEnvironment } from '../context.js'
 import type { RefusedForm } from '../pages/forms.js'
@@ -20,6 +20,10 @@ type Returning = { Querystring: { incident?: string } }
 function showResult(reply: FastifyReply, incidentId?: string): FastifyReply {
   return reply.redirect(incidentId ? `${incidentPath(incidentId)}#outcome` : '/silences', SEE_OTHER)
 }
+
+/** A program may post a form too, and cannot answer a question. */
+const questioningOf = ({ headers }: FastifyRequest): Questioning =>
+  headers.accept?.includes('text/html') ? 'any' : 'slip'
 
 /** Gives what to show again if the work was refused for one of the `fields`, the first of which takes a name. */
 async function attempt(
@@ -64,7 +68,7 @@ export function formRoutes(context: ConsoleContext): FastifyPluginAsync {
       if (rest.judgement === 'wrong') request.body = rest
       const refused = await attempt(request, ['cause', 'family', 'note'], async () => {
         if (rest.judgement === 'confirmed') await refuseStaleConfirmation(context, id, Number(rest.sequence))
-        await acceptFeedback(context, request, 'any')
+        await acceptFeedback(context, request, questioningOf(request))
       })
       if (!refused) return showResult(reply, id)
       return sendIncidentPage(context, reply.code(400), id, { [rest.judgement ? 'correct' : 'note']: refused })
@@ -80,7 +84,7 @@ export function formRoutes(context: ConsoleContext): FastifyPluginAsync {
     routes.post<Returning & Form>('/silences', async (request, reply) => {
       const { incident } = request.query
       const refused = await attempt(request, ['component', 'environment', 'duration', 'reason'], () =>
-        startSilence(context, request, 'any'),
+        startSilence(context, request, questioningOf(request)),
       )
       if (!refused) return showResult(reply, incident)
       reply.code(400)

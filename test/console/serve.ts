@@ -44,7 +44,7 @@ export async function serveConsole(access: Access = {}, diagnosis = fullDiagnosi
         method: 'POST',
         url,
         payload: String(new URLSearchParams(fields)),
-        headers: { ...headers, 'content-type': 'application/x-www-form-urlencoded' },
+        headers: { accept: 'text/html', ...headers, 'content-type': 'application/x-www-form-urlencoded' },
       }),
     post: (url: string, payload: object | string, headers = {}) =>
       server.inject({ method: 'POST', url, payload, headers }),
