@@ -78,7 +78,7 @@ describeWithCluster('live input', () => {
     })
     await eventually(async () => expect(await service.incidents()).toMatchObject([{ kind: 'blind' }]))
     await arrive()
-    await eventually(async () => expect(await kafka.extents(names.topics.diagnoses)).not.toMatchObject([{ high: 1 }]))
+    await eventually(async () => expect((await kafka.extents(names.topics.diagnoses))[0].high).toBeGreaterThan(1))
     const published = (await read(names.topics.diagnoses)).map(({ value }) => topicCodecs.diagnosis.decode(value))
     expect(published.slice(0, 2)).toMatchObject([
       { kind: 'blind', sequence: 1 },
