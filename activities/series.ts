@@ -6,7 +6,7 @@ import { LongMemory } from '../analysis/memory/recall.js'
 import { hourOf } from '../analysis/memory/rollup.js'
 import { Observer } from '../analysis/signals/observer.js'
 import { isJudged } from '../analysis/signals/roles.js'
-import { bridgeMs } from '../analysis/summaries/increments.js'
+import { BRIDGED_WINDOWS, bridgeMs } from '../analysis/summaries/increments.js'
 import { catalogueFiles } from '../io/catalogue.js'
 import type { Scope } from '../schemas/case-file.js'
 import type { Config } from '../schemas/config/config.js'
@@ -67,7 +67,7 @@ export async function resumeObserver(
   const readMs = checkpoint?.throughMs ?? 0
   const [last] = await store.series.windows(environment, readMs, 1)
   const fromMs = last ? readMs - bridgeMs(last.endMs - last.startMs) - (last.endMs - last.startMs) : readMs
-  for await (const window of store.windows.each(environment, fromMs, 0, Math.max(readMs, throughMs))) {
+  for await (const window of store.windows.each(environment, fromMs, BRIDGED_WINDOWS, Math.max(readMs, throughMs))) {
     await heartbeat?.()
     if (window.endMs <= readMs) observer.resume(window)
     else {

@@ -16,11 +16,16 @@ const surgeIn = (suspect: Suspect | undefined): Finding | undefined =>
   })
 
 /** Load is the one trouble that flows down the call graph. The strain that it causes is put down to where it came in. */
-export function weighSurges(suspects: ReadonlyMap<string, Suspect>, { calls: graph }: Topology): void {
+export function weighSurges(suspects: ReadonlyMap<string, Suspect>, topology: Topology): void {
+  const graph = topology.calls
   for (const entrance of suspects.values()) {
     const surge = surgeIn(entrance)
     if (!surge || [...graph.callersOf(entrance.id)].some((caller) => surgeIn(suspects.get(caller)))) continue
-    const flooded = [...graph.dependenciesOf(entrance.id)].map((name) => suspects.get(name)).filter(surgeIn)
+    const isSurging = (id: string): boolean => surgeIn(suspects.get(id)) !== undefined
+    // A database or an outside API reports no request rate, so its callers' stands for it.
+    const flooded = [...graph.dependenciesOf(entrance.id)]
+      .filter((id) => isSurging(id) || (!topology.isTraced(id) && [...graph.callersOf(id)].some(isSurging)))
+      .map((id) => suspects.get(id))
     for (const finding of flooded.flatMap((suspect) => suspect?.findings ?? [])) {
       if (!STRAINS.includes(finding.deviation.signal.role) || !beganTogether(surge.deviation, finding.deviation))
         continue

@@ -1,3 +1,4 @@
+import type { Signal } from '../../schemas/series.js'
 import type { Deviation } from '../deviations/deviation.js'
 import type { Role } from '../signals/roles.js'
 import { type Context, MESSAGES, type Rule, theCaller } from './rule.js'
@@ -9,13 +10,19 @@ const WAITS_BY_DESIGN = /poll|watch|subscribe|listen|stream|receive|\b(BR?L?POP|
 function endsAtCap({ signal, observed, stretch }: Deviation, { history }: Context): boolean {
   if (signal.unit !== 'ms' || observed < LONG_WAIT_MS) return false
   if (WAITS_BY_DESIGN.test(`${signal.caller ? '' : signal.name} ${signal.operation ?? ''}`)) return true
-  const before = history.series
-    .filter((other) => other.signal.entity === signal.entity && other.signal.unit === 'ms')
-    .map(({ readings }) => readings.filter(({ endMs }) => endMs < (stretch[0]?.startMs ?? 0)))
   const isAtCap = (value = 0): boolean => Math.abs(Math.log(value / observed)) < 0.15
-  const episodes = (readings: (typeof before)[number]): number =>
-    readings.filter(({ value }, index) => isAtCap(value) && !isAtCap(readings[index - 1]?.value)).length
-  return before.some((readings) => episodes(readings) >= 3)
+  const isAlike = (other: Signal): boolean =>
+    other.entity === signal.entity &&
+    other.unit === 'ms' &&
+    (other.name === signal.name || !!(other.caller ?? signal.caller))
+  return history.series.some((other) => {
+    if (!isAlike(other.signal)) return false
+    const capped = other.readings
+      .filter(({ endMs }) => endMs < (stretch[0]?.startMs ?? 0))
+      .map(({ value }) => isAtCap(value))
+    const episodes = capped.filter((is, index) => is && !capped[index - 1]).length
+    return episodes >= 3 || (other.signal.tail && 2 * capped.filter(Boolean).length > Math.max(6, capped.length))
+  })
 }
 
 const SLOW = { type: 'slow responses', reason: 'slow-responses' } as const

@@ -15,6 +15,8 @@ const CALLER_LABEL = /^(caller|client|source|src|from|downstream)(_(service|work
 const CALLEE_LABEL = /^(callee|server|destination|dest|dst|to|target|upstream|peer)(_(service|workload|app|name))*$/
 const CALL_SEPARATOR = /\s*(?:->|→|=>|[_|>:])\s*/g
 const REQUEST_ROLES = ['requests', 'latency', 'client-latency', 'success', 'errors', 'traffic']
+/** A CronJob names each of its Jobs by the minute of its schedule. */
+const CRON_RUN = /-\d{8}$/
 const HOST_AND_PORT = /:\d+$/
 /** What a mesh or a connector writes for an end that it cannot name. */
 const NOBODY = ['unknown', 'user', 'PassthroughCluster', 'BlackHoleCluster']
@@ -74,7 +76,7 @@ export function subjectOf(row: MetricRow, meaning: Meaning, directory: Directory
   if (about === 'server')
     return { entity: directory.watchedBy({ ...row, service: row.service || row.node }, name), instance: row.instance }
   if (about === 'volume' && name) return { entity: volumeOwner(row, name, directory), instance: '' }
-  if (about === 'workload' && name) return { entity: directory.dialled(name, row), instance: '' }
+  if (about === 'workload' && name) return { entity: directory.dialled(name.replace(CRON_RUN, ''), row), instance: '' }
   if (about === 'pod' && name)
     return { entity: directory.workload({ ...row, service: serviceOfPod(name) }), instance: name }
   if (about === 'container' && labels.has('id') && (!row.instance || HOST_AND_PORT.test(row.instance))) {

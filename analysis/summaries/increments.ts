@@ -22,8 +22,12 @@ export interface MetricValue {
   buckets?: { le: number; count: number }[]
 }
 
-/** How long before a window a reading may be and still be joined to it. Feeding this much rebuilds the state. */
+/** How long before a window a reading may be and still be joined to it. */
 export const bridgeMs = (windowMs: number): number => Math.max(5 * 60_000, 2 * windowMs)
+
+/** Where samples are so seldom that most windows are empty, a reading this many windows with data ago is joined too. */
+export const BRIDGED_WINDOWS = 3
+const LONGEST_BRIDGE_MS = 2 * 3_600_000
 
 function measured(row: MetricRow, { value, observations, buckets }: Rise, seconds: number): MetricValue {
   const { name } = row
@@ -39,6 +43,7 @@ export class Increments {
   /** Each counter's last reading, and its last from an earlier window, for when a window is given again. */
   private readonly readings = new Map<string, { last: CounterReading; before: CounterReading | undefined }>()
   private sweptAtMs = 0
+  private startsMs: number[] = []
 
   /** `isCounter` names the counters that arrive as gauges because nothing stated their type. */
   constructor(private readonly isCounter: (name: string) => boolean) {}
@@ -46,7 +51,11 @@ export class Increments {
   /** A counter has no value in a window that holds its only reading, or none. */
   next({ startMs, endMs, metrics }: Pick<WindowSummary, 'startMs' | 'endMs' | 'metrics'>): MetricValue[] {
     const seconds = (endMs - startMs) / 1000
-    const oldestUs = (startMs - bridgeMs(endMs - startMs)) * 1000
+    const earlier = this.startsMs
+      .filter((ms) => ms < startMs && ms >= startMs - LONGEST_BRIDGE_MS)
+      .slice(-BRIDGED_WINDOWS)
+    this.startsMs = [...earlier, startMs]
+    const oldestUs = Math.min(startMs - bridgeMs(endMs - startMs), ...earlier) * 1000
     const values: MetricValue[] = []
     for (const row of metrics) {
       const { kind, name, points, ends } = row

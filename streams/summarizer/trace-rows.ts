@@ -190,7 +190,9 @@ class TraceFolder {
     const row = this.operationRow(node)
     this.addTiming(row, node, outcomeOf(node.site))
     addDuration(row.self, callsOut(node) ? 0 : node.selfUs)
-    if (isFromLog(node.site)) return
+    // A request that is refused, or is for what does not exist, stops early by design.
+    const status = node.site.detail?.status ?? 0
+    if (isFromLog(node.site) || (status >= 400 && status < 500)) return
     const { calls, logs } = this.sequencesOf(node)
     let after = ''
     for (const child of node.children) after = this.addStep(node, calls, 'calls', after, this.stepName(node, child))
