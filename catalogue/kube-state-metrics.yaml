@@ -75,6 +75,7 @@ rows:
   - { metric: kube_pod_status_phase, where: { phase: Succeeded }, role: finished }
   - { metric: kube_pod_container_status_terminated_reason, where: { reason: Completed }, role: finished }
   - { metric: kube_pod_completion_time, role: finished }
+  - { metric: kube_node_spec_unschedulable, role: finished, about: node, namedBy: node }
   - { metric: [kube_pod_owner], where: { owner_kind: Job }, role: finished }
   - { metric: kube_pod_container_resource_limits, where: { resource: cpu }, role: capacity, capacity: cpu-limit }
   - { metric: kube_pod_container_resource_limits, where: { resource: memory }, role: capacity, capacity: memory-limit }

@@ -12,7 +12,7 @@ export const CatalogueRow = z.strictObject({
   where: LabelValues.optional(),
   /** Series that match any of these labels are left out. */
   except: LabelValues.optional(),
-  /** `capacity` is another row's limit, `finished` marks a pod that has done its work, `requests` counts or times them. */
+  /** `capacity` is another row's limit, `finished` marks a pod or node that is meant to stop, `requests` counts or times them. */
   role: z.enum([...MetricRole.options, 'requests', 'backlog', 'locks', 'pool', 'oom', 'capacity', 'finished']),
   /** What to call it in a sentence. */
   label: z.string().optional(),

@@ -11,6 +11,8 @@ export const Symptom = z.object({
   kind: z.enum(['level', 'failure', 'outage']),
   /** How long it may be absent between two occurrences. */
   holdMs: z.number(),
+  /** For a metric: after this long with no reading, what it described has been removed. */
+  expiresMs: z.number().optional(),
 })
 export type Symptom = z.infer<typeof Symptom>
 

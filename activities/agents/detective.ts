@@ -1,3 +1,4 @@
+import { leadOf, probabilityOf } from '../../analysis/causes/confidence.js'
 import { CallGraph } from '../../analysis/entities/call-graph.js'
 import { WEIGHTS } from '../../analysis/weights.js'
 import type { Candidate, CaseFile, RootFinding } from '../../schemas/case-file.js'
@@ -5,17 +6,19 @@ import { blamed, type RuledOut } from '../../schemas/diagnosis.js'
 
 const MAX_CAUSES = 5
 const MIN_RELATIVE_SCORE = 0.1
-/** How sharply a higher score wins over its rivals: one that is a third higher is three times as likely. */
-const SHARPNESS = 4
-/** The rival that is always there: that the cause left no sign at all. */
-const UNSEEN_SCORE = 0.18
 
-/** The candidate's share of the likelihood among its rivals. */
-function confidenceIn(candidate: Candidate, { candidates }: CaseFile): number {
+/** The candidate's lead over those that could be the cause in its place. */
+export function leadAmong(candidate: Candidate, { candidates }: CaseFile): number {
+  const rivals = candidates.filter((other) => other !== candidate && !candidate.separateFrom?.includes(blamed(other)))
+  return leadOf(
+    candidate.score,
+    rivals.map(({ score }) => score),
+  )
+}
+
+function confidenceIn(candidate: Candidate, caseFile: CaseFile): number {
   if (candidate.stated !== undefined && !candidate.explainedBy) return candidate.stated
-  const rivals = candidates.filter((other) => !candidate.separateFrom?.includes(blamed(other)))
-  const total = rivals.reduce((sum, rival) => sum + rival.score ** SHARPNESS, UNSEEN_SCORE ** SHARPNESS)
-  return candidate.score ** SHARPNESS / total
+  return probabilityOf(leadAmong(candidate, caseFile))
 }
 
 function whyNot(candidate: Candidate, leader: Candidate, graph: CallGraph): string {

@@ -6,7 +6,7 @@ import { cited, idsOf } from './citations.js'
 
 const MAX_CONFIDENCE = 0.97
 /** What one kind of telemetry alone can earn. */
-export const MAX_UNCORROBORATED_CONFIDENCE = 0.85
+export const MAX_UNCORROBORATED_CONFIDENCE = 0.9
 
 /** Keeps the evidence that exists and concerns the component, and no more confidence than that evidence earns. */
 function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }: Findings): Cause | undefined {

@@ -63,7 +63,7 @@ export function harmIn(findings: readonly Finding[], scan: Scan, topology: Topol
       const { signal, strength, latest } = deviation
       if (latest.fault) return [{ deviation, entity, severity: latest.fault.severity, gravity: 0.5 }]
       if (strength < MIN_STRENGTH) return []
-      const isOutage = signal.role === 'up' && trouble >= 0.5
+      const isOutage = signal.role === 'up' && trouble >= 0.5 && failure.reason !== 'telemetry-missing'
       if (isOutage || HARMFUL_REASONS.includes(failure.reason ?? ''))
         return [{ deviation, entity, severity: 'major', gravity: 0.4 }]
       const isFelt = hasRole(signal, 'errors', 'latency', 'duration')

@@ -6,11 +6,12 @@ import { weighChange } from '../findings/release.js'
 import type { Finding } from '../findings/rule.js'
 import { compareText } from '../summaries/merge.js'
 import { WEIGHTS } from '../weights.js'
+import { explainByCluster } from './cluster.js'
 import type { Harm } from './harm.js'
 import { blameLinks } from './links.js'
 import { weighNodes } from './nodes.js'
 import { weighSurges } from './surges.js'
-import { blameOf, combined, explain, type Suspect } from './suspect.js'
+import { blameOf, combined, type Suspect } from './suspect.js'
 import { discountEchoes, explainSymptoms } from './symptoms.js'
 
 // Suspects are weighed against each other finding by finding, so these bound the work when everything fails at once.
@@ -49,17 +50,6 @@ function weighChanges(suspects: Map<string, Suspect>, changes: readonly Finding[
   if (counted.length) explainSymptoms(suspects, topology, ({ deviation }) => isChange(deviation.signal))
 }
 
-/** The cluster's objects say outright which workloads a fault has reached. */
-function explainByCluster(suspects: ReadonlyMap<string, Suspect>): void {
-  for (const { id, findings } of suspects.values()) {
-    for (const { name } of findings.flatMap(({ deviation }) => deviation.latest.fault?.affected ?? [])) {
-      const symptoms = name === id ? [] : (suspects.get(name)?.findings ?? [])
-      for (const symptom of symptoms.filter(({ deviation }) => !deviation.latest.fault))
-        explain(symptom, WEIGHTS.explained, id)
-    }
-  }
-}
-
 /** Where users plainly suffer, a cause has to lie on the way of their requests. */
 function weighConnections(suspects: readonly Suspect[], harm: readonly Harm[], topology: Topology): void {
   const felt = harm.filter(
@@ -70,7 +60,8 @@ function weighConnections(suspects: readonly Suspect[], harm: readonly Harm[], t
   for (const suspect of suspects) {
     const upstream = topology.upstreamOf(suspect.id)
     const isHarm = harm.some(({ entity, severity }) => entity === suspect.id && severity !== 'minor')
-    suspect.isUnconnected = !isHarm && !felt.some(({ entity }) => upstream.has(entity))
+    const explainsOthers = suspects.some(({ explainedBy }) => explainedBy === suspect.id)
+    suspect.isUnconnected = !isHarm && !explainsOthers && !felt.some(({ entity }) => upstream.has(entity))
     if (suspect.isUnconnected) suspect.score *= WEIGHTS.unconnected
   }
 }
@@ -82,7 +73,7 @@ export function rank(findings: readonly Finding[], harm: readonly Harm[], scan: 
   if (suspects.size === 0) return []
   discountEchoes(suspects, topology)
   explainSymptoms(suspects, topology)
-  explainByCluster(suspects)
+  explainByCluster(suspects, topology)
   weighChanges(
     suspects,
     findings.filter(({ deviation }) => isChange(deviation.signal)),

@@ -13,6 +13,7 @@ import { baselineOf } from './baseline.js'
 import { type Deviation, deviationOf } from './deviation.js'
 import { eventDeviations, isChange, rollouts } from './events.js'
 import { recallsNow, recallsSince, withMemory } from './from-memory.js'
+import { failingFromStart, isFailureShare } from './from-start.js'
 import { startUnderTest } from './gradual.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
 import { type Axis, axesOf, needsPeers } from './scale.js'
@@ -169,6 +170,14 @@ export function scan(range: Range): Scan {
     const split = firstUnderTest(signal, times, goodTimes.length > 0, range)
     const oldest = Math.max(0, split - historyWindows(windowMs))
     const isOwn = split >= Math.min(MIN_OWN_HISTORY, goodTimes.length)
+    const isYoung = live ? times.length <= historyWindows(windowMs) / 2 : countThrough(times, fromMs) === 0
+    if (isYoung && goodTimes.length === 0 && isFailureShare(signal)) {
+      const failing = failingFromStart(signal, history.readings(signal), axisOf(signal), intervalMs)
+      if (failing.length) {
+        result.examined.push(signal)
+        return failing
+      }
+    }
     result[isOwn && split === 0 ? 'unjudged' : 'examined'].push(signal)
     if (isOwn && split === 0) return []
 

@@ -129,9 +129,11 @@ export class Directory {
   }
 
   /** The server that an exporter watches, whose name is usually a part of the exporter's own. */
-  watchedBy(exporter: Owner, address = ''): string {
+  watchedBy(exporter: Owner & { instance?: string }, address = ''): string {
     const host = address.replace(/^\w+:\/\//, '').replace(/:\d+$/, '')
     if (host && !LOOPBACK.test(host) && !host.startsWith('/')) return this.dialled(host, exporter)
+    const beside = this.entities.get(this.known(exporter.instance?.replace(/:\d+$/, '') ?? '') ?? '')
+    if (beside?.system) return beside.id
     const service = exporter.service.replace(EXPORTER_NAME, '')
     const ofProduct = (): Entity[] =>
       [...this.entities.values()].filter(({ system }) => system?.startsWith(service.replace(/d$/, '')))

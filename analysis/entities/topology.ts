@@ -13,6 +13,9 @@ export interface Pod {
   lastMs: number
 }
 
+/** The pods of a dead node stop reporting minutes before anything says that it is dead. */
+const LATE_TENANT_MS = 5 * 60_000
+
 /** What calls what, what feeds what through a queue, and what runs where. */
 export class Topology {
   readonly calls: CallGraph
@@ -75,7 +78,10 @@ export class Topology {
   /** The workloads on each node. */
   tenants(): Map<string, string[]> {
     const tenants = new Map<string, string[]>()
-    for (const id of this.pods.keys()) for (const node of this.nodesOf(id)) entry(tenants, node, () => []).push(id)
+    for (const [id, pods] of this.pods) {
+      const recent = [...pods.values()].filter(({ node, lastMs }) => node && lastMs > this.fromMs - LATE_TENANT_MS)
+      for (const node of unique(recent.map((pod) => pod.node))) entry(tenants, node, () => []).push(id)
+    }
     return tenants
   }
 

@@ -1,3 +1,4 @@
+import type { Signal } from '../../schemas/series.js'
 import type { Deviation } from '../deviations/deviation.js'
 import { WEIGHTS } from '../weights.js'
 import { type Context, MESSAGES, type Rule, theOneNamed } from './rule.js'
@@ -14,6 +15,26 @@ const DOWN = {
     'Check that {name} is running and listening, and start it if it is not. Its last log lines may say why it stopped.',
 } as const
 const OUTAGE = { ...DOWN, type: 'outage' } as const
+
+const UNSEEN: Omit<Rule, 'rank'> = {
+  family: 'unknown',
+  type: 'missing telemetry',
+  reason: 'telemetry-missing',
+  advice: 'Check the exporter and the clock of {name}. It may be healthy, but Faultline cannot see all of it.',
+  weight: () => WEIGHTS.roles['missing-telemetry'],
+}
+
+/** Whether only its scrapes fail: its spans keep coming, and no more of its requests fail. */
+function stillServes(
+  { signal: { name, entity }, latest, observed }: Deviation,
+  { scan, history, moved }: Context,
+): boolean {
+  const isRecent = ({ key }: Signal): boolean => (history.stored(key).at(-1)?.endMs ?? 0) >= latest.endMs
+  const isServing = scan.examined.some(
+    (other) => other.entity === entity && other.role === 'self-time' && isRecent(other),
+  )
+  return name === 'up' && observed === 0 && isServing && moved(entity, 'errors', 'no-answer').length === 0
+}
 
 /** Rollouts and scaling take some replicas away, and never most of them. */
 function byShareLost({ observed, baseline }: Deviation): number {
@@ -86,12 +107,6 @@ export const AVAILABILITY: Rule[] = [
   notRunning('evicted pods', 'evicted', 'Check the nodes of {name} for memory or disk pressure.'),
   notRunning('failed job', 'job-failed', 'Read the logs of the last pod of the job {name}.'),
   { family: 'availability', type: 'restarts', reason: 'restarting', roles: ['restarts'], rank: 1.5 },
-  {
-    family: 'unknown',
-    type: 'missing telemetry',
-    reason: 'telemetry-missing',
-    advice: 'Check the exporter and the clock of {name}. It may be healthy, but Faultline cannot see all of it.',
-    roles: ['missing-telemetry'],
-    rank: 1,
-  },
+  { ...UNSEEN, roles: ['missing-telemetry'], rank: 1 },
+  { ...UNSEEN, roles: ['up'], direction: 'down', when: stillServes, rank: 2.6 },
 ]

@@ -19,6 +19,9 @@ const SMALL_SHARE = 0.01
 /** A signal has vanished when it is under this share of its lowest reading; for traffic, at this time of day. */
 const VANISHED = 0.5
 
+/** Of the usual traffic. */
+const OUTAGE = 0.02
+
 const FAILURE_ROLES = new Set(['errors', 'network-errors', 'error-log', 'no-answer', 'restarts', 'oom'])
 const LATENCY_ROLES = new Set(['latency', 'duration'])
 
@@ -106,6 +109,12 @@ function lowestOf(hours: readonly Rollup[], hourMs: number): number {
   return Math.min(...outsideIncidents, lastDay.length ? Math.max(...lastDay) : Infinity)
 }
 
+/** The lowest traffic at this time a week ago, even if that was taken for an incident. Next to none was an outage. */
+function lowestAWeekAgo(days: Rollup[][], usual: number): number {
+  const lowest = Math.min(...(days[6] ?? []).map(({ min }) => min))
+  return lowest > OUTAGE * usual ? lowest : Infinity
+}
+
 /** Undefined while the signal is warming up. */
 export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: number): UsualRange | undefined {
   const hours = hoursBefore(signal, rollups, hourMs)
@@ -116,6 +125,7 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
   const floor = signal.floor ?? (signal.scale === 'share' ? SMALL_SHARE : 0)
   const rareMargin = showsFailure(signal) ? RARE_MARGIN.failures : RARE_MARGIN.other
 
+  const weekAgo = isTraffic(signal) ? lowestAWeekAgo(days, usual) : Infinity
   const levelsOf = (sign: number, extreme: 'max' | 'high' | 'min' | 'low'): Levels => {
     const peakOf = (hour: Rollup): number => sign * hour[extreme]
     const beyond = (level: number, margin: number): number =>
@@ -123,7 +133,10 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
     const peaks = Float64Array.from(hours, peakOf).sort()
     const common = quantile(peaks, COMMON)
     const record = Math.max(...hours.filter(({ troubled }) => !troubled).map(peakOf))
-    const scheduled = beyond(scheduledLevel(signal, days, peakOf), CLOCK_MARGIN)
+    const scheduled = beyond(
+      Math.max(scheduledLevel(signal, days, peakOf), sign < 0 ? -weekAgo : -Infinity),
+      CLOCK_MARGIN,
+    )
     const rare = Math.max(common, Math.min(record, quantile(peaks, RARE)))
     return {
       spread: Math.max(common - sign * usual, LEAST_SPREAD * Math.abs(usual), floor),
@@ -135,7 +148,7 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
   if (signal.harmful !== 'down') sides.push({ sign: 1, single: levelsOf(1, 'max'), sustained: levelsOf(1, 'high') })
   if (signal.harmful !== 'up') sides.push({ sign: -1, single: levelsOf(-1, 'min'), sustained: levelsOf(-1, 'low') })
 
-  const lowest = lowestOf(isTraffic(signal) ? days.flat() : hours, hourMs)
+  const lowest = Math.min(weekAgo, lowestOf(isTraffic(signal) ? days.flat() : hours, hourMs))
   const canVanish = lowest > floor && lowest < Infinity && !showsFailure(signal)
   return { median: usual, sides, vanishedBelow: canVanish ? VANISHED * lowest : -Infinity, spanMs }
 }

@@ -110,8 +110,7 @@ export class MetricReader {
   }
 
   private isLeftOut({ directory }: Sheet, { entity, instance, meaning: { role } }: Measure): boolean {
-    if (!instance) return false
-    const isStarting = directory.ageOf(entity, instance) < START_UP_MS
+    const isStarting = instance !== '' && directory.ageOf(entity, instance) < START_UP_MS
     if (role === 'up') return isStarting || (this.remembered.get(keyOf('', entity, instance, ''))?.value ?? 0) > 0
     return isStarting && (role === 'cpu' || role === 'cpu-throttling')
   }

@@ -10,6 +10,7 @@ import { tailRank } from './tail.js'
 type Timed = OperationRow | CallRow
 type Subject = Omit<SignalFields, 'role' | 'scale' | 'unit'>
 
+const MIN_NOT_FOUND = 4
 const PROBE = /health|\/(ready|live|ping|metrics)/i
 /** Instrumentation gives these names to the wait for a connection from the caller's own pool. */
 const CHECKOUT = /^(connect|(pg-)?pool[. ](connect|acquire)|.*getConnection|sql\.connector\.connect)\b/i
@@ -97,10 +98,16 @@ class Spans<Row extends Timed> {
     const { modality, entity, name } = this.subject
     const whole = this.sheet.addWhole(modality, entity, keyOf(name, this.variant), spansIn(this.rows))
     this.addShare('errors', whole, (row) => row.errorWeight, isError)
+    // Some requests are always for what does not exist. When all are, the route has gone.
+    const notFound = sumOf(
+      this.rows.flatMap((row) => row.failures),
+      ({ status, count }) => (status === 404 ? count : 0),
+    )
+    const isGone = notFound >= Math.max(MIN_NOT_FOUND, 0.9 * spansIn(this.rows))
+    const isRefusal = ({ status }: Failure): boolean => isRejection(status) || (isGone && status === 404)
     const rejected = (row: Row): number =>
-      (sumOf(row.failures, ({ status, count }) => (isRejection(status) ? count : 0)) * row.weight) /
-      countOf(row.duration)
-    this.addShare('rejected', whole, rejected, ({ status }) => isRejection(status))
+      (sumOf(row.failures, (failure) => (isRefusal(failure) ? failure.count : 0)) * row.weight) / countOf(row.duration)
+    this.addShare('rejected', whole, rejected, isRefusal)
     return whole
   }
 }
@@ -197,7 +204,8 @@ function addQueues(sheet: Sheet, operations: ReadonlyMap<string, OperationRow[]>
     [...operations].flatMap(([entity, rows]) => rows.filter((row) => row.kind === kind).map((row) => ({ entity, row })))
   const [producers, consumers] = [ofKind('producer'), ofKind('consumer')]
   for (const [queue, sent] of groupBy(producers, ({ entity, row }) => row.queue || entity)) {
-    const count = sumOf(sent, ({ row }) => countOf(row.duration))
+    const count = sumOf(sent, ({ row }) => countOf(row.duration) - row.errors)
+    if (count <= 0) continue
     const whole = sheet.addWhole('trace', '', queue, count)
     const linked = links
       .filter(({ caller, row }) => row.async && caller === queue)

@@ -64,23 +64,21 @@ async function read(
 }
 
 /** Reads the files once, and summarizes them under each disturbance. */
-export function summarizeEach(
+export function summarizeEach<Name extends Disturbance>(
   { telemetry, baseline, queries }: Exercise,
-  each: Record<Disturbance, Disturb>,
-): Promise<Record<Disturbance, Summaries>> {
+  each: Record<Name, Disturb>,
+): Promise<Record<Name, Summaries>> {
   return withRecording([telemetry], config, async (recording) => {
     const windowMs = recording.suggestedWindowMs
-    const under = async (disturb: Disturb): Promise<Summaries> => ({
-      ...(await read(
-        recording,
-        disturb,
-        windowMs,
-        queries.map(({ toMs }) => toMs),
-      )),
-      knownGood: baseline
-        ? (await withRecording([baseline], config, (good) => read(good, disturb, windowMs))).windows
-        : [],
-    })
-    return { none: await under(each.none), thinned: await under(each.thinned), noisy: await under(each.noisy) }
+    const stopsMs = queries.map(({ toMs }) => toMs)
+    const summaries = {} as Record<Name, Summaries>
+    for (const name of Object.keys(each) as Name[]) {
+      const good = baseline && (await withRecording([baseline], config, (files) => read(files, each[name], windowMs)))
+      summaries[name] = {
+        ...(await read(recording, each[name], windowMs, stopsMs)),
+        knownGood: good ? good.windows : [],
+      }
+    }
+    return summaries
   })
 }

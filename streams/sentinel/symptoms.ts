@@ -12,6 +12,7 @@ const BETWEEN_CRASHES_MS = 6 * 60_000
 const EXPECTED_FAILURES = 8
 /** A finding with less than this share of the worst one's trouble, such as memory not yet given back, may linger. */
 const MAIN_FINDING = 2 / 3
+const REMOVED_MS = 10 * 60_000
 const MAX_SYMPTOMS = 12
 
 function kindOf({ signal }: Deviation): Symptom['kind'] {
@@ -45,8 +46,10 @@ export function withSymptoms(known: readonly Symptom[], findings: readonly Findi
     const isPermanent = signal.role === 'oom' && signal.modality === 'metric' && main.length > 1
     if (isPermanent || known.some(({ key }) => key === signal.key)) return []
     const { key, whole } = signal
+    const expiry = signal.modality === 'metric' &&
+      !signal.sparse && { expiresMs: REMOVED_MS + 2 * deviation.intervalMs }
     const kind = isCrippling && signal.unit === 'ms' && !signal.tail ? 'outage' : kindOf(deviation)
-    return [{ key, whole, direction, threshold, observed, kind, holdMs: holdOf(deviation) }]
+    return [{ key, whole, direction, threshold, observed, kind, holdMs: holdOf(deviation), ...expiry }]
   })
   return [...known, ...added].slice(0, MAX_SYMPTOMS)
 }
@@ -61,7 +64,7 @@ export const lastShownMs = (symptom: Symptom, history: History, byMs: number): n
   readingsOf(symptom, history).findLast(({ value, endMs }) => endMs <= byMs && isDisturbed(symptom, value))?.endMs
 
 export function presenceOf(symptom: Symptom, history: History, nowMs: number): Presence {
-  const { kind, observed, holdMs } = symptom
+  const { kind, observed, holdMs, expiresMs = Number.POSITIVE_INFINITY } = symptom
   const readings = readingsOf(symptom, history)
   const last = readings.findLastIndex(({ value }) => isDisturbed(symptom, value))
   const lastMs = readings[last]?.endMs
@@ -69,7 +72,8 @@ export function presenceOf(symptom: Symptom, history: History, nowMs: number): P
   if (lastMs === nowMs) return 'present'
   const since = readings.slice(last + 1)
   if (nowMs - lastMs <= holdMs) return since.length === 0 ? 'present' : 'unknown'
-  if (kind === 'level') return 'gone'
+  const lastMetricMs = history.windows('metric').at(-1)?.endMs ?? 0
+  if (kind === 'level' || (kind === 'outage' && lastMetricMs - lastMs > expiresMs)) return 'gone'
   const isCounted = kind === 'failure' && (readings[last]?.count ?? 0) > 0
   const needed = Math.max(MIN_REQUESTS, EXPECTED_FAILURES / observed)
   return (isCounted ? sumOf(since, ({ count }) => count) < needed : since.length === 0) ? 'unknown' : 'gone'
