@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { Config } from '../../schemas/config/config.js'
 import type { Incident } from '../../schemas/incident.js'
 import { type Fault, minute, type Scenario, simulate, summarize } from '../analysis/simulation.js'
-import { watch } from './watching.js'
+import { watch, watchDurably } from './watching.js'
 
 const fault = (kind: Fault['kind'], target: string, from: number, to: number): Fault => ({ kind, target, from, to })
 const windowsOf = (scenario: Scenario) => summarize(simulate(scenario))
@@ -59,12 +59,12 @@ test('a gap in one signal, or in all, is no anomaly', async () => {
   expect(await watch(summarize(records))).toEqual([])
 })
 
-test('a flapping fault reopens its incident', async () => {
+test('a flapping fault reopens its incident, which then takes longer to resolve', async () => {
   const incidents = await watch(
     windowsOf({ minutes: 36, faults: [15, 20, 25].map((from) => fault('errors', 'billing', from, from + 3)) }),
   )
   expect(incidents).toHaveLength(1)
-  expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(28), resolvedAtMs: minute(30) })
+  expect(incidents[0]).toMatchObject({ lastSeenAtMs: minute(28), resolvedAtMs: minute(33) })
 })
 
 test('a fault is found again soon after it ended: it has not poisoned the baseline', async () => {
@@ -114,5 +114,5 @@ test('one that is rebuilt from the store decides the same', async () => {
   const windows = windowsOf({ minutes: 145, load: () => 12, faults })
   const undisturbed = await watch(windows)
   expect(firstSuspects(undisturbed)).toEqual(['billing', 'index', 'stock'])
-  expect(await watch(windows, { restartEvery: 7 })).toEqual(undisturbed)
+  expect(await watchDurably(windows, (index) => index % 7 === 0)).toEqual(undisturbed)
 })
