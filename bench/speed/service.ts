@@ -26,6 +26,8 @@ export async function startService(bench: Bench, { broker, temporal }: Services,
   await until(bench, 'the service', async () => Boolean((await fetch(`${url}/readyz`).catch(() => undefined))?.ok))
   const heard: { diagnosis: Diagnosis; atMs: number }[] = []
   const onDiagnosis = (diagnosis: Diagnosis): number => heard.push({ diagnosis, atMs: Date.now() })
-  bench.lifetime.defer((await subscribe({ kafka, group: `${name}.bench`, onDiagnosis })).close)
-  return { program, url, heard, config: Config.parse({ kafka }) }
+  const { close } = await subscribe({ kafka, group: `${name}.bench`, onDiagnosis })
+  bench.lifetime.defer(close)
+  const stop = (): Promise<void> => program.stop().then(close)
+  return { program, url, heard, stop, config: Config.parse({ kafka }) }
 }

@@ -13,7 +13,7 @@ const REMEMBERED_INCIDENTS = 100
 const SPARE_WINDOWS = 15
 const PRUNE_EVERY_MS = 600_000
 /** A restart and the status pages read whole windows this far back. Of older ones, the readings say all that is needed. */
-const WHOLE_WINDOWS_MS = 20 * 60_000
+export const WHOLE_WINDOWS_MS = 20 * 60_000
 
 export interface SentinelOptions {
   store: Store
