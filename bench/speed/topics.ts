@@ -12,9 +12,9 @@ import { type Bench, check, FAULTLINE, Program, rounded, script, until } from '.
 import { batches, type Message, shopSpans, traces, type Workload } from './workload.js'
 
 const PARTITIONS = 4
-const ROUNDS = 3
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3)
 /** Enough that compiling the hot code, which a service does once, counts for little. */
-const LENGTH = { mixedMinutes: 3, keyedLaps: 5, logMinutes: 15, pointMinutes: 15 }
+const LENGTH = { mixedMinutes: 2, keyedLaps: 5, logMinutes: 5, pointMinutes: 10 }
 const REQUEST_BYTES = 500_000
 /** By default the graph waits for 1,000 calls at most, and drops the spans of any more. */
 const CONNECTORS = { span_metrics: {}, service_graph: { store: { max_items: 1_000_000 } } }

@@ -25,8 +25,8 @@ type Steps = Branch<{ row: SequenceRow; countedIn: SpanNode | undefined }>
 interface Naming {
   name: string
   queue: string
-  /** The same for the sites whose spans share rows. */
-  key: string
+  /** Each is the same for the sites whose spans share rows: as an operation, at a trace's root, and as a call. */
+  keys: { inner: string; root: string; call: string }
 }
 
 /** The sequences of one operation of a service. */
@@ -39,9 +39,9 @@ interface Sequences {
 
 /** What the spans of one instance are folded into. */
 interface Instance {
-  /** By the key of their naming, and then by whether they began their traces. */
-  operations: Branch<OperationRow>
-  /** By the caller's site, the callee and whether it is async. */
+  /** By the key of their naming. */
+  operations: Map<string, OperationRow>
+  /** By the key of the caller's naming, and then by the callee's resource if it answered. */
   calls: Branch<CallRow>
   /** By operation. The instances of a service share it. */
   sequences: Map<string, Sequences>
@@ -66,7 +66,10 @@ function namingOf(site: SpanSite): Naming {
   let naming = namings.get(site)
   if (!naming) {
     const [name, queue] = [operationTemplate(site.operation), operationTemplate(site.detail?.queue ?? '')]
-    naming = { name, queue, key: keyOf(name, site.kind, queue, isFromLog(site)) }
+    const { address, system } = site.detail ?? NO_DETAIL
+    const key = keyOf(name, site.kind, queue, isFromLog(site))
+    const call = keyOf(site.peer, address, system, system && name, isFromLog(site))
+    naming = { name, queue, keys: { inner: keyOf(key, false), root: keyOf(key, true), call } }
     namings.set(site, naming)
   }
   return naming
@@ -125,7 +128,7 @@ class TraceFolder {
       keyOf(resource.service, resource.namespace, resource.cluster),
       () => new Map(),
     )
-    const instance: Instance = { operations: new Branch(), calls: new Branch(), sequences }
+    const instance: Instance = { operations: new Map(), calls: new Branch(), sequences }
     this.instances.set(resource, instance)
     return instance
   }
@@ -164,7 +167,9 @@ class TraceFolder {
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
     const { resource, isAsync } = callee
-    const branch = this.instanceOf(caller).calls.at(caller.site).at(resource).at(isAsync)
+    const branch = this.instanceOf(caller)
+      .calls.at(isAsync || namingOf(caller.site).keys.call)
+      .at(resource)
     if (!branch.value) {
       // What a producer dialled is the broker, and no name for the consumer.
       const row = isAsync ? emptyCall(caller.resource, resource.service) : this.callFrom(caller, resource.service)
@@ -180,7 +185,7 @@ class TraceFolder {
   }
 
   private addUnansweredCall(node: SpanNode): void {
-    const branch = this.instanceOf(node).calls.at(node.site)
+    const branch = this.instanceOf(node).calls.at(namingOf(node.site).keys.call)
     branch.value ??= kept(this.rows.calls, this.callFrom(node, node.site.peer))
     this.addCall(branch.value, node, outcomeOf(node.site))
     branch.value.unanswered++
@@ -206,12 +211,14 @@ class TraceFolder {
 
   private operationRow(node: SpanNode): OperationRow {
     const { resource, site, isRoot } = node
-    const { name, queue, key } = namingOf(site)
-    const branch = this.instanceOf(node).operations.at(key).at(isRoot)
-    if (branch.value) return branch.value
-    branch.value = emptyOperation(resource, site.kind, name, isRoot, queue)
-    if (isFromLog(site)) branch.value.fromLog = true
-    return kept(this.rows.operations, branch.value)
+    const { name, queue, keys } = namingOf(site)
+    const [{ operations }, key] = [this.instanceOf(node), isRoot ? keys.root : keys.inner]
+    const known = operations.get(key)
+    if (known) return known
+    const row = emptyOperation(resource, site.kind, name, isRoot, queue)
+    if (isFromLog(site)) row.fromLog = true
+    operations.set(key, row)
+    return kept(this.rows.operations, row)
   }
 
   private stepName(parent: SpanNode, child: SpanNode): string {
