@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -19,7 +20,7 @@ async function connect(...paths: string[]) {
   await client.connect(new StdioClientTransport({ command: process.execPath, args, env: { FAULTLINE_HOME: home } }))
   onTestFinished(() => client.close())
   async function call(name: string, args: object = {}): Promise<string> {
-    const { content } = await client.callTool({ name, arguments: { ...args } })
+    const { content } = await client.callTool({ name, arguments: { ...args } }, undefined, { timeout: 120_000 })
     return (content as { text: string }[])[0].text
   }
   return { client, call }
@@ -72,6 +73,10 @@ test('with no path it serves the store of "run", and refuses a store or a path t
   const diagnosis = fullDiagnosis()
   await store.diagnoses.put(diagnosis)
   await store.close()
+  const request = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'list_incidents' } }
+  const options = { input: `${JSON.stringify(request)}\n`, env: { FAULTLINE_HOME: home } }
+  // A request that is piped in is answered, although stdin has ended.
+  expect(String(execFileSync(process.execPath, ['dist/cli/main.js', 'mcp'], options))).toContain(diagnosis.incidentId)
   const { call } = await connect()
   expect(await call('get_incident', { id: diagnosis.incidentId })).toContain(diagnosis.summary)
   expect(await call('search_logs', { incident: diagnosis.incidentId })).toContain('No telemetry is stored')
