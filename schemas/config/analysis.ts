@@ -15,40 +15,67 @@ const Time = z
   .transform((text) => isoToMs(text))
   .pipe(z.number(EXPECTED_TIME))
 
-/** No incident opens for a suspect that matches every field given. In names, * stands for any text. */
 const Mute = z
   .strictObject({
-    component: z.string().optional(),
-    environment: z.string().optional(),
-    from: Time.optional(),
-    until: Time.optional(),
+    component: z.string().optional().describe('A service or node.'),
+    environment: z.string().optional().describe('An environment.'),
+    from: Time.optional().describe('When the mute begins: a time with its zone.'),
+    until: Time.optional().describe('When it ends.'),
   })
   .refine((mute) => Object.keys(mute).length > 0, 'a mute needs a component, an environment or a time')
 
 export const analysisConfig = {
-  /** In milliseconds once read. Unset: 60 s for live telemetry, and what suits the data for files. */
-  window: WindowLength.optional(),
-  /** Metric names, in which * stands for any text, and the role to give them. The first match wins. */
-  metricRoles: z.record(z.string(), MetricRole).default({}),
-  /** Rows that say what your own metrics mean. They come before the built-in ones. */
-  catalogue: z.array(CatalogueRow).default([]),
+  window: WindowLength.optional().describe(
+    'The length of a window, from 1s to 5m. Unset: 60s for live telemetry, and what suits the data for files.',
+  ),
+  metricRoles: z
+    .record(z.string(), MetricRole)
+    .default({})
+    .describe('Metric names, in which * stands for any text, and the role to give them. The first match wins.'),
+  catalogue: z
+    .array(CatalogueRow)
+    .default([])
+    .describe('Rows that say what your own metrics mean. They come before the built-in ones.'),
   sentinel: z
     .strictObject({
-      /** The score, from 0 to 1, at which a suspect opens an incident. */
-      threshold: z.number().gt(0).lt(1).default(0.35),
-      /** A fault that comes back within this time reopens its incident. Unset: 5m if requests were failing, else 2m. */
-      reopenWithin: Duration.optional(),
-      mutes: z.array(Mute).default([]),
+      threshold: z
+        .number()
+        .gt(0)
+        .lt(1)
+        .default(0.35)
+        .describe('The score, from 0 to 1, at which a suspect opens an incident.'),
+      reopenWithin: Duration.optional().describe(
+        'A fault that comes back within this time reopens its incident. Unset: 5m if requests were failing, else 2m.',
+      ),
+      mutes: z
+        .array(Mute)
+        .default([])
+        .describe(
+          'No incident opens for a suspect that matches every field of one of these. In names, * stands for any text.',
+        ),
     })
     .prefault({}),
   limits: z
     .strictObject({
-      /** Rows of each kind (series, operations, calls, log templates) in one partition's share of a window. */
-      rowsPerWindow: z.int().positive().default(100_000),
-      /** Records that one partition holds while their windows are open. Past it, the largest senders are cut. */
-      pendingRecords: z.int().positive().default(2_000_000),
-      /** The same in bytes of memory, as estimated. Unset: 128 MiB, or 64 for each of `pendingRecords` if that is more. */
-      pendingBytes: z.int().positive().optional(),
+      rowsPerWindow: z
+        .int()
+        .positive()
+        .default(100_000)
+        .describe("Rows of each kind (series, operations, calls, log templates) in one partition's share of a window."),
+      pendingRecords: z
+        .int()
+        .positive()
+        .default(2_000_000)
+        .describe(
+          'Records that one partition holds while their windows are open. Past it, the largest senders are cut.',
+        ),
+      pendingBytes: z
+        .int()
+        .positive()
+        .optional()
+        .describe(
+          'The same in bytes of memory, as estimated. Unset: 128 MiB, or 64 for each of `pendingRecords` if that is more.',
+        ),
     })
     .prefault({}),
 }

@@ -31,18 +31,35 @@ const LinkTemplate = WebAddress.refine(
 export const consoleConfig = {
   console: z
     .strictObject({
-      /** Where people reach the console, if that is not where it listens: behind a proxy, say. */
-      url: WebAddress.refine((text) => /^\w+:\/\/[^/?#]+\/?$/.test(text), 'expected no path after the host').optional(),
-      /** Serves HTTP and gRPC over TLS, with these PEM files. */
-      tls: z.strictObject({ certFile: z.string().min(1), keyFile: z.string().min(1) }).optional(),
-      /** The header in which a sign-in proxy names the user. Set it only if every request comes through that proxy. */
+      url: WebAddress.refine((text) => /^\w+:\/\/[^/?#]+\/?$/.test(text), 'expected no path after the host')
+        .optional()
+        .describe(
+          'Where people reach the console, if that is not where it listens. Links in notifications begin with it.',
+        ),
+      tls: z
+        .strictObject({
+          certFile: z.string().min(1).describe("The certificate's PEM file."),
+          keyFile: z.string().min(1).describe("Its key's PEM file."),
+        })
+        .optional()
+        .describe('Serves HTTP, probes included, and gRPC over TLS.'),
       userHeader: z
         .string()
         .regex(/^[\w-]+$/, "expected a header's name")
         .toLowerCase()
-        .optional(),
-      /** Where each kind of evidence can be seen in the team's own tools. */
-      links: z.strictObject({ trace: LinkTemplate, logs: LinkTemplate, metric: LinkTemplate }).partial().default({}),
+        .optional()
+        .describe(
+          'The header in which a sign-in proxy names the user. Set it only if every request comes through that proxy.',
+        ),
+      links: z
+        .strictObject({
+          trace: LinkTemplate.describe('The URL of a trace.'),
+          logs: LinkTemplate.describe("The URL of a service's logs."),
+          metric: LinkTemplate.describe('The URL of a chart.'),
+        })
+        .partial()
+        .default({})
+        .describe("Where each kind of evidence can be seen in the team's own tools."),
     })
     .prefault({}),
 }

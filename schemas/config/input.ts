@@ -56,21 +56,26 @@ export const ColumnRole = z.enum([
 export type ColumnRole = z.infer<typeof ColumnRole>
 
 const FileRule = z.strictObject({
-  /** The end of a path, in which `*` stands for any part of a name and `**` for any folders. */
-  match: z.string().min(1),
-  ignore: z.boolean().optional(),
-  /** Whose telemetry it is, where the file does not say. */
-  service: z.string().min(1).optional(),
-  timezone: TimeZone.optional(),
-  dateOrder: DateOrder.optional(),
-  /** In luxon's tokens, such as `yyyy.MM.dd HH-mm-ss`. */
-  timeFormat: z.string().min(1).optional(),
-  /** Such as utf-8 or gbk. Unset, UTF-8, UTF-16 and Windows-1252 are told apart by the content. */
-  encoding: z.string().min(1).optional(),
-  decimal: z.enum(['.', ',']).optional(),
-  durationUnit: z.enum(['ns', 'us', 'ms', 's']).optional(),
-  /** From a meaning to the header of the column that has it. */
-  columns: z.partialRecord(ColumnRole, z.string().min(1)).optional(),
+  match: z
+    .string()
+    .min(1)
+    .describe('The end of a path, in which `*` stands for any part of a name and `**` for any folders.'),
+  ignore: z.boolean().optional().describe('Leaves the files unread.'),
+  service: z.string().min(1).optional().describe('Whose telemetry it is, where the file does not say.'),
+  timezone: TimeZone.optional().describe('As input.timezone.'),
+  dateOrder: DateOrder.optional().describe('As input.dateOrder.'),
+  timeFormat: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("How times are written, in luxon's tokens, such as `yyyy.MM.dd HH-mm-ss`."),
+  encoding: z.string().min(1).optional().describe("The text's encoding, such as utf-8 or gbk. Unset: it is detected."),
+  decimal: z.enum(['.', ',']).optional().describe('The decimal mark.'),
+  durationUnit: z.enum(['ns', 'us', 'ms', 's']).optional().describe('The unit of durations that name none.'),
+  columns: z
+    .partialRecord(ColumnRole, z.string().min(1))
+    .optional()
+    .describe('From a meaning to the header of the column that has it.'),
 })
 export type FileRule = z.infer<typeof FileRule>
 
@@ -82,18 +87,21 @@ const Pattern = z
 export const inputConfig = {
   input: z
     .strictObject({
-      /** For times written with no zone. Unset, they are UTC. */
-      timezone: TimeZone.optional(),
-      /** For dates such as 03/04/2024, where the file does not settle it. */
-      dateOrder: DateOrder.optional(),
-      files: z.array(FileRule).default([]),
+      timezone: TimeZone.optional().describe('The zone of times that name none. Unset: UTC.'),
+      dateOrder: DateOrder.optional().describe('For dates such as 03/04/2024, where the file does not settle it.'),
+      files: z
+        .array(FileRule)
+        .default([])
+        .describe('Rules for some of the files. Every rule that matches applies, a later one over an earlier one.'),
     })
     .prefault({}),
   redaction: z
     .strictObject({
-      enabled: z.boolean().default(true),
-      /** Removed as well as the built-in ones. */
-      patterns: z.array(Pattern).default([]),
+      enabled: z.boolean().default(true).describe('Whether secrets and personal data are removed from telemetry.'),
+      patterns: z
+        .array(Pattern)
+        .default([])
+        .describe('Regular expressions to remove as well as the built-in ones. Keep them free of nested repeats.'),
     })
     .prefault({}),
 }

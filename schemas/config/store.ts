@@ -8,16 +8,25 @@ const Rollups = Duration.refine((ms) => ms >= MEMORY_MS, 'keep at least 14d, whi
 export const storeConfig = {
   store: z
     .strictObject({
-      /** The always-on service's SQLite file, or a postgres:// URL. Unset: faultline.db in FAULTLINE_HOME. */
-      location: z.string().min(1).optional(),
-      /** By event time, and in milliseconds once read. */
+      location: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("The always-on service's SQLite file, or a postgres:// URL. Unset: faultline.db in FAULTLINE_HOME."),
       retention: z
         .strictObject({
-          windows: Retention.prefault('2d'),
-          incidents: Retention.prefault('90d'),
-          rollups: Rollups.prefault('14d'),
+          windows: Retention.prefault('2d').describe(
+            'Summaries and readings, counted back from the start of the oldest open incident. At least 1h.',
+          ),
+          incidents: Retention.prefault('90d').describe(
+            'An incident and its diagnoses, after it resolves. At least 1h.',
+          ),
+          rollups: Rollups.prefault('14d').describe("Each signal's hourly rollups. At least 14d."),
         })
-        .prefault({}),
+        .prefault({})
+        .describe(
+          'How long things are kept, by event time. Lessons, and incidents that have feedback, are kept for good.',
+        ),
     })
     .prefault({}),
 }

@@ -4,13 +4,14 @@ const File = z.string().min(1).optional()
 
 const TlsFiles = z
   .strictObject({
-    /** The authorities to trust, in place of the system's. */
-    caFile: File,
-    /** Faultline's own certificate and key, for a server that asks for them. */
-    certFile: File,
-    keyFile: File,
-    /** The name in the server's certificate, if it is not the one in the address. */
-    serverName: z.string().min(1).optional(),
+    caFile: File.describe("A PEM file of the authorities to trust, in place of the system's."),
+    certFile: File.describe("A PEM file of Faultline's own certificate, for a server that asks for one."),
+    keyFile: File.describe('A PEM file of its key, with no passphrase.'),
+    serverName: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("The name in the server's certificate, if it is not the one in the address."),
   })
   .refine(({ certFile, keyFile }) => !certFile === !keyFile, 'certFile and keyFile go together')
 export type Tls = z.infer<typeof TlsFiles>
