@@ -74,7 +74,8 @@ export class KafkaConnection {
       brokers,
       socketFactory,
       ssl: tls && readTls(tls, 'kafka.tls'),
-      sasl: sasl as SASLOptions | undefined,
+      // A copy, because kafkajs adds a function to it, and the configuration must stay fit to pass to another thread.
+      sasl: sasl && ({ ...sasl } as SASLOptions),
     })
     this.admin = this.kafka.admin()
     const createPartitioner = kafkajs.Partitioners.DefaultPartitioner
