@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { hasSettled, unusualTogether } from '../../analysis/memory/agreement.js'
-import { LongMemory, type Recall, recall } from '../../analysis/memory/recall.js'
+import { unusualTogether } from '../../analysis/memory/agreement.js'
+import { LongMemory } from '../../analysis/memory/recall.js'
 import { recurs } from '../../analysis/memory/recurrence.js'
 import { SeriesBuffer } from '../../analysis/memory/series-buffer.js'
 import { timeLeft } from '../../analysis/memory/time-left.js'
@@ -27,88 +27,67 @@ function seriesOf(source: Source, minutes: number): Series {
   return { signal: signalOf(source), readings: readings.flat() }
 }
 
-/** Watches one entity, and returns the minutes at which its incidents opened and ended. */
-async function watch(sources: Source[], minutes: number, step = 5) {
+/** The series of one entity after so many minutes. They are sampled twice an hour, and each minute of the last hour. */
+async function remember(sources: Source[], minutes: number) {
   const buffer = new SeriesBuffer({ windows: 30 })
-  const memory = new LongMemory((key) => buffer.rollupsOf('', key))
   const signals = sources.map(signalOf)
-  const [opened, ended]: number[][] = [[], []]
-  let recalls: Recall[] = []
-  let lastUnusualMs: number | undefined
-  for (let minute = 0; minute < minutes; minute += step) {
+  for (let minute = 0; minute < minutes; minute += minute < minutes - HOUR ? 30 : 1) {
     const window = { startMs: at(minute), endMs: at(minute + 1) }
-    const observations = sources.flatMap((source, index) => {
-      const value = source.value(minute)
-      return value === undefined ? [] : { signal: signals[index], reading: { ...window, value, count: 0 } }
-    })
-    await buffer.append('', { ...window, troubled: lastUnusualMs ? ['cart'] : [] }, observations)
-    recalls = buffer.all('').map((series) => memory.recall(series, window.endMs))
-    if (unusualTogether(recalls, window.endMs).length) {
-      if (!lastUnusualMs) opened.push(minute)
-      lastUnusualMs = window.endMs
-    } else if (lastUnusualMs && hasSettled(recalls, lastUnusualMs, window.endMs)) {
-      ended.push(minute)
-      lastUnusualMs = undefined
-    }
+    const readings = sources.map(({ value }) => ({ ...window, value: value(minute) ?? 0, count: 0 }))
+    const observations = readings.map((reading, index) => ({ signal: signals[index], reading }))
+    await buffer.append('', { ...window, troubled: [] }, observations)
   }
-  return { opened, ended, recalls, buffer }
+  const memory = new LongMemory((key) => buffer.rollupsOf('', key))
+  const series = buffer.all('')
+  return { recalls: series.map((each) => memory.recall(each, at(minutes))), forecast: memory.forecast(series[0]) }
 }
 
 const during = (minute: number, from: number, length: number) => minute >= from && minute < from + length
-const steady = (isHigh: (minute: number) => boolean, fields: Partial<Signal> = {}): Source => ({
-  ...fields,
+const steady = (isHigh: (minute: number) => boolean): Source => ({
   value: (minute) => (isHigh(minute) ? 90 : 10) + noise(minute),
 })
 
 describe('the long memory', () => {
-  test('is warming up for a day, and then says what is unusual and since when', async () => {
-    const source = steady((minute) => during(minute, 20 * HOUR, 10) || minute >= 3 * DAY)
-    expect((await watch([source], 20 * HOUR + 10)).recalls).toMatchObject([{ ready: false, score: 0 }])
-    const { recalls, buffer } = await watch([steady((minute) => minute >= 3 * DAY)], 3 * DAY + 11)
+  const highFor = (length: number, end: number) => steady((minute) => minute >= end - length)
+
+  test('is warming up for a day, and then says what is unusual and for how long', async () => {
+    const [early] = (await remember([highFor(10, 20 * HOUR)], 20 * HOUR)).recalls
+    expect([early.usual, early.beyond, early.score]).toEqual([undefined, undefined, 0])
+    const [later] = (await remember([highFor(10, 3 * DAY)], 3 * DAY)).recalls
+    expect(later.usual?.median).toBeCloseTo(10.5, 0)
     const summary = 'above its usual peaks of the last 3 days'
-    expect(recalls[0].beyond).toMatchObject({ direction: 'up', sinceMs: at(3 * DAY), confirmed: true, summary })
-    expect(recall(buffer.all('')[0], buffer.rollupsOf('', 's0'), at(3 * DAY + 11))).toEqual(recalls[0])
+    expect(later.beyond).toEqual({ forMs: 10 * 60_000, confirmed: true, summary })
   })
 
   test('a nightly job is usual at its hour, and not at another', async () => {
-    const job = steady((minute) => during(minute % DAY, 2 * HOUR, 20) || during(minute, 5 * DAY + 14 * HOUR, 20))
-    const quiet = Array(20).fill(steady(() => false))
-    expect((await watch([...Array(4).fill(job), ...quiet], 6 * DAY)).opened).toEqual([5 * DAY + 14 * HOUR])
-  })
-
-  test('a new nightly job becomes usual within a week, but nightly errors never do', async () => {
-    const nightly = (minute: number) => minute > 3 * DAY && during(minute % DAY, 2 * HOUR, 20)
-    expect((await watch([steady(nightly)], 14 * DAY)).opened.at(-1)).toBeLessThan(10 * DAY)
-    expect((await watch([steady(nightly, { role: 'errors' })], 14 * DAY)).opened).toHaveLength(11)
-  })
-
-  test('an incident does not hide the next, and a lasting shift becomes the new normal', async () => {
-    const twice = steady((minute) => during(minute, 5 * DAY, 4 * HOUR) || during(minute, 6.5 * DAY, HOUR))
-    expect((await watch([twice], 7 * DAY)).opened).toEqual([5 * DAY, 6.5 * DAY])
-    const { opened, ended, recalls } = await watch([steady((minute) => minute >= 5 * DAY)], 6 * DAY)
-    expect(opened).toEqual([5 * DAY])
-    expect(ended[0]).toBeGreaterThan(5.5 * DAY)
-    expect(recalls[0].beyond).toBeUndefined()
-  })
-
-  test('hourly traffic that falls at noon to its level at night has vanished', async () => {
-    const noon = 4.5 * DAY
-    const daily = (minute: number) => 55 - 45 * Math.cos((2 * Math.PI * minute) / DAY) + noise(minute)
-    const traffic = {
-      role: 'traffic',
-      harmful: 'both',
-      value: (minute) => (minute === noon ? 10 : daily(minute)),
-    } as Source
-    expect(await watch([traffic], 6 * DAY, HOUR)).toMatchObject({ opened: [noon], ended: [noon + 3 * HOUR] })
-  })
-
-  test('among many signals, one must stay out for minutes, and sooner if callers feel it', async () => {
-    const quiet = Array(9).fill(steady(() => false))
-    const opens = async (role: string, length: number) => {
-      const one = steady((minute) => during(minute, 26 * HOUR, length), { role })
-      return (await watch([one, ...quiet], 27 * HOUR, 1)).opened.map((minute) => minute - 26 * HOUR)
+    const scoreAt = async (end: number) => {
+      const job = steady((minute) => during(minute % DAY, 2 * HOUR, HOUR) || minute >= end - 10)
+      return (await remember([job], end)).recalls[0].score
     }
-    expect([await opens('cpu', 10), await opens('cpu', 20), await opens('latency', 10)]).toEqual([[], [14], [4]])
+    expect(await scoreAt(5 * DAY + 3 * HOUR)).toBe(0)
+    expect(await scoreAt(5 * DAY + 15 * HOUR)).toBeGreaterThan(10)
+  })
+
+  test.each([
+    ['cpu', 14, false],
+    ['cpu', 15, true],
+    ['latency', 4, false],
+    ['latency', 5, true],
+  ])('among many signals, %s alone beyond its range for %i minutes is unusual: %s', async (role, length, isUnusual) => {
+    const quiet = Array(9).fill(steady(() => false))
+    const raised = { role, value: (minute: number) => (minute >= 26 * HOUR - length ? 30 : 10) + noise(minute) }
+    const { recalls } = await remember([raised, ...quiet], 26 * HOUR)
+    expect(unusualTogether(recalls)).toEqual(isUnusual ? [recalls[0]] : [])
+  })
+
+  test('several signals that agree are unusual at once', async () => {
+    const sources = [...Array(2).fill(highFor(2, 26 * HOUR)), ...Array(8).fill(steady(() => false))]
+    const { recalls } = await remember(sources, 26 * HOUR)
+    expect(
+      unusualTogether(recalls)
+        .map(({ signal }) => signal.key)
+        .sort(),
+    ).toEqual(['s0', 's1'])
   })
 })
 
@@ -139,7 +118,7 @@ describe('recent recurrence', () => {
 
 describe('the time left', () => {
   const minutesLeft = (value: (minute: number) => number, minutes: number, fields = {}) => {
-    const forecast = timeLeft(seriesOf({ exhaustedAt: 1, value, ...fields }, minutes), [], at(minutes))
+    const forecast = timeLeft(seriesOf({ exhaustedAt: 1, value, ...fields }, minutes), [])
     return forecast && Math.round(forecast.leftMs / 60_000)
   }
 
@@ -150,7 +129,7 @@ describe('the time left', () => {
 
   test.each<[string, (minute: number) => number]>([
     ['a sawtooth', (minute) => 0.3 + (minute % 50) / 90],
-    ['a plateau', (minute) => Math.min(0.9, 0.3 + minute / 120)],
+    ['a plateau that has held for 25 minutes', (minute) => Math.min(0.9, 0.4 + minute / 120)],
     ['a cache that warms', (minute) => 0.9 - 0.8 * Math.exp(-minute / 20)],
     ['noise', (minute) => 0.8 + noise(minute) / 10],
     ['a step', (minute) => (minute < 85 ? 0.3 : 0.9)],
@@ -158,12 +137,11 @@ describe('the time left', () => {
     for (let minutes = 85; minutes < 130; minutes++) expect(minutesLeft(value, minutes)).toBeUndefined()
   })
 
-  test('rests on rollups for a slow fill, unless the disk is cleaned every night', async () => {
-    const forecast = async (value: (minute: number) => number) => {
-      const { buffer } = await watch([{ exhaustedAt: 1, value }], 3 * DAY - HOUR)
-      return timeLeft(buffer.all('')[0], buffer.rollupsOf('', 's0'), at(3 * DAY - HOUR))?.summary
-    }
-    expect(await forecast((minute) => minute / (6 * DAY))).toBe('runs out in about 3 days at this rate')
+  test('rests on rollups for a slow fill, unless that takes days more or the disk is cleaned every night', async () => {
+    const forecast = async (value: (minute: number) => number) =>
+      (await remember([{ role: 'disk', exhaustedAt: 1, value }], 3 * DAY - HOUR)).forecast?.summary
+    expect(await forecast((minute) => minute / (3.5 * DAY))).toBe('and runs out in about 13 hours at this rate')
+    expect(await forecast((minute) => minute / (6 * DAY))).toBeUndefined()
     expect(await forecast((minute) => 0.2 + (0.7 * (minute % DAY)) / DAY)).toBeUndefined()
   })
 })

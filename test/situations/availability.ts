@@ -1,5 +1,5 @@
 import { lasting, ONSET, since, step } from './curves.js'
-import { kubeState, sdk, target } from './labels.js'
+import { kubeState, podOf, sdk, target } from './labels.js'
 import type { Expected, Situation, Situations } from './situation.js'
 
 /** The calls of `trips` never reach `fares`, and end with this exception. */
@@ -88,5 +88,36 @@ export const AVAILABILITY: Situations = {
     minutes: 8,
     system: { faults: [{ in: 'fares', down: true, when: since(2.5) }] },
     incidents: [{ cause: 'fares', family: 'availability', opens: [3, 5], resolved: false }],
+  },
+  'a service is down already when watching starts': {
+    minutes: 8,
+    system: { faults: [{ in: 'fares', down: true, when: since(0) }] },
+    incidents: [{ cause: 'fares', family: 'availability', opens: [0, 6], resolved: false }],
+  },
+  "the cluster's DNS is down, and every caller suffers": {
+    system: {
+      load: 30,
+      faults: ['trips', 'drivers', 'fares', 'drivers-db'].map((name) => ({
+        in: name,
+        share: 0.3,
+        unreachable: `Error: getaddrinfo EAI_AGAIN ${name}`,
+      })),
+    },
+    record(r) {
+      const coredns = kubeState({ deployment: 'coredns', namespace: 'kube-system' })
+      r.gauge('kube_deployment_spec_replicas', coredns, 2)
+      r.gauge('kube_deployment_status_replicas_available', coredns, step(2, 0))
+    },
+    incidents: [{ cause: 'coredns', severity: 'critical' }],
+  },
+  'a process panics as it starts, again and again': {
+    system: { calls: { gateway: ['fares'], fares: [] }, faults: [{ in: 'fares', down: true }] },
+    record(r) {
+      for (const at of [0, 0.3, 1, 2.3, 5].map((after) => ONSET + after)) {
+        r.log(sdk('fares'), at, 'ERROR', 'panic: environment variable TARIFF_URL is not set\n\ngoroutine 1 [running]:')
+        r.kubernetesEvent(at, 'Warning', `Pod/${podOf('fares')}`, 'BackOff', 'Back-off restarting failed container')
+      }
+    },
+    incidents: [{ cause: 'fares', severity: 'critical', resolved: false, quotes: 'TARIFF_URL' }],
   },
 }

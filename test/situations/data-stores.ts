@@ -116,4 +116,17 @@ export const DATA_STORES: Situations = {
     },
     incidents: [{ cause: 'redis', family: 'memory', resolved: false }],
   },
+  'Redis is down, by its exporter and by the spans of its caller': {
+    system: { calls: { gateway: ['sessions'] }, faults: [{ in: 'sessions', down: true }] },
+    record: (r) => r.gauge('redis_up', redis, step(1, 0)),
+    incidents: [{ cause: 'sessions', family: 'availability' }],
+  },
+  "an exporter's waiting sessions say that slow queries are held by a lock": {
+    system: { calls: { drivers: ['drivers-db'] }, faults: [{ in: 'drivers-db', delayMs: 4000 }] },
+    record(r) {
+      const waiting = { job: 'postgres', server: 'drivers-db:5432', state: 'active', wait_event_type: 'Lock' }
+      r.gauge('pg_stat_activity_count', waiting, step(0, 12))
+    },
+    incidents: [{ cause: 'drivers-db', reason: 'lock-wait', advises: 'pg_blocking_pids' }],
+  },
 }

@@ -90,10 +90,40 @@ export const ERRORS: Situations = {
     incidents: [{ cause: 'trips', reason: 'credentials-rejected', severity: 'critical', quotes: '401' }],
   },
   'gRPC spans with NOT_FOUND': { record: (r) => grpcCalls(r, 5), incidents: [] },
+  'gRPC spans with CANCELLED': { record: (r) => grpcCalls(r, 1), incidents: [] },
   'gRPC spans with INTERNAL': { record: (r) => grpcCalls(r, 13), incidents: [{ cause: 'fares', family: 'code' }] },
   'gRPC counters with NotFound': { record: (r) => grpcCounters(r, 'NotFound'), incidents: [] },
   'gRPC counters with Internal': {
     record: (r) => grpcCounters(r, 'Internal'),
     incidents: [{ cause: 'fares', reason: 'requests-failing', severity: 'critical' }],
+  },
+  'many requests are for what does not exist': {
+    system: { faults: [{ in: 'drivers', share: 0.35, status: 404 }] },
+    incidents: [],
+  },
+  'a scanner is turned away, and users are served as ever': {
+    system: {},
+    record(r) {
+      for (const at of r.moments(50, ONSET)) {
+        const attributes = { 'http.response.status_code': r.pick([401, 403, 404]) }
+        r.span(sdk('gateway'), { name: 'POST /gateway', kind: 'server', at, ms: 1, attributes })
+      }
+    },
+    incidents: [],
+  },
+  'a new service fails every request from its first': {
+    record(r) {
+      for (const at of r.moments(30, ONSET))
+        r.span(sdk('loyalty'), { name: 'GET /points', kind: 'server', at, ms: 9, error: BUG })
+    },
+    incidents: [{ cause: 'loyalty', severity: 'critical', resolved: false }],
+  },
+  'a new endpoint fails every request from its first': {
+    system: { calls: { gateway: [] } },
+    record(r) {
+      for (const at of r.moments(30, ONSET))
+        r.span(sdk('gateway'), { name: 'GET /points', kind: 'server', at, ms: 9, error: true })
+    },
+    incidents: [{ cause: 'gateway', resolved: false, quotes: '/points' }],
   },
 }

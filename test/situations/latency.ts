@@ -59,4 +59,19 @@ export const LATENCY: Situations = {
     },
     incidents: [],
   },
+  'long polls wait until their cap, once there is no work': {
+    minutes: ONSET + 12,
+    record(r) {
+      for (let poller = 0; poller < 8; poller++) {
+        for (let at = r.random(), ms = 0; at < r.minutes; at += (ms + 40) / 60_000) {
+          ms = r.random() < (at < ONSET ? 0.04 : 0.92) ? 45_000 : r.jitter(5000, 0.9)
+          const [traceId, spanId] = [r.id(), r.id()]
+          const span = { name: 'Dispatch/NextJob', at, ms, traceId }
+          r.span(sdk('digest'), { ...span, kind: 'client', spanId, attributes: { 'peer.service': 'dispatch' } })
+          r.span(sdk('dispatch'), { ...span, kind: 'server', ms: ms - 1, parentSpanId: spanId })
+        }
+      }
+    },
+    incidents: [],
+  },
 }

@@ -1,7 +1,7 @@
 // Days of history, sampled seldom so that they replay quickly.
 
 import { type Curve, DAY, daily, HOUR, lasting, type Period, repeating, step } from './curves.js'
-import { cadvisor, sdk, target } from './labels.js'
+import { cadvisor, target } from './labels.js'
 import type { Recorder } from './recorder.js'
 import type { Expected, Situations, Story } from './situation.js'
 
@@ -14,7 +14,7 @@ export const days = (count: number, every: number, record: Story['record']): Sto
 
 export function busy(r: Recorder, when: Period, otherwise: Curve = () => 0.1) {
   const cores = r.noisy((at) => (when(at) ? 1.7 : otherwise(at)))
-  r.metric(sdk('digest'), { name: 'k8s.pod.cpu.usage' }, cores)
+  r.counter('container_cpu_usage_seconds_total', cadvisor('digest'), cores)
   r.gauge('container_memory_working_set_bytes', cadvisor('digest'), r.noisy(3e8))
 }
 
@@ -29,8 +29,8 @@ export function requests(r: Recorder, { perSecond = daily(5, 60), failing, slow 
   const withStatus = (share: Curve) => r.noisy((at) => (perSecond(at) ?? 0) * (share(at) ?? 0))
   const failed = (at: number) => (failing?.(at) ? 0.4 : 0.001)
   const succeeded = (at: number) => 1 - failed(at)
-  r.metric(sdk('gateway'), { name: 'http_requests_total', kind: 'delta' }, withStatus(succeeded), { code: '200' })
-  r.metric(sdk('gateway'), { name: 'http_requests_total', kind: 'delta' }, withStatus(failed), { code: '500' })
+  r.counter('http_requests_total', { ...target('gateway'), code: '200' }, withStatus(succeeded))
+  r.counter('http_requests_total', { ...target('gateway'), code: '500' }, withStatus(failed))
   const seconds = r.noisy((at) => (slow?.(at) ? 0.35 : 0.06))
   r.gauge('http_request_duration_seconds', { ...target('gateway'), quantile: '0.5' }, seconds)
 }
@@ -84,6 +84,11 @@ export const LONG_MEMORY: Situations = {
     incidents: [{ cause: 'digest', resolved: true, ...soonAfter(3 * DAY, HOUR) }],
   },
   'the nightly lull and the morning rush': { ...days(5, 30, (r) => requests(r, {})), incidents: [] },
+  'a quiet weekend is usual the second time': {
+    ...days(13, HOUR, (r) => requests(r, { perSecond: scaled(0.2, repeating(2 * DAY, 7 * DAY, 3 * DAY)) })),
+    judgedFrom: 7 * DAY,
+    incidents: [],
+  },
   'traffic vanishes at noon': {
     ...days(4, 30, (r) => requests(r, { perSecond: scaled(0.02, lasting(2 * HOUR, noonOf(3))) })),
     incidents: [{ cause: 'gateway', reason: 'traffic-vanished', resolved: true, ...soonAfter(noonOf(3), 30) }],

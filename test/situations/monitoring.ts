@@ -90,4 +90,10 @@ export const MONITORING: Situations = {
     },
     incidents: [],
   },
+  'a scrape fails, while the service answers every request': {
+    system: { calls: { gateway: ['fares'], fares: [] } },
+    record: (r) => r.gauge('up', target('fares'), step(1, 0)),
+    incidents: [],
+    tolerates: ['fares'],
+  },
 }

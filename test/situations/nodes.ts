@@ -12,6 +12,16 @@ function cpuModes(r: Recorder, modes: Record<string, Curve | number>) {
     r.counter('node_cpu_seconds_total', { ...exporter, cpu: '0', mode }, r.noisy(share))
 }
 
+const readiness = (r: Recorder, ready: Curve) =>
+  r.gauge('kube_node_status_condition', kubeState({ node: NODE, condition: 'Ready', status: 'true' }), ready)
+
+/** Three services, each with a pod on every node. */
+const SPREAD = {
+  load: 50,
+  calls: { gateway: ['trips', 'maps'], trips: [], maps: [] },
+  pods: Object.fromEntries(['gateway', 'trips', 'maps'].map((service) => [service, () => podsOf(service, 4)])),
+}
+
 const BURNING = { user: step(0.15, 0.96), idle: step(0.85, 0.04) }
 
 export const NODES: Situations = {
@@ -58,12 +68,7 @@ export const NODES: Situations = {
     incidents: [],
   },
   'a busy node slows the pods of several services': {
-    system: {
-      load: 60,
-      calls: { gateway: ['trips', 'maps'], trips: [], maps: [] },
-      pods: Object.fromEntries(['gateway', 'trips', 'maps'].map((service) => [service, () => podsOf(service, 4)])),
-      faults: [{ in: NODE, delayMs: 250 }],
-    },
+    system: { ...SPREAD, faults: [{ in: NODE, delayMs: 250 }] },
     record: (r) => cpuModes(r, BURNING),
     incidents: [{ cause: NODE, family: 'cpu' }],
   },
@@ -81,5 +86,28 @@ export const NODES: Situations = {
         r.metric({ 'host.name': NODE }, { name: 'system.cpu.utilization', unit: '1' }, r.noisy(share), { state })
     },
     incidents: [{ cause: NODE, family: 'cpu' }],
+  },
+  'a node dies, with the pods of several services': {
+    system: { ...SPREAD, faults: [{ in: NODE, down: true }] },
+    record: (r) => readiness(r, step(1, 0)),
+    incidents: [{ cause: NODE, reason: 'node-not-ready', severity: 'critical' }],
+  },
+  'a dead node is taken out of the cluster': {
+    minutes: 45,
+    record: (r) => readiness(r, (at) => (at < ONSET + 5 ? Number(at < ONSET) : undefined)),
+    incidents: [{ cause: NODE, resolved: true }],
+  },
+  'a new node takes two minutes to be ready': {
+    record: (r) => readiness(r, (at) => (at < ONSET ? undefined : Number(at > ONSET + 2))),
+    incidents: [],
+  },
+  'the root disk runs out of inodes, with space left': {
+    record(r) {
+      r.gauge('node_filesystem_files_free', rootDisk, ramp(3e6, 0, 3))
+      r.gauge('node_filesystem_files', rootDisk, 5e6)
+      r.gauge('node_filesystem_avail_bytes', rootDisk, 5e10)
+      r.gauge('node_filesystem_size_bytes', rootDisk, 8e10)
+    },
+    incidents: [{ cause: NODE, reason: 'disk-full', quotes: 'inodes' }],
   },
 }

@@ -8,15 +8,17 @@ const backlog = (r: Recorder, perMinute: number) => (at: number) =>
   Math.round(6 * r.random() + ramp(0, 60 * perMinute, 60)(at))
 
 /** `trips` publishes, and `receipts` handles each message in a trace of its own that links to the sender's. */
-function messages(r: Recorder, afterOnset: 'stalls' | 'fails' | 'works') {
-  const attributes = { 'messaging.system': 'kafka', 'messaging.destination.name': 'rides' }
+function messages(r: Recorder, trouble: 'consumer stalls' | 'consumer fails' | 'broker is down') {
+  const attributes = { 'messaging.system': 'kafka', 'messaging.destination.name': 'rides', 'server.address': 'broker' }
   const [trips, receipts] = [sdk('trips'), sdk('receipts')]
   for (const at of r.moments(30)) {
-    const [traceId, parentSpanId, spanId] = [r.id(), r.id(), r.id()]
-    r.span(trips, { name: 'POST /trips', kind: 'server', at, ms: r.jitter(12), traceId, spanId: parentSpanId })
-    r.span(trips, { name: 'send rides', kind: 'producer', at, ms: 2, traceId, spanId, parentSpanId, attributes })
-    if (at >= ONSET && afterOnset === 'stalls') continue
-    const error = at >= ONSET && afterOnset === 'fails' && 'TypeError: tip is undefined'
+    const has = (what: typeof trouble) => at >= ONSET && trouble === what
+    const [traceId, root, spanId] = [r.id(), r.id(), r.id()]
+    const sending = { at, traceId, error: has('broker is down') && 'Error: connect ECONNREFUSED broker:9092' }
+    r.span(trips, { ...sending, name: 'POST /trips', kind: 'server', ms: r.jitter(12), spanId: root })
+    r.span(trips, { ...sending, name: 'send rides', kind: 'producer', ms: 2, spanId, parentSpanId: root, attributes })
+    if (has('consumer stalls') || has('broker is down')) continue
+    const error = has('consumer fails') && 'TypeError: tip is undefined'
     const links = [{ traceId, spanId }]
     r.span(receipts, { name: 'process rides', kind: 'consumer', at, ms: r.jitter(20), attributes, links, error })
   }
@@ -27,17 +29,17 @@ const STALLED = { cause: 'receipts', reason: 'consumer-stalled', resolved: false
 export const QUEUES: Situations = {
   'a consumer hangs: its spans stop and its lag climbs': {
     record(r) {
-      messages(r, 'stalls')
+      messages(r, 'consumer stalls')
       r.gauge('kafka_consumergroup_lag', kafkaExporter, backlog(r, 30))
     },
     incidents: [STALLED],
   },
   'a consumer hangs, and only its missing spans show it': {
-    record: (r) => messages(r, 'stalls'),
+    record: (r) => messages(r, 'consumer stalls'),
     incidents: [STALLED],
   },
   'a consumer fails on every message': {
-    record: (r) => messages(r, 'fails'),
+    record: (r) => messages(r, 'consumer fails'),
     incidents: [{ cause: 'receipts', family: 'code', resolved: false, quotes: 'tip is undefined' }],
   },
   "lag climbs, by Kafka's exporter alone": {
@@ -54,5 +56,9 @@ export const QUEUES: Situations = {
       r.gauge('rabbitmq_queue_consumers', queue, step(4, 0))
     },
     incidents: [{ cause: 'rabbitmq', resolved: false, quotes: 'texts' }],
+  },
+  'the broker is down, so the consumer has nothing to take': {
+    record: (r) => messages(r, 'broker is down'),
+    incidents: [{ cause: 'broker', family: 'availability', severity: 'critical' }],
   },
 }

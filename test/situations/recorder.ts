@@ -96,7 +96,7 @@ export class Recorder {
     this.gauge(name, labels, this.totalOf(perSecond))
   }
 
-  /** An OTLP metric. A sum is given by its rate a second. */
+  /** An OTLP metric. A cumulative one is given by its rate a second. */
   metric(
     sender: Attributes,
     shape: Pick<MetricRecord, 'name'> & Partial<Pick<MetricRecord, 'unit' | 'kind'>>,
@@ -104,12 +104,9 @@ export class Recorder {
     labels?: Attributes,
   ) {
     const { name, unit = '', kind = 'gauge' } = shape
-    const point = { count: null, buckets: undefined, flags: 0, attributes: mapOf(labels) }
-    for (const { at, value } of this.samples(kind === 'cumulative' ? this.totalOf(curve) : curve)) {
-      const times = { startUs: microseconds(at - this.step), timeUs: microseconds(at) }
-      const amount = kind === 'delta' ? value * 60 * this.step : value
-      this.from(sender).point({ name, unit, kind }, { ...point, ...times, value: amount })
-    }
+    const point = { startUs: 0, count: null, buckets: undefined, flags: 0, attributes: mapOf(labels) }
+    for (const { at, value } of this.samples(kind === 'cumulative' ? this.totalOf(curve) : curve))
+      this.from(sender).point({ name, unit, kind }, { ...point, timeUs: microseconds(at), value })
   }
 
   span(sender: Attributes, span: Span) {

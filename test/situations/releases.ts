@@ -1,5 +1,5 @@
 import { lasting, ONSET, step } from './curves.js'
-import { cadvisor, kubeState, podOf, podsOf, replicaSetOf } from './labels.js'
+import { cadvisor, kubeState, podOf, podsOf, replicaSetOf, sdk, target } from './labels.js'
 import type { Recorder } from './recorder.js'
 import type { Situations } from './situation.js'
 
@@ -140,11 +140,36 @@ export const RELEASES: Situations = {
     },
     incidents: [],
   },
-  'a Job fails': {
+  'a run of a CronJob fails': {
     record(r) {
-      r.gauge('kube_job_failed', kubeState({ job_name: 'migrate', condition: 'true' }), step(undefined, 1))
-      r.gauge('kube_job_status_failed', kubeState({ job_name: 'migrate' }), step(undefined, 4))
+      r.gauge('kube_job_failed', kubeState({ job_name: 'payouts-28487520', condition: 'true' }), step(undefined, 1))
+      r.gauge('kube_job_status_failed', kubeState({ job_name: 'payouts-28487520' }), step(undefined, 4))
     },
-    incidents: [{ cause: 'migrate', reason: 'job-failed' }],
+    incidents: [{ cause: 'payouts', reason: 'job-failed' }],
+  },
+  'pods miss a scrape as they start and stop in a healthy rollout': {
+    record(r) {
+      for (const copy of OLD.keys()) {
+        const swap = ONSET + copy
+        r.gauge('up', target('trips', OLD[copy]), (at) => (at < swap + 1 ? Number(at < swap) : undefined))
+        r.gauge('up', target('trips', NEW[copy]), (at) => (at < swap - 1 ? undefined : Number(at >= swap)))
+      }
+    },
+    incidents: [],
+  },
+  'a release renames its operation and rewords its lines': {
+    record(r) {
+      for (const at of r.moments(40)) {
+        const [pod, name, line] =
+          at < ONSET ? [OLD[0], 'HTTP GET', 'found a trip'] : [NEW[0], 'GET /trips', 'lookup done']
+        r.span(sdk('trips', pod), { name, kind: 'server', at, ms: r.jitter(20) })
+        r.log(sdk('trips', pod), at, 'INFO', line)
+      }
+    },
+    incidents: [],
+  },
+  'a release sends what its callee refuses': {
+    system: { pods: { trips: (at) => (at < ONSET ? OLD : NEW) }, faults: [{ in: 'fares', status: 400 }] },
+    incidents: [{ cause: 'trips', severity: 'critical' }],
   },
 }

@@ -91,4 +91,24 @@ export const SEVERAL_FAULTS: Situations = {
     },
     incidents: [{ cause: 'digest', resolved: false }],
   },
+  'two faults on the path of the same requests are one incident that names both': {
+    system: {
+      load: 25,
+      faults: [
+        { in: 'fares', share: 0.45, error: BUG },
+        { in: 'drivers', delayMs: 900 },
+      ],
+    },
+    incidents: [{ cause: 'fares', quotes: 'Separately, drivers' }],
+  },
+  'a service fails, and its namesake in another namespace does not': {
+    record(r) {
+      for (const namespace of ['taxi', 'bikes']) {
+        const sender = { ...sdk('maps'), 'k8s.namespace.name': namespace }
+        for (const at of r.moments(20))
+          r.span(sender, { name: 'GET /tiles', kind: 'server', at, ms: 9, error: namespace === 'bikes' && at > ONSET })
+      }
+    },
+    incidents: [{ cause: 'bikes/maps' }],
+  },
 }

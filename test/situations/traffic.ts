@@ -17,11 +17,11 @@ export const TRAFFIC: Situations = {
       { cause: 'gateway', reason: 'traffic-vanished', family: 'traffic', resolved: false, advises: 'load balancer' },
     ],
   },
-  'a surge slows everything down': {
+  'a surge slows a service and its database': {
     system: {
       ...COUNTED,
       load: step(30, 200, lasting(4)),
-      faults: ['gateway', 'trips'].map((service) => ({ in: service, delayMs: 300, when: lasting(4) })),
+      faults: ['trips', 'trips-db'].map((service) => ({ in: service, delayMs: 300, when: lasting(4) })),
     },
     incidents: [{ cause: 'gateway', reason: 'traffic-surge', family: 'traffic', resolved: true }],
   },
