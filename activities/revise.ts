@@ -5,7 +5,7 @@ import type { Incident } from '../schemas/incident.js'
 import type { Store } from '../store/store.js'
 import { isoTime, nextDiagnosis } from '../workflows/diagnosis.js'
 import { type Background, deliberate, recordOf } from './deliberate.js'
-import { saveDiagnosis } from './feedback/correction.js'
+import { withCorrection } from './feedback/correction.js'
 import { dismissedOf } from './feedback/dismissed.js'
 import { gather, scopeOf } from './gather.js'
 import type { Recall } from './knowledge/recall.js'
@@ -103,6 +103,7 @@ export async function revise(store: Store, incidentId: string, sequence: number,
   if (!investigation || !due) return []
   const next =
     'restated' in due ? due.restated : { ...(await analyse(investigation, due.asOfMs)), resolvedAt: due.resolvedAt }
-  await saveDiagnosis(store, next)
+  // A person's feedback, or a sentinel that stands in for the workers, may have taken the number meanwhile.
+  await store.diagnoses.add(withCorrection(next, await store.knowledge.feedback(incidentId)))
   return [next.sequence]
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { createActivities } from '../../activities/activities.js'
+import { failing, revise } from '../../activities/revise.js'
 import type { Activities } from '../../schemas/activities.js'
 import { type Diagnosis, Verdict } from '../../schemas/diagnosis.js'
 import { messageOf } from '../../schemas/errors.js'
@@ -37,6 +38,15 @@ test('an investigation that lags far behind publishes just what a prompt one doe
   expect(published.at(-1)).toMatchObject({ sequence: published.length, resolvedAt: expect.any(String) })
   expect(published[0].causes[0]).toMatchObject({ component: 'cart' })
   expect(await run(false)).toEqual(published)
+})
+
+test('a slow revision never replaces the one that took its sequence number meanwhile', async () => {
+  const store = await storeWith(incident())
+  await revise(store, 'abc123', 1, async (...slow) => {
+    await revise(store, 'abc123', 1, failing('the first to finish'))
+    return failing('the slow one')(...slow)
+  })
+  expect(await store.diagnoses.history('abc123')).toMatchObject([{ degraded: [expect.stringContaining('the first')] }])
 })
 
 test('only a changed status, cause or family is a revision', () => {
