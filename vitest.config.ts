@@ -21,8 +21,8 @@ export default defineConfig(({ mode }) => ({
           include: [mode === 'record' ? 'test/cluster/record-histories.ts' : 'test/cluster/**/*.test.ts'],
           exclude: ['test/cluster/faults/**'],
           globalSetup: 'test/cluster/start-services.ts',
-          // Two files at a time, after the unit tests: they share one broker, and each starts processes of its own.
-          maxWorkers: 2,
+          // After the unit tests. They share one broker, and each starts processes of its own and mostly waits for them.
+          maxWorkers: 3,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
           hookTimeout: 180_000,

@@ -7,11 +7,14 @@ import { eventually, installation, parseLines, SAMPLE } from './installation.js'
 import { describeWithCluster, temporalAddress } from './services.js'
 
 describeWithCluster('replay --cluster', () => {
-  it.each([1, 4])('gives the offline diagnoses with %i partitions, twice in a row', async (partitions) => {
-    const { faultline, kafka, prefix } = await installation({ partitions })
+  it('gives the offline diagnoses with one partition, and then again with four', async () => {
+    const { faultline, home, kafka, prefix } = await installation()
+    const path = join(home, 'config.yaml')
+    const settings = JSON.parse(readFileSync(path, 'utf8'))
     const offline = parseLines((await faultline('replay', SAMPLE, '--json')).stdout)
     expect(offline.length).toBeGreaterThan(0)
-    for (const _ of ['first', 'second']) {
+    for (const partitions of [1, 4]) {
+      writeFileSync(path, JSON.stringify({ ...settings, kafka: { ...settings.kafka, partitions } }))
       const { stdout, stderr } = await faultline('replay', SAMPLE, '--json', '--cluster')
       expect(stderr).toBe('')
       // How many were published on the way depends on how far the worker lagged.
