@@ -17,8 +17,8 @@ const STEP_MS = 60_000
 /** The long memory judges nothing by less than a day. */
 const LEAST_HOURS = 26
 /** As a multiple of `maxSamples`. */
-const BUDGET = 4
-const CHUNK_SAMPLES = 300_000
+const BUDGET = 2
+const CHUNK_SAMPLES = 60_000
 const MAX_CHUNK_HOURS = 24
 
 export interface Backfill {
@@ -67,7 +67,7 @@ function rollUp(windows: readonly WindowSummary[], observer: Observer): RolledUp
 
 /**
  * Fills an environment's long memory from Prometheus, if `first` is its first window. What names no environment is
- * taken to be of the first one that sends. A run that was cut off goes on where it stopped.
+ * taken to be of the first one that sends. After a crash it goes on where it stopped.
  */
 export async function backfill(
   store: Store,
