@@ -5,6 +5,7 @@ import { type CheckResult, collect } from '../service/doctor/check-result.js'
 import { checkKafka, KAFKA_REMEDIES } from '../service/doctor/kafka.js'
 import { checkModels } from '../service/doctor/model.js'
 import { checkSinks } from '../service/doctor/sinks.js'
+import { checkSources } from '../service/doctor/sources.js'
 import { checkStore, STORE_REMEDIES } from '../service/doctor/store.js'
 import { checkTemporal, TEMPORAL_REMEDIES } from '../service/doctor/temporal.js'
 
@@ -24,6 +25,7 @@ export async function doctor({ json = false, config: flag }: { json?: boolean; c
     temporal: collect(checkTemporal(config), TEMPORAL_REMEDIES),
     store: collect(checkStore(config), STORE_REMEDIES),
     model: collect(checkModels(config)),
+    sources: collect(checkSources(config)),
     sinks: collect(checkSinks(config)),
   }
   let healthy = true

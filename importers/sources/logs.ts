@@ -8,7 +8,16 @@ import { EnvironmentError } from '../../schemas/errors.js'
 import type { TimeRange } from '../../schemas/exact-time.js'
 import type { TelemetryRecord } from '../../schemas/telemetry.js'
 import { lineOf } from './line.js'
-import { inEnvironment, inTurns, type Reader, recordsIn, type Sink, serverOptions, slicesOf } from './reader.js'
+import {
+  type Contents,
+  inEnvironment,
+  inTurns,
+  type Reader,
+  recordsIn,
+  type Sink,
+  serverOptions,
+  slicesOf,
+} from './reader.js'
 
 const SERVICE_LABELS = ['service_name', 'app', 'app_kubernetes_io_name', 'service', 'container', 'job']
 const POD_LABELS = ['pod', 'k8s_pod_name']
@@ -33,6 +42,10 @@ export class LogSource implements Source, Reader {
     this.loki = new Loki(config.sources.loki, serverOptions(config))
     this.title = this.loki.title
     this.environment = config.sources.loki.environment
+  }
+
+  async contents(range: TimeRange): Promise<Contents> {
+    return { noun: 'label', names: await this.loki.labels(range) }
   }
 
   async lines(query: LogQuery): Promise<SourceLine[]> {

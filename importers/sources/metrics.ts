@@ -14,7 +14,7 @@ import { Families } from '../../streams/ingest/prometheus/families.js'
 import { recordsOf } from '../../streams/ingest/prometheus/remote-write.js'
 import type { MetricType, TimeSeries } from '../../streams/ingest/prometheus/write-request.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
-import { inEnvironment, inTurns, type Reader, type Sink, serverOptions } from './reader.js'
+import { type Contents, inEnvironment, inTurns, type Reader, type Sink, serverOptions } from './reader.js'
 
 const PART = /_(sum|count|bucket)$/
 /** A longer range is read in steps, and not sample by sample. */
@@ -119,6 +119,10 @@ export class MetricSource implements Source, Reader {
       `${this.title} has too many samples, so ${listed(leftOut)} were left out; ` +
         'narrow them with --namespace or sources.prometheus.labels, or raise sources.prometheus.maxSamples',
     )
+  }
+
+  async contents(range: TimeRange): Promise<Contents> {
+    return { noun: 'metric', names: await this.prometheus.names([], range) }
   }
 
   async metrics(query: SourceQuery): Promise<WindowSummary[]> {

@@ -20,9 +20,16 @@ export interface Sink {
   degrade(message: string): void
 }
 
+export interface Contents {
+  noun: 'metric' | 'label' | 'service'
+  names: string[]
+}
+
 /** A server that can be read for a whole range, as files are. */
 export interface Reader {
   title: string
+  /** A cheap query, which shows that it answers. */
+  contents(range: TimeRange): Promise<Contents>
   read(range: TimeRange, sink: Sink): Promise<void>
 }
 

@@ -8,7 +8,16 @@ import type { TraceStore } from '../../connectors/trace-store.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { TimeRange } from '../../schemas/exact-time.js'
 import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
-import { inEnvironment, inTurns, type Reader, recordsIn, type Sink, serverOptions, slicesOf } from './reader.js'
+import {
+  type Contents,
+  inEnvironment,
+  inTurns,
+  type Reader,
+  recordsIn,
+  type Sink,
+  serverOptions,
+  slicesOf,
+} from './reader.js'
 
 const SLICES = 45
 const EXAMPLES = 20
@@ -31,6 +40,10 @@ export class TraceSource implements Source, Reader {
     this.store = new (name === 'jaeger' ? Jaeger : Tempo)(config.sources[name], serverOptions(config))
     this.title = this.store.title
     this.environment = config.sources[name].environment
+  }
+
+  async contents(range: TimeRange): Promise<Contents> {
+    return { noun: 'service', names: await this.store.services(range) }
   }
 
   async trace(traceId: string): Promise<SpanRecord[]> {

@@ -7,6 +7,8 @@ import { Config } from '../../schemas/config/config.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { LogRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { isNormal } from '../../schemas/tools.js'
+import { collect } from '../../service/doctor/check-result.js'
+import { checkSources } from '../../service/doctor/sources.js'
 import { minute, simulate, summarize } from '../analysis/simulation.js'
 import { lasting, SCOPE, toolsOn } from '../tools/scenario.js'
 import { serve, serveLoki, serveTempo } from './stand-ins.js'
@@ -140,6 +142,17 @@ test("with no model, an SOP's check reads Loki, and the diagnosis keeps the line
   const down = await serve((_, response) => void response.writeHead(503).end())
   const without = await diagnose(down.url)
   expect([without.causes[0].service, without.degraded]).toEqual(['billing', [`Loki at ${down.url} answered 503`]])
+})
+
+test('doctor asks each source, and warns of one that fails or is empty', async () => {
+  const [loki, tempo] = [await serveLoki(RECORDS), await serveTempo([])]
+  const jaeger = await serve((_, response) => void response.writeHead(404).end())
+  const sources = { loki: { url: loki.url }, jaeger: { url: jaeger.url }, tempo: { url: tempo.url } }
+  expect(await collect(checkSources(Config.parse({ sources })))).toMatchObject([
+    { status: 'ok', text: `Loki at ${loki.url} has 2 labels` },
+    { status: 'warn', text: `Jaeger at ${jaeger.url} answered 404` },
+    { status: 'warn', text: `Tempo at ${tempo.url} has 0 services` },
+  ])
 })
 
 test('a source of another environment is not asked', async () => {
