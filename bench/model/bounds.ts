@@ -1,4 +1,4 @@
-// The ceiling and the floor: what the best possible model could add, and what a bad one could spoil. See docs/models.md.
+// The ceiling and the floor: what the best possible model could add, and what a bad one could spoil. See docs/figures.md.
 import { Command } from 'commander'
 import type { Ask } from '../../activities/model/ask.js'
 import { estimateTokens, promptTokensOf } from '../../activities/model/request.js'

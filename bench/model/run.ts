@@ -1,4 +1,4 @@
-// Measures a real model through the whole Temporal workflow. See docs/models.md.
+// Measures a real model through the whole Temporal workflow. See docs/figures.md.
 import { appendFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'

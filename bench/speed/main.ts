@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- PART...]. docs/speed.md gives the method.
+// Usage: npm run bench [-- PART...]. docs/figures.md gives the method.
 import { mkdtempSync, rmSync } from 'node:fs'
 import { loadavg, tmpdir } from 'node:os'
 import { join } from 'node:path'

@@ -1,4 +1,4 @@
-// Trains a small model on the CPU, serves its adapter, and has the expert use it. See docs/training.md.
+// Trains a small model on the CPU, serves its adapter, and has the expert use it. See docs/learning.md.
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join, resolve } from 'node:path'

@@ -3,7 +3,8 @@ import type { RoutedSpans } from '../../schemas/topics.js'
 import { mix, SPAN_WORDS, spellTrace, TRACE_WORDS, writeId } from './ids.js'
 import { siteOf } from './site.js'
 
-// A row is two doubles, the end and the duration, and then these words. docs/topics.md publishes the layout.
+// A row is two doubles, the end and the duration in microseconds, and then these words of 32 bits, all little-endian.
+// The records topic carries rows as they are, since Avro records would cost more CPU than all the rest of the work.
 export const TRACE = 4
 export const SPAN = 8
 export const PARENT = 10

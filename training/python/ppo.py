@@ -1,4 +1,7 @@
-"""Proximal policy optimisation (arXiv 1707.06347) of the LoRA adapter, with a KL penalty towards the base model."""
+"""Proximal policy optimisation (arXiv 1707.06347) of the LoRA adapter, with a KL penalty towards the base model.
+
+TRL 1.20 has no PPO trainer, and its GRPO and RLOO trainers have no value head.
+"""
 
 import os
 from dataclasses import dataclass

@@ -5,6 +5,7 @@ import { coverage, mentionsAny } from '../../reasoning.js'
 import { meanOf, type TaskScore } from '../benchmark.js'
 import { FREE_STEPS, type Submission } from './answer.js'
 
+/** The rules also speak of 20 characters, which would score lower. */
 const WORDS_READ = 20
 const names = z.array(z.string().min(1))
 
