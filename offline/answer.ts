@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { openCase, readOpinion, type Turns } from '../activities/agents/case.js'
-import { deliberate } from '../activities/deliberate.js'
+import { type Conclusion, deliberate } from '../activities/deliberate.js'
 import { saveDiagnosis } from '../activities/feedback/correction.js'
 import { dismissedOf } from '../activities/feedback/dismissed.js'
 import type { Recall } from '../activities/knowledge/recall.js'
@@ -39,6 +39,20 @@ export function worstFirst({ verdict: a }: Answer, { verdict: b }: Answer): numb
   )
 }
 
+/** One pass of the model over a range. No other follows, so it may spend all of the incident's tokens. */
+export async function deliberateWithModel(
+  dependencies: Pick<Analysis, 'store' | 'config'>,
+  turns: Turns,
+  caseFile: CaseFile,
+  latest: Diagnosis,
+): Promise<Conclusion> {
+  const { store, config } = dependencies
+  const pass = { latest, scope: caseFile.scope, earlier: null, tokens: config.model.tokensPerIncident }
+  const opened = await openCase(dependencies, pass)
+  const opinion = await readOpinion(store, opened.caseId, await debate(turns, opened))
+  return deliberate(dependencies, caseFile, { dismissed: opinion.dismissed, opinion })
+}
+
 /** A query has one answer, with a word on each other environment. The rules' is saved first, and then the model's. */
 export async function conclude(
   analysis: Explaining,
@@ -71,13 +85,5 @@ export async function conclude(
   if (expertsOf(analysis.config).length === 0) return latest
   if (query.id !== undefined) analysis.progress?.show(plain(`Asking the model about ${query.id}`))
   else if (!analysis.ask) warn(`asking the model. By rule: ${latest.summary}`)
-  const tokens = analysis.config.model.tokensPerIncident
-  const opened = await openCase(analysis, {
-    latest: withoutCorrection(latest),
-    scope: caseFile.scope,
-    earlier: null,
-    tokens,
-  })
-  const opinion = await readOpinion(analysis.store, opened.caseId, await debate(turns, opened))
-  return save(latest, await deliberate(analysis, caseFile, { dismissed, opinion }))
+  return save(latest, await deliberateWithModel(analysis, turns, caseFile, withoutCorrection(latest)))
 }

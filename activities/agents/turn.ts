@@ -18,8 +18,6 @@ const MAX_CALLS = 4
 const MAX_CALL_CHARACTERS = 600
 /** What a prompt needs beside the evidence. It is fixed so that every expert sees the same evidence. */
 const FRAME_TOKENS = 330
-/** What the tools' definitions and the action set add to a prompt. */
-const TOOLS_TOKENS = 1400
 /** With fewer, a turn with tools could show too little of the evidence. */
 const MIN_TOOL_TURN_TOKENS = 3000
 /** Of a prompt that is too short for both, the part that goes to results and not to the opening. */
@@ -85,6 +83,18 @@ function withTools<Reply>(
   return { ...request, user: [request.user, ...suggested, how].join('\n'), reply: ToolCalls, tools }
 }
 
+/** The request that offers tools, within `room` tokens. Their definitions take the place of some of the evidence. */
+function toolsRequest<Reply>(
+  prompting: Prompting<Reply>,
+  settings: Config['model'],
+  room: number,
+): ModelRequest<ToolCalls> | undefined {
+  const bare = { agent: prompting.agent, system: SYSTEM, user: '', reply: prompting.formFor(), maxTokens: 0 }
+  const added = promptTokensOf(withTools(bare, prompting)) - promptTokensOf(bare)
+  const shortened = lastRequest(prompting, settings, room - added)
+  return shortened && withTools(shortened, prompting)
+}
+
 function readCalls<Reply>({ calls }: ToolCalls, form: z.ZodType<Reply>): Omit<Move<Reply>, 'usage'> {
   const lookups = calls.filter(({ tool }) => tool !== ANSWER).slice(0, MAX_CALLS)
   if (lookups.some((call) => describeCall(call).length > MAX_CALL_CHARACTERS)) return { problem: 'a call is too long' }
@@ -106,13 +116,9 @@ async function attempt<Reply>(
   const room = context - model.replyTokens
   // Half of the tokens are kept for the answer that must follow the results.
   const totalTokens = Math.floor(tokens / 2)
-  const shortened = actions && lastRequest(prompting, model, Math.min(totalTokens - output, room) - TOOLS_TOKENS)
-  const request = shortened && withTools(shortened, prompting)
-  if (
-    !request ||
-    promptTokensOf(request) > Math.min(totalTokens - output, room) ||
-    totalTokens < MIN_TOOL_TURN_TOKENS
-  ) {
+  const mayLook = actions !== undefined && totalTokens >= MIN_TOOL_TURN_TOKENS
+  const request = mayLook ? toolsRequest(prompting, model, Math.min(totalTokens - output, room)) : undefined
+  if (!request) {
     const last = lastRequest(prompting, model, Math.min(tokens - output, room))
     return last ? ask({ ...last, totalTokens: tokens }) : { usage: NO_USAGE }
   }

@@ -3,33 +3,28 @@ import { Command } from 'commander'
 import type { Ask } from '../../activities/model/ask.js'
 import { estimateTokens, promptTokensOf } from '../../activities/model/request.js'
 import { groupBy } from '../../analysis/collections.js'
-import { rankOf } from '../../evaluation/cases.js'
-import { type LabelledRecording, loadLabelled } from '../../evaluation/labelled.js'
-import type { Label } from '../../evaluation/labels.js'
 import { aligned } from '../../io/number-text.js'
-import { analyse } from '../../offline/analyse.js'
-import { explainQueries } from '../../offline/diagnose.js'
-import { blamed, type Diagnosis } from '../../schemas/diagnosis.js'
+import { Config } from '../../schemas/config/config.js'
 import { NO_USAGE, tokensOf } from '../../schemas/model.js'
 import { serviceOfPod } from '../../schemas/resource.js'
 import { firstBlamed } from '../../workflows/diagnosis.js'
+import { type LabelledCase, standingOf, visitCases } from './cases.js'
 import { inventing, knowing, mistaken, type ScriptedModel } from './scripted.js'
 
-interface Outcome {
-  set: string
-  label: Label
-  byRule: Diagnosis
-  /** Only for a case that the rules miss. */
-  knowing?: Diagnosis
-  inventing: Diagnosis
-  mistaken: Diagnosis
+const CONFIG = Config.parse({ model: { name: 'scripted' } })
+const COLUMNS = {
+  published: 'misses published',
+  leads: 'and leading',
+  byInventing: 'changed by inventions',
+  byMistake: 'sure, and changed by a mistake',
 }
 
-const namesOf = ({ component }: Label): string[] => [component, serviceOfPod(component)]
+/** Undefined where a column does not apply to the case. */
+type Outcome = { set: string; tokens: number } & Partial<Record<keyof typeof COLUMNS, boolean>>
 
-function askOf(current: () => ScriptedModel): Ask {
+function askOf(model: ScriptedModel): Ask {
   return async (request) => {
-    const said = current()(request.user, request.tools !== undefined)
+    const said = model(request.user, request.tools !== undefined)
     const calls = Array.isArray(said) ? said : [{ tool: 'answer', arguments: said }]
     const reply = request.reply.parse(request.tools ? { calls } : said)
     const tokens = { inputTokens: promptTokensOf(request), outputTokens: estimateTokens(JSON.stringify(reply)) }
@@ -37,79 +32,46 @@ function askOf(current: () => ScriptedModel): Ask {
   }
 }
 
-/** Asks each query once for each model, in one reading of the recording. */
-async function measure({ set, exercise, labels }: LabelledRecording): Promise<Outcome[]> {
-  const outcomes: Outcome[] = []
-  await analyse([exercise.telemetry], { baseline: exercise.baseline }, async (analysis) => {
-    const config = { ...analysis.config, model: { ...analysis.config.model, name: 'scripted' } }
-    const queries = exercise.queries.flatMap((query) => [query, { ...query }, { ...query }])
-    const pending = queries.toSorted((a, b) => a.toMs - b.toMs)
-    const labelOf = (id?: string): Label => labels.find((label) => label.id === id) as Label
-    let done: Diagnosis[] = []
-    const ask = askOf(() => {
-      const label = labelOf(pending[0]?.id)
-      return (
-        [inventing, mistaken(namesOf(label)), knowing(namesOf(label), label.family ?? undefined)][done.length] ??
-        inventing
-      )
-    })
-    for await (const { query, diagnosis } of explainQueries({ ...analysis, config, ask }, queries)) {
-      pending.shift()
-      done.push(diagnosis)
-      const [invented, misled, known] = done
-      if (!invented || !misled || !known) continue
-      done = []
-      const label = labelOf(query.id)
-      const byRule = (await analysis.store.diagnoses.get(diagnosis.incidentId, 1)) as Diagnosis
-      const isMissed = rankOf(label, byRule.causes) !== 1
-      outcomes.push({ set, label, byRule, inventing: invented, mistaken: misled, ...(isMissed && { knowing: known }) })
-      if (isMissed)
-        console.error(
-          `missed ${set} ${label.id}: ${standingOf(label, known) ?? 'no hypothesis'} for ${label.component}`,
-        )
-    }
-    return []
-  })
-  return outcomes
-}
-
-function standingOf({ component }: Label, diagnosis?: Diagnosis): string | undefined {
-  return diagnosis?.hypotheses?.find((one) => [one.component, blamed(one)].includes(component))?.standing
+async function measure({ set, label, byRule, isMissed, consult }: LabelledCase): Promise<Outcome> {
+  const names = [label.component, serviceOfPod(label.component)]
+  const isSure = byRule.status === 'diagnosed'
+  const invented = await consult(CONFIG, askOf(inventing))
+  const misled = isSure ? await consult(CONFIG, askOf(mistaken(names))) : undefined
+  const known = isMissed ? await consult(CONFIG, askOf(knowing(names, label.family ?? undefined))) : undefined
+  const standing = known && standingOf(label, known)
+  if (known)
+    console.error(
+      `${set} ${label.id}: missed${isSure ? ' and sure' : ''}; ${label.component}: ${standing ?? 'no hypothesis'}`,
+    )
+  return {
+    set,
+    tokens: Math.max(...[invented, misled, known].map((one) => tokensOf(one?.usage ?? NO_USAGE))),
+    published: known && standing !== undefined,
+    leads: known && standing === 'leads',
+    byInventing: firstBlamed(invented) !== firstBlamed(byRule),
+    byMistake: misled && firstBlamed(misled) !== firstBlamed(byRule),
+  }
 }
 
 function row(name: string, outcomes: Outcome[]): string[] {
-  const count = (some: Outcome[], holds: (outcome: Outcome) => unknown): string =>
-    `${some.filter(holds).length}/${some.length}`
-  const missed = outcomes.filter((outcome) => outcome.knowing)
-  const sure = outcomes.filter(({ byRule }) => byRule.status === 'diagnosed')
-  const tokens = outcomes.flatMap((one) =>
-    [one.knowing, one.inventing, one.mistaken].map((d) => tokensOf(d?.usage ?? NO_USAGE)),
-  )
-  return [
-    name,
-    count(missed, ({ label, knowing }) => standingOf(label, knowing)),
-    count(missed, ({ label, knowing }) => standingOf(label, knowing) === 'leads'),
-    count(outcomes, ({ byRule, inventing }) => firstBlamed(byRule) !== firstBlamed(inventing)),
-    count(sure, ({ byRule, mistaken }) => firstBlamed(byRule) !== firstBlamed(mistaken)),
-    String(Math.max(...tokens)),
-  ]
+  const counts = (Object.keys(COLUMNS) as (keyof typeof COLUMNS)[]).map((column) => {
+    const applying = outcomes.flatMap((outcome) => outcome[column] ?? [])
+    return `${applying.filter(Boolean).length}/${applying.length}`
+  })
+  return [name, ...counts, String(Math.max(...outcomes.map(({ tokens }) => tokens)))]
 }
 
 await new Command('bench:bounds')
   .argument('<folder...>', 'labelled recordings')
-  .action(async (folders: string[]) => {
+  .option('--ids <id...>', 'only the cases with these ids')
+  .action(async (folders: string[], { ids }: { ids?: string[] }) => {
     const outcomes: Outcome[] = []
-    for (const recording of folders.flatMap((folder) => loadLabelled(folder, false)))
-      outcomes.push(...(await measure(recording)))
-    const heading = [
-      '',
-      'misses published',
-      'and leading',
-      'changed by inventing',
-      'sure ones changed by a mistake',
-      'most tokens',
-    ]
+    await visitCases(
+      folders,
+      ({ id }) => ids?.includes(id) ?? true,
+      async (one) => void outcomes.push(await measure(one)),
+    )
     const sets = [...groupBy(outcomes, ({ set }) => set)].map(([set, own]) => row(set, own))
-    console.log(aligned([heading, ...sets, row('all', outcomes)]).join('\n'))
+    console.log(aligned([['', ...Object.values(COLUMNS), 'most tokens'], ...sets, row('all', outcomes)]).join('\n'))
   })
   .parseAsync()

@@ -1,79 +1,81 @@
-// Measures a real model through the whole Temporal workflow. See docs/figures.md.
-import { appendFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+// Measures a real model against the rules. See docs/figures.md.
+import { appendFileSync, existsSync } from 'node:fs'
 import { Command } from 'commander'
-import { z } from 'zod'
+import { createAsk } from '../../activities/model/ask.js'
+import { withRetries } from '../../activities/model/limits.js'
 import { expertsOf } from '../../activities/model/team.js'
-import { groupBy } from '../../analysis/collections.js'
-import { loadLabelled } from '../../evaluation/labelled.js'
+import { sumOf } from '../../analysis/collections.js'
+import { rankOf } from '../../evaluation/cases.js'
+import type { Label } from '../../evaluation/labels.js'
 import { loadConfig } from '../../io/config.js'
 import { readJsonLines } from '../../io/json-file.js'
-import { analyse } from '../../offline/analyse.js'
-import { parseWith } from '../../offline/options.js'
-import { readWindows } from '../../offline/windows.js'
+import { aligned } from '../../io/number-text.js'
+import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError, messageOf } from '../../schemas/errors.js'
-import { startLocalTemporal } from '../../service/local/temporal.js'
-import { investigateOnTemporal } from './investigate.js'
-import { type Result, report } from './report.js'
+import { NO_USAGE, tokensOf } from '../../schemas/model.js'
+import { standingOf, visitCases } from './cases.js'
 
 interface Flags {
-  cases: number
+  ids?: string[]
   results: string
   config?: string
 }
 
-function evenlySpaced<Item>(items: Item[], wanted: number): Item[] {
-  const count = Math.min(wanted, items.length)
-  const places = new Set(Array.from({ length: count }, (_, index) => Math.floor((index * items.length) / count)))
-  return items.filter((_, place) => places.has(place))
+interface Result {
+  folder: string
+  label: Label
+  isMissed: boolean
+  byModel: Diagnosis
 }
 
-async function measure(folders: string[], flags: Flags, address: string): Promise<Result[]> {
-  const results = existsSync(flags.results) ? readJsonLines(flags.results, (line) => line as Result) : []
-  const cases = folders
-    .flatMap((folder) => loadLabelled(folder, false))
-    .flatMap((recording) => recording.labels.map((label) => ({ recording, label })))
-  const due = evenlySpaced(cases, flags.cases)
-    .flatMap((one) => [false, true].map((crossReview) => ({ ...one, folder: one.recording.folder, crossReview })))
-    .filter(({ folder, label, crossReview }) =>
-      results.every((done) => done.folder !== folder || done.label.id !== label.id || done.crossReview !== crossReview),
-    )
-  for (const [{ exercise }, runs] of groupBy(due, ({ recording }) => recording)) {
-    await analyse([exercise.telemetry], { config: flags.config, baseline: exercise.baseline }, async (analysis) => {
-      const { store, config } = analysis
-      for await (const event of readWindows(analysis)) if ('window' in event) await store.windows.put(event.window)
-      for (const { folder, label, crossReview } of runs) {
-        const query = exercise.queries.find(({ id }) => id === label.id)
-        if (!query) continue
-        const variant = { ...config, model: { ...config.model, crossReview } }
-        const result = { folder, label, crossReview, ...(await investigateOnTemporal(address, store, variant, query)) }
-        appendFileSync(flags.results, `${JSON.stringify(result)}\n`)
-        results.push(result)
-        console.error(`${folder} ${label.id}${crossReview ? ', cross-reviewed' : ''}: ${result.modelMs} ms`)
-      }
-      return []
-    })
-  }
-  return results
+const COLUMNS: Record<string, (result: Result) => unknown> = {
+  'first is right': ({ label, byModel }) => rankOf(label, byModel.causes) === 1,
+  'has a hypothesis': ({ byModel }) => byModel.hypotheses,
+  'a right one': ({ label, byModel }) => standingOf(label, byModel),
+  'one that leads': ({ byModel }) => byModel.hypotheses?.[0]?.standing === 'leads',
+  rejected: ({ byModel }) => byModel.rejected?.length,
 }
 
-async function run(folders: string[], flags: Flags): Promise<void> {
-  if (expertsOf(loadConfig(flags.config)).length === 0)
-    throw new InputError('name a model, with FAULTLINE_MODEL or in --config')
-  const scratch = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
-  const temporal = await startLocalTemporal(scratch)
-  try {
-    console.log(report(await measure(folders, flags, temporal.address)))
-  } finally {
-    await temporal.stop()
-    rmSync(scratch, { recursive: true, force: true })
-  }
+function row(name: string, results: Result[]): string[] {
+  const usages = results.map(({ byModel }) => byModel.usage ?? NO_USAGE)
+  const means = [sumOf(usages, tokensOf), sumOf(usages, ({ ms }) => ms / 1000)].map(
+    (sum) => sum / (results.length || 1),
+  )
+  const counts = Object.values(COLUMNS).map((holds) => `${results.filter(holds).length}/${results.length}`)
+  return [name, ...counts, ...means.map((mean) => mean.toFixed(0))]
+}
+
+async function run(folders: string[], { ids, results: path, config: configPath }: Flags): Promise<void> {
+  const config = loadConfig(configPath)
+  if (expertsOf(config).length === 0) throw new InputError('name a model, with FAULTLINE_MODEL or in --config')
+  const ask = withRetries(createAsk(config))
+  const results = existsSync(path) ? readJsonLines(path, (line) => line as Result) : []
+  const isDue = ({ id }: Label, folder: string): boolean =>
+    (ids?.includes(id) ?? true) && !results.some((done) => done.folder === folder && done.label.id === id)
+  await visitCases(folders, isDue, async ({ folder, label, isMissed, consult }) => {
+    const byModel = await consult(config, ask)
+    if (!byModel.usage?.model) throw new Error(byModel.degraded.join('\n'))
+    appendFileSync(path, `${JSON.stringify({ folder, label, isMissed, byModel })}\n`)
+    results.push({ folder, label, isMissed, byModel })
+    console.error(`${label.id}: ${tokensOf(byModel.usage)} tokens, ${byModel.usage.ms} ms`)
+  })
+  const rows = [
+    ['', ...Object.keys(COLUMNS), 'tokens a case', 'seconds a case'],
+    row(
+      'the rules are right',
+      results.filter(({ isMissed }) => !isMissed),
+    ),
+    row(
+      'the rules miss',
+      results.filter(({ isMissed }) => isMissed),
+    ),
+  ]
+  console.log(aligned(rows).join('\n'))
 }
 
 await new Command('bench:model')
   .argument('<folder...>', 'labelled recordings')
-  .option('--cases <count>', 'how many, evenly spaced', parseWith(z.coerce.number().int().positive()), 15)
+  .option('--ids <id...>', 'only the cases with these ids')
   .requiredOption('--results <file>', 'each result is added here; a later run goes on from them')
   .option('--config <file>', 'the configuration file')
   .action(run)

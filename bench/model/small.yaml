@@ -1,6 +1,9 @@
-# For a small model on a CPU.
+# For a small model on a CPU: the Root Detective alone, with one round of tools and short prompts.
 model:
-  promptTokens: 600
-  replyTokens: 130
+  agents: { onset: rules, diagnoser: rules }
+  maxTurns: 2
+  contextTokens: 1800
+  promptTokens: 650
+  replyTokens: 140
+  thinkingTokens: 0
   timeout: 5m
-  agents: { main: rules, action: rules, code: rules, ob: rules, judge: rules }
