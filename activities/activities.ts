@@ -1,7 +1,7 @@
 import type { Activities } from '../schemas/activities.js'
 import type { Diagnosis } from '../schemas/diagnosis.js'
 import { NO_USAGE, tokensOf } from '../schemas/model.js'
-import { createTurns, openCase, readOpinion } from './agents/case.js'
+import { closeCase, createTurns, openCase } from './agents/case.js'
 import { reflectOn, saveReflection } from './feedback/reflection.js'
 import { scopeOf } from './gather.js'
 import { createRecall } from './knowledge/recall.js'
@@ -43,11 +43,7 @@ export function createActivities(dependencies: ActivityDependencies, ask = creat
       return openCase(dependencies, { latest, scope: scopeOf(incident, Date.parse(latest.asOf)), earlier, tokens })
     },
     ...createTurns(dependencies, ask),
-    async closeCase(caseId, trouble) {
-      const stored = await store.cases.get(caseId)
-      if (stored) await store.opinions.put(stored.incidentId, await readOpinion(store, caseId, trouble))
-      await store.cases.remove(caseId)
-    },
+    closeCase: (caseId, trouble) => closeCase(store, caseId, trouble),
     async publishDiagnosis(incidentId, sequence) {
       const diagnosis = await store.diagnoses.get(incidentId, sequence)
       if (!diagnosis) throw new Error(`diagnosis ${sequence} of ${incidentId} is not in this worker's store`)

@@ -81,3 +81,17 @@ export async function readOpinion(store: Store, caseId: string, trouble?: string
   const degraded = unique(brief.lookups.flatMap((lookup) => lookup.degraded ?? []))
   return { ...opinion, facts, rejected: [...last.values()], troubles, degraded }
 }
+
+/** Stores a case's opinion. If the model failed, the claims of the pass before stay, with their evidence. */
+export async function closeCase(store: Store, caseId: string, trouble?: string): Promise<void> {
+  const stored = await store.cases.get(caseId)
+  if (!stored) return
+  const [earlier, opinion] = [await store.opinions.get(stored.incidentId), await readOpinion(store, caseId, trouble)]
+  const { passes, usage, ruleCause, dismissed, troubles, claims } = opinion
+  const keeps = earlier && earlier.claims.length > 0 && claims.length === 0 && troubles.length > 0
+  await store.opinions.put(
+    stored.incidentId,
+    keeps ? { ...earlier, passes, usage, ruleCause, dismissed, troubles } : opinion,
+  )
+  await store.cases.remove(caseId)
+}

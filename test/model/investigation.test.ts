@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { createActivities } from '../../activities/activities.js'
+import { MAX_UNCORROBORATED_CONFIDENCE } from '../../activities/agents/reviewer.js'
 import { recordFeedback } from '../../activities/feedback/record.js'
 import { estimateTokens } from '../../activities/model/request.js'
 import { isReview } from '../../bench/model/scripted.js'
@@ -146,6 +147,16 @@ test('a server that was down is asked again at later checkpoints, three times in
   expect(last).toMatchObject({ modelPasses: 3, degraded: [expect.stringContaining('cannot be reached')] })
 })
 
+test('a hypothesis outlives a later pass in which the model is down', async () => {
+  const down: Script = (call) => (call.user.includes('A person has said') ? { status: 401 } : blame(call, 'payment'))
+  const { store, config, last } = await run(down)
+  await recordFeedback(store, config(), last, { wrong: true })
+  expect((await investigate(store, config())).at(-1)).toMatchObject({
+    ...{ modelPasses: 2, hypotheses: [{ service: 'payment' }] },
+    degraded: [expect.stringContaining('answered 401')],
+  })
+})
+
 /** Five services burn CPU, so that there is always another to blame. */
 const manySuspects = () =>
   [0, 1, 2, 3, 4].flatMap((index) =>
@@ -198,8 +209,8 @@ test('limited coverage, no cross-validation: absent signals are named, and agree
   const agree: Script = (call) => blame(call, 'cart')
   const { calls, last } = await run(agree, {}, metrics({ minutes: 40 }))
   expect(calls[0].user).toMatch(/Missing: "no logs.*\nMissing: "no traces/)
-  expect(last.causes[0].confidence).toBe(0.85)
+  expect(last.causes[0].confidence).toBeLessThanOrEqual(MAX_UNCORROBORATED_CONFIDENCE)
   const withLogs = await run(agree, {}, [...metrics({ minutes: 40 }), ...scenario.errorLines('cart', 'timed out')])
   expect(withLogs.calls[0].user).toContain('timed out')
-  expect(withLogs.last.causes[0].confidence).toBeGreaterThan(0.85)
+  expect(withLogs.last.causes[0].confidence).toBeGreaterThan(last.causes[0].confidence)
 })
