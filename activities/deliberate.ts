@@ -27,13 +27,18 @@ export function recordOf({ dismissed, opinion }: Background): Omit<Conclusion, k
   }
 }
 
+/** Whether most words of a step are in one that is given already. */
+function repeats(step: string, given: readonly string[]): boolean {
+  const words = step.toLowerCase().match(/[\w-]{4,}/g) ?? []
+  return given.some((other) => words.filter((word) => other.toLowerCase().includes(word)).length > 0.6 * words.length)
+}
+
 /** The advice for the particular failure comes before that of the SOPs, but after a warning that no cause is clear. */
 function adviceOf({ nextSteps: own = [], status }: Verdict, ofSops: readonly string[]): string[] {
   const warnings = status === 'diagnosed' ? 0 : 1
-  return [...new Set([...ofSops.slice(0, warnings), ...own, ...ofSops.slice(warnings)])].slice(
-    0,
-    Math.max(ofSops.length, own.length + 2),
-  )
+  return [
+    ...new Set([...ofSops.slice(0, warnings), ...own, ...ofSops.slice(warnings).filter((step) => !repeats(step, own))]),
+  ].slice(0, Math.max(ofSops.length, own.length + 2))
 }
 
 /** The case as it stands once a person has said that these were not the cause. Their evidence stays, as context. */

@@ -3,6 +3,7 @@ import { groupBy, unique } from '../../analysis/collections.js'
 import { CallGraph } from '../../analysis/entities/call-graph.js'
 import { blamed, type Diagnosis, type Evidence } from '../../schemas/diagnosis.js'
 import type { Brief, Lookup } from '../../schemas/team.js'
+import { quotesSample } from '../evidence/wording.js'
 import { estimateTokens } from '../model/request.js'
 import { cited, clockOf, hasMoved, idsOf } from './citations.js'
 import { describeCall } from './lookups.js'
@@ -106,7 +107,7 @@ function foundLineOf(fact: Evidence): string {
   const { sample, traceId, text } = fact
   const extras = [
     `of ${quoted(blamed(fact))}${hasMoved(fact) ? '' : ', nothing unusual'}`,
-    sample && !text.includes(sample) && `such as ${quotedTelemetry(sample)}`,
+    sample && !quotesSample({ text, sample }) && `such as ${quotedTelemetry(sample)}`,
     traceId && `trace ${quoted(traceId)}`,
   ]
   return `${lineOf(fact)} ${extras.filter(Boolean).join(', ')}`

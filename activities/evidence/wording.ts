@@ -1,5 +1,6 @@
 import type { Deviation } from '../../analysis/deviations/deviation.js'
 import type { Role } from '../../analysis/signals/roles.js'
+import type { Evidence } from '../../schemas/diagnosis.js'
 import type { Signal } from '../../schemas/series.js'
 
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
@@ -35,6 +36,10 @@ function quoted(sample: string): string {
   const shown = rest.length > MAX_QUOTED ? `${rest.slice(0, MAX_QUOTED * 0.6)}…${rest.slice(-MAX_QUOTED * 0.4)}` : rest
   return `"${from ? '…' : ''}${shown}"`
 }
+
+/** Whether a fact's text has its sample in it already, whole or shortened. */
+export const quotesSample = ({ text, sample = '' }: Pick<Evidence, 'text' | 'sample'>): boolean =>
+  text.includes(sample) || text.includes(quoted(sample))
 
 /** The requests that a signal is of, as in "calls from web to cart". */
 function requestsOf({ modality, name, caller, entity, operation }: Signal): string {

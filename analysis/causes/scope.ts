@@ -18,7 +18,7 @@ function ofIncident(
   const isLate = ({ deviation: { sinceMs, intervalMs } }: Finding): boolean =>
     sinceMs > detectedAtMs + Math.max(LATE_MS, 2 * intervalMs)
   const foreign = suspects.flatMap((suspect) => {
-    if (suspect === focus) return []
+    if (suspect === focus) return suspect.findings.filter((finding) => isLate(finding) && finding.explainedBy)
     if (!areConnected(focus, suspect, suspects, topology)) return suspect.findings
     const late = suspect.findings.filter(isLate)
     // Harm may reach the callers late, but a late failure of their own is another incident.

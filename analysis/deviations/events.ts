@@ -4,7 +4,7 @@ import { groupBy, sumOf } from '../collections.js'
 import type { History } from '../history.js'
 import { hasRole } from '../signals/roles.js'
 import { keyOf } from '../summaries/merge.js'
-import type { Deviation } from './deviation.js'
+import { type Deviation, exampleIn } from './deviation.js'
 
 /** A change made up to this long before a fault may have caused it. */
 export const CHANGE_REACH_MS = 15 * 60_000
@@ -37,7 +37,7 @@ export function occurrence(signal: Signal, stretch: Reading[], strength: number)
     threshold: 0,
     volume: 1,
     historyMs: Number.POSITIVE_INFINITY,
-    sample: first.sample,
+    sample: (signal.modality === 'log' ? exampleIn(stretch) : first)?.sample,
   }
   return [deviation]
 }
@@ -83,6 +83,8 @@ export function rollouts(history: History, fromMs: number): Deviation[] {
           ? `it went back to ${name} ${revision}`
           : `${name} ${revision} appeared, after ${previous}`
         const change: Signal = { ...signal, key: keyOf('rollout', entity, revision ?? '', role), role, name: role }
+        // A release that was taken back before the range cannot be behind its trouble.
+        if (isBack && reading.endMs <= fromMs) found.length = 0
         if (endMs > fromMs - CHANGE_REACH_MS)
           found.push(...occurrence(change, [{ ...reading, value: 1, sample }], 2 / 3))
         previous = revision

@@ -1,4 +1,5 @@
 import { describeHypothesis, IN_ITS_WORDS } from '../../activities/agents/wording.js'
+import { quotesSample } from '../../activities/evidence/wording.js'
 import { percent } from '../../activities/knowledge/wording.js'
 import { terminalProgress } from '../../io/progress.js'
 import { counted, jsonLine, type Paint, painter, plain, wrap } from '../../io/terminal.js'
@@ -44,7 +45,7 @@ function facts({ causes: [first], evidence }: Diagnosis): string[] {
   const traced = shown.find(({ traceId }) => traceId)
   return shown.map((fact) => {
     const { text, sample, traceId } = fact
-    const example = sample && !text.includes(sample) ? `. Example: "${sample.slice(0, SAMPLE_CHARACTERS)}"` : ''
+    const example = sample && !quotesSample(fact) ? `. Example: "${sample.slice(0, SAMPLE_CHARACTERS)}"` : ''
     return `${text}${example}${fact === traced ? ` (trace ${traceId})` : ''}`
   })
 }

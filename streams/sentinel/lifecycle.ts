@@ -29,13 +29,18 @@ export function hasOutlastedHistory({ startedAtMs }: Incident, { window, history
  * An open incident after one more window. Its symptoms keep the thresholds that they had when they appeared, so its own
  * readings never become the baseline that it is judged by.
  */
-export function follow(incident: Incident, moment: Moment): Incident {
+export function follow(incident: Incident, moment: Moment, { suspects }: Assessment): Incident {
   const { window, history } = moment
+  // After a calm, symptoms that another entity accounts for are of a new problem.
+  const { explainedBy } = suspects.find(({ id }) => id === incident.suspects[0]) ?? {}
+  const wasCalm = window.startMs - incident.lastSeenAtMs >= Math.max(spanMs('together', window), incident.settleMs ?? 0)
+  const isAnothers = wasCalm && explainedBy !== undefined && !incident.suspects.includes(explainedBy)
   const symptoms = (incident.symptoms ?? []).filter(
     ({ kind }) => kind !== 'level' || !hasOutlastedHistory(incident, moment),
   )
   const presences = symptoms.map((symptom) => presenceOf(symptom, history, window.endMs))
-  if (presences.includes('present')) return { ...incident, lastSeenAtMs: window.endMs }
+  if (presences.includes('present'))
+    return { ...incident, [isAnothers ? 'resolvedAtMs' : 'lastSeenAtMs']: window.endMs }
   const isCalm =
     !presences.includes('unknown') &&
     window.endMs - incident.lastSeenAtMs >= (incident.settleMs ?? spanMs('calm', window))

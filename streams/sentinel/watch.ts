@@ -1,5 +1,5 @@
 import type { SeriesState } from '../../activities/series.js'
-import { assess } from '../../analysis/assess.js'
+import { type Assessment, assess } from '../../analysis/assess.js'
 import { unique } from '../../analysis/collections.js'
 import { History } from '../../analysis/history.js'
 import { LongMemory } from '../../analysis/memory/recall.js'
@@ -71,7 +71,7 @@ export class Watch {
 
   /** Takes the next window. `silenced` are the components that a person has silenced at its end. */
   async observe(summary: WindowSummary, silenced: readonly string[] = []): Promise<Outcome> {
-    const { environment, config, observer, buffer } = this.options
+    const { environment, config, knownGood, observer, buffer } = this.options
     const { startMs, endMs } = summary
     const forgetBeforeMs =
       startMs - spanMs('focus', summary) - (config.sentinel.reopenWithin ?? REOPEN_WITHIN_MS.failure)
@@ -84,11 +84,13 @@ export class Watch {
     await buffer.append(environment, window, observations)
 
     const moment = this.momentOf(window)
+    const range = { history: moment.history, knownGood, memory: this.memory, fromMs: endMs - spanMs('focus', window) }
+    const assessment = assess({ ...range, live: true }, observer.directory)
     const isSilenced = (id: string): boolean => silenced.includes(id) || isMuted(config, environment, id, endMs)
     this.incidents = before.map((incident) =>
-      incident.resolvedAtMs === null ? follow(this.adopt(incident, moment), moment) : incident,
+      incident.resolvedAtMs === null ? follow(this.adopt(incident, moment), moment, assessment) : incident,
     )
-    this.raiseAlarms(moment, isSilenced)
+    this.raiseAlarms(moment, assessment, isSilenced)
     this.incidents = this.incidents.map((incident) => {
       const former = before.find(({ id }) => id === incident.id)
       if (this.held.has(incident.id)) return this.release(incident, moment, isSilenced)
@@ -121,11 +123,9 @@ export class Watch {
     return { window: { environment, startMs, endMs }, history }
   }
 
-  private raiseAlarms(moment: Moment, isSilenced: (id: string) => boolean): void {
-    const { config, knownGood, observer } = this.options
+  private raiseAlarms(moment: Moment, assessment: Assessment, isSilenced: (id: string) => boolean): void {
+    const { config } = this.options
     const { window, history } = moment
-    const fromMs = window.endMs - spanMs('focus', window)
-    const assessment = assess({ history, knownGood, fromMs, live: true, memory: this.memory }, observer.directory)
     for (const alarm of alarmsIn(assessment, history, window.endMs, config.sentinel.threshold)) {
       const isHeld = isSilenced(alarm.suspect.id)
       // A silenced problem never takes in one that is not.
