@@ -24,6 +24,9 @@ const UNSEEN: Omit<Rule, 'rank'> = {
   weight: () => WEIGHTS.roles['missing-telemetry'],
 }
 
+const isExporter = ({ signal: { name, entity } }: Deviation): boolean =>
+  name === 'up' && /exporter|kube-state-metrics/.test(entity)
+
 /** Whether only its scrapes fail: its spans keep coming, and no more of its requests fail. */
 function stillServes(
   { signal: { name, entity }, latest, observed }: Deviation,
@@ -108,5 +111,6 @@ export const AVAILABILITY: Rule[] = [
   notRunning('failed job', 'job-failed', 'Read the logs of the last pod of the job {name}.'),
   { family: 'availability', type: 'restarts', reason: 'restarting', roles: ['restarts'], rank: 1.5 },
   { ...UNSEEN, roles: ['missing-telemetry'], rank: 1 },
+  { ...UNSEEN, roles: ['up'], direction: 'down', when: isExporter, weight: () => WEIGHTS.roles.reporting, rank: 2.6 },
   { ...UNSEEN, roles: ['up'], direction: 'down', when: stillServes, rank: 2.6 },
 ]

@@ -23,7 +23,7 @@ export const NETWORK: Rule[] = [
     reason: 'dns-failure',
     advice: 'Check the address that {name} is configured with, and then that DNS answers for it from one of its pods.',
     roles: MESSAGES,
-    says: /name or service not known|ENOTFOUND|EAI_AGAIN|no such host|UnknownHost|(could not|failed to) (resolve|translate host)|failure in name resolution/i,
+    says: /name or service not known|ENOTFOUND|EAI_AGAIN|no such host|UnknownHost|(could not|failed to) (resolve(?! placeholder)|translate host)|failure in name resolution/i,
     blames: theCaller,
     rank: 3,
   },

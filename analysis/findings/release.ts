@@ -90,6 +90,9 @@ export function weighChange(change: Finding, findingsOf: (id: string) => readonl
   )
   const callers = [...topology.calls.callersOf(entity)].flatMap(findingsOf).filter(isTelling)
   const inCallers = unexplained(best(callers, unexplained) ?? { ...change, trouble: 0 })
+  // A refusal is held against the caller, but it is the callee that refuses.
+  const refusals = callers.filter(({ deviation: { signal } }) => signal.entity === entity && signal.role === 'rejected')
+  inOwn.push(...refusals.map(unexplained))
   const hasFailedToStart = neverStarted(deviation, topology)
   change.trouble *= Math.min(
     1.5,

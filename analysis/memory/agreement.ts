@@ -7,7 +7,7 @@ const MINUTE_MS = 60_000
 const MOST_WEIGHT = 3
 const HARM_FACTOR = 1.5
 /** The weight that opens an incident, for an entity of up to 30 signals. It grows with the root of their number. */
-const ENOUGH_WEIGHT = 4.5
+const ENOUGH_WEIGHT = 4.75
 const TYPICAL_SIGNALS = 30
 /** How long one signal among many must stay far beyond its history: one that callers feel, and any other. */
 const ALONE_MS = { felt: 5 * MINUTE_MS, other: 15 * MINUTE_MS }
