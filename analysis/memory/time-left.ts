@@ -66,10 +66,10 @@ function steadyRate(history: Headroom[], fromMs: number, spanMs: number): number
   return typical > 0 && !isSlowing && losses.every((loss) => loss >= STEADY * typical) ? typical / partMs : undefined
 }
 
-/** Whether the last half of a part has used up no headroom, where readings are frequent enough to say. */
-function hasLevelledOff(history: Headroom[], nowMs: number, halfMs: number): boolean {
+/** Whether the last half of a part has hardly moved, where readings are frequent enough to say. */
+function hasLevelledOff(history: Headroom[], nowMs: number, halfMs: number, rate: number): boolean {
   const latest = history.filter(({ endMs }) => endMs > nowMs - halfMs).map(({ most }) => most)
-  return latest.length > 2 && (latest.at(-1) ?? 0) >= Math.max(...latest)
+  return latest.length > 2 && Math.max(...latest) - Math.min(...latest) < (STEADY * rate * halfMs) / 2
 }
 
 /** The least headroom that was later doubled again without an incident, as by a cleanup or a collection. */
@@ -112,7 +112,7 @@ export function timeLeft(series: Series, rollups: readonly Rollup[]): Forecast |
     const sinceMs = last.endMs - spanMs
     const rate = steadyRate(history, sinceMs, spanMs)
     if (!rate || headroom / rate > Math.min(HORIZON_MS, REACH * spanMs)) continue
-    if (hasLevelledOff(history, last.endMs, spanMs / PARTS / 2)) return undefined
+    if (hasLevelledOff(history, last.endMs, spanMs / PARTS / 2, rate)) return undefined
     if (headroom > leastRecoveredFrom(history, sinceMs) / 2) return undefined
     const leftMs = headroom / rate
     return {

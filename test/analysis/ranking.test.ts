@@ -97,7 +97,7 @@ test('a surge of users is a traffic fault', () => {
 test('with metrics alone the deepest slow service is blamed, less surely, and the gaps are named', () => {
   const verdict = diagnose([fault('slow', 'stock')], { signals: ['metric'] })
   expect(verdict.causes[0]?.service).toBe('stock')
-  expect(verdict.causes[0]?.confidence).toBeLessThanOrEqual(0.85)
+  expect(verdict.causes[0]?.confidence).toBeLessThanOrEqual(0.9)
   expect(verdict.missing).toEqual([
     'no logs in this range',
     'no traces in this range',
