@@ -17,7 +17,8 @@ exporters:
   kafka:
     brokers: ["kafka:9092"]
     producer:
-      compression: zstd
+      # Faultline unpacks snappy nine times as fast as zstd, whose batches are a quarter smaller.
+      compression: snappy
       required_acks: -1
 
 service:
