@@ -13,7 +13,7 @@ import { modelFor } from '../model/settings.js'
 import { checkFor } from '../sops/question-topics.js'
 import type { ToolDependencies } from '../tools/tool.js'
 import { createToolbox } from '../tools/toolbox.js'
-import { cited, hasMoved, isChange } from './citations.js'
+import { cited, clockOf, hasMoved, isChange } from './citations.js'
 import { boundedCitations, boundedProse } from './expert.js'
 import { describeCall, lookUp } from './lookups.js'
 import { briefOf, quoted } from './prompt-context.js'
@@ -113,13 +113,11 @@ async function byRule(inquiry: Inquiry): Promise<Said> {
   // The diagnosis outlives the telemetry that it was made from.
   const found = ids.length > 0 ? cited(brief, [...new Set(ids)]) : calls.flatMap((call) => ownEvidence(call, diagnosis))
   const moved = found.filter(hasMoved)
-  const began = `The trouble began at ${diagnosis.startedAt.slice(11, 19)} UTC.`
-  const finding = moved.length
-    ? `This is what changed. ${began}`
-    : found.length
-      ? 'Nothing of the kind changed.'
-      : 'They found nothing.'
-  const text = `Rules looked up the question's topic. ${finding}`
+  const [first] = diagnosis.causes
+  const began = `The trouble${first ? ` in ${blamed(first)}` : ''} began at ${clockOf(diagnosis.startedAt)} UTC.`
+  const topic = calls[0]?.tool === 'list_changes' ? 'deploy or other change' : 'such signal'
+  const none = found.length > 0 ? 'Nothing of the kind changed.' : `No ${topic} was seen.`
+  const text = moved.length > 0 ? `This is what changed. ${began}` : none
   return { reasoner: RULES, text, evidence: (moved.length ? moved : found).slice(0, MAX_SHOWN_FACTS) }
 }
 

@@ -57,7 +57,7 @@ test.each<[string, Script, string]>([
 })
 
 test.each([
-  ['Did the deploy matter?', 'found nothing', []],
+  ['Did the deploy matter?', 'No deploy or other change was seen', []],
   ['Was payment slow?', 'what changed', ['payment latency']],
   ['Did it run out of memory?', 'Nothing of the kind changed', ['cart memory']],
 ])('with no model, "%s" gets what the tools find on its topic', async (question, finding, facts) => {

@@ -12,13 +12,13 @@ function answerCard({ question, askedAt, by, reasoner, text, evidence, lookups, 
     (fact) =>
       html`<li><span class="cite">${fact.id}</span> <b>${blamed(fact)}</b> ${fact.text} <small>${timeOfDay(fact.since)}</small></li>`,
   )
-  const about = [by && `by ${by}`, reasoner !== RULES && `answered by ${reasoner}`].filter(Boolean).join(', ')
+  const about = [by && ` by ${by}`, reasoner !== RULES && `, and answered by ${reasoner}`]
   return html`<article class="card stack">
     <h3>${question}</h3>
-    <p>${reasoner === RULES ? text : html`<small>${IN_ITS_WORDS}:</small> <q>${text}</q>`}</p>
+    <p>${reasoner === RULES ? html`<small>Looked up by rule:</small> ${text}` : html`<small>${IN_ITS_WORDS}:</small> <q>${text}</q>`}</p>
     ${facts.length > 0 ? html`<ul class="plain">${facts}</ul>` : reasoner !== RULES && html`<p>It cites no evidence.</p>`}
     ${degraded.map((note) => html`<p class="notice warn">${note}</p>`)}
-    <small>Asked ${moment(askedAt)} ${about}${lookups.length > 0 && html`. Looked up: ${lookups.map((call) => html`<code>${call}</code> `)}`}</small>
+    <small>Asked ${moment(askedAt)}${about}${lookups.length > 0 && html`. Looked up: ${lookups.map((call) => html`<code>${call}</code> `)}`}</small>
   </article>`
 }
 
