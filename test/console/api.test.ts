@@ -68,10 +68,11 @@ it('says why there may be no incidents: no telemetry, a cold baseline, or teleme
   const sentinel = new Sentinel({ store, config, investigate: async () => {} })
   const [first, ...next] = windows().slice(0, 4)
   const last = next.at(-1)
-  clock.nowMs = last.endMs + 5000
+  clock.nowMs = first.endMs + 5000
   expect((await get('/')).body).toContain('No telemetry has been analysed yet')
   await sentinel.observe(first)
   expect((await get('/')).body).toContain('Baselines are warming up in default')
+  clock.nowMs = last.endMs + 5000
   for (const window of next) await sentinel.observe({ ...window, lateRecords: window === last ? 3 : 0 })
   const [status] = (await get('/api/status')).json().environments
   expect(status).toMatchObject({ state: 'watching', lagMs: 5000, lateRecords: 3, baseline: { windows: 4 } })
