@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { incidentPath, titleOf } from '../../console/pages/parts.js'
-import type { Status } from '../../console/status.js'
+import type { EnvironmentStatus, Status } from '../../console/status.js'
 import type { FaultName, ServiceName } from '../../examples/shop/names.js'
 import { startShop } from '../../examples/shop/shop.js'
 import { plain, warn } from '../../io/terminal.js'
@@ -16,6 +16,7 @@ import { LOOPBACK } from '../local/service.js'
 import { startInstallation } from './installation.js'
 
 const POLL_MS = 500
+const WINDOWS_BEFORE_ERRORS = 6
 const METRIC_INTERVAL_MS = 2500
 /** Long enough to look round while the incident is open, and then see it resolve. */
 const FAULT_MS = 120_000
@@ -70,11 +71,15 @@ async function play({ fault, service, port }: DemoOptions, home: string, lifetim
   console.log(`The console is at ${url}`)
 
   async function story(): Promise<never> {
+    // Failing requests are plain harm, which the sentinel reports while it is still warming up.
+    const wantedWindows = ({ needed }: EnvironmentStatus['baseline']): number =>
+      fault === 'errors' ? WINDOWS_BEFORE_ERRORS : needed
+    const wait = fault === 'errors' ? '40 seconds' : 'four minutes'
     console.error(
-      'The shop is running, and Faultline needs about 40 seconds to learn what is normal. Ctrl-C stops it all.',
+      `The shop is running, and Faultline needs about ${wait} to learn what is normal. Ctrl-C stops it all.`,
     )
     await awaitAnswer(`${url}/api/status`, signal, ({ environments }: Status) =>
-      environments.find(({ baseline }) => baseline.windows >= baseline.needed),
+      environments.find(({ baseline }) => baseline.windows >= wantedWindows(baseline)),
     )
     await shop.setFault(service, fault)
     const faultAtMs = Date.now()
