@@ -22,7 +22,7 @@ function check(root: RootFinding['roots'][number], caseFile: CaseFile, { type }:
     family: kind?.family ?? 'unknown',
     type: kind?.type ?? 'unusual behaviour',
     ...(kind?.reason && { reason: kind.reason }),
-    confidence: Math.round(confidence * 100) / 100,
+    confidence: Math.max(1, Math.round(confidence * 100)) / 100,
     evidence: idsOf(evidence),
   }
 }

@@ -1,6 +1,7 @@
 import type { Assessment } from '../../analysis/assess.js'
 import type { Harm } from '../../analysis/causes/harm.js'
 import { blameOf, combined, type Suspect } from '../../analysis/causes/suspect.js'
+import { groupBy } from '../../analysis/collections.js'
 import { totalWeight } from '../../analysis/deviations/baseline.js'
 import { type Deviation, isDisturbed, MIN_REQUESTS } from '../../analysis/deviations/deviation.js'
 import { isChange } from '../../analysis/deviations/events.js'
@@ -121,6 +122,20 @@ function urgentFindings(current: Finding[], felt: Harm[], history: History, thre
 const isRemembered = ({ deviation: { memory, timeLeftMs }, explained }: Finding): boolean =>
   (memory === 'unusual' || timeLeftMs !== undefined) && explained < WEIGHTS.guessed
 
+/** Failed requests count for whoever accounts for them, so that a cause with no lasting sign, such as a deploy, cannot hide them. */
+function failuresByCause(suspects: readonly Suspect[]): Map<string | undefined, Finding[]> {
+  const failures = suspects
+    .flatMap(({ findings }) => findings)
+    .filter(
+      ({ deviation: { signal }, explained }) =>
+        explained >= WEIGHTS.guessed && !signal.guessed && !isExcusable(signal) && signal.scale === 'share',
+    )
+  return groupBy(
+    failures.map((finding) => ({ ...finding, explained: 0 })),
+    ({ explainedBy }) => explainedBy,
+  )
+}
+
 /** The suspects whose trouble is new, has lasted, is still going on, and is nobody else's doing. Likeliest first. */
 export function alarmsIn(
   { suspects, harm, topology }: Assessment,
@@ -128,16 +143,18 @@ export function alarmsIn(
   nowMs: number,
   threshold: number,
 ): Alarm[] {
+  const passedOn = failuresByCause(suspects)
   return suspects.flatMap((suspect) => {
-    const current = suspect.findings.filter(
-      (finding) => !isChange(finding.deviation.signal) && isCurrent(finding, nowMs),
-    )
+    const goesOn = (finding: Finding): boolean => !isChange(finding.deviation.signal) && isCurrent(finding, nowMs)
+    const current = suspect.findings.filter(goesOn)
     const remembered = current.filter(isRemembered)
     if (suspect.score < threshold / 2 && remembered.length === 0) return []
     const upstream = topology.upstreamOf(suspect.id)
     const felt = harm.filter(({ entity, severity }) => severity !== 'minor' && upstream.has(entity))
     const urgent = urgentFindings(current, felt, history, threshold)
-    const findings = urgent.length ? urgent : remembered
+    const caused = urgent.length || suspect.explainedBy ? [] : (passedOn.get(suspect.id) ?? []).filter(goesOn)
+    const findings =
+      [urgent, urgentFindings(caused, felt, history, threshold), remembered].find((some) => some.length) ?? []
     const sinceMs = findings[0]?.deviation.stretch[0]?.startMs
     if (sinceMs === undefined) return []
     const intervalMs = Math.min(...remembered.map(({ deviation }) => deviation.intervalMs))
