@@ -1,4 +1,4 @@
-// A small made-up system whose telemetry follows from its faults, for tests in which the right answer is known.
+// A shop on the simulator of test/situations, with sparse instrumentation: bare spans, plain lines and home-made gauges.
 
 import { findRoots } from '../../activities/agents/detective.js'
 import { findTypes } from '../../activities/agents/diagnoser.js'
@@ -6,19 +6,22 @@ import { findOnset } from '../../activities/agents/onset.js'
 import { review } from '../../activities/agents/reviewer.js'
 import { buildCaseFile } from '../../activities/evidence/case-file.js'
 import { catalogueOf } from '../../activities/series.js'
+import { entry, sumOf } from '../../analysis/collections.js'
 import { History } from '../../analysis/history.js'
 import { Observer } from '../../analysis/signals/observer.js'
 import { Config } from '../../schemas/config/config.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
-import type { Resource, TelemetryRecord } from '../../schemas/telemetry.js'
+import type { SpanRecord, TelemetryRecord } from '../../schemas/telemetry.js'
 import { Summarizer } from '../../streams/summarizer/summarizer.js'
+import { lasting, MINUTE, minute, minutesAt } from '../situations/curves.js'
+import { Recorder } from '../situations/recorder.js'
+import { runSystem } from '../situations/system.js'
 
-export const MINUTE = 60_000
-export const minute = (n: number) => Date.UTC(2024, 2, 1) + n * MINUTE
+export { MINUTE, minute }
 
 /** "db" reports nothing: it is seen only through its caller's spans. */
-const CALLS: Record<string, string[]> = {
+const CALLS = {
   edge: ['search', 'orders'],
   search: ['index'],
   orders: ['billing', 'stock'],
@@ -27,9 +30,27 @@ const CALLS: Record<string, string[]> = {
   stock: [],
 }
 const SERVICES = Object.keys(CALLS)
+const PODS = SERVICES.flatMap((service, index) =>
+  [0, 1].map((copy) => ({ service, instance: `${service}-${copy}`, node: `node-${(index + copy * 2) % 4}` })),
+)
+type Pod = (typeof PODS)[number]
+
+/** What each kind of fault does to requests. */
+const EFFECTS = {
+  cpu: { delayMs: 80 },
+  network: { networkMs: 300 },
+  errors: { share: 0.5, status: 500 },
+  slow: { delayMs: 400 },
+  skip: { skipsCalls: true },
+  down: { down: true },
+  memory: {},
+  deploy: {},
+  warnings: {},
+  surge: {},
+}
 
 export interface Fault {
-  kind: 'cpu' | 'memory' | 'network' | 'errors' | 'slow' | 'skip' | 'down' | 'deploy' | 'warnings' | 'surge'
+  kind: keyof typeof EFFECTS
   /** A service, a pod or a node. */
   target: string
   from: number
@@ -43,138 +64,82 @@ export interface Scenario {
   signals?: ('span' | 'log' | 'metric')[]
   /** Requests a minute. */
   load?: (minute: number) => number
-  /** Pods are replaced this often, in minutes. */
-  podLife?: number
   rename?: (name: string) => string
 }
 
-function random(seed: number) {
-  let state = seed * 7919 + 1
-  return () => {
-    state = (state * 48271) % 2147483647
-    return state / 2147483647
-  }
+type Has = (kind: Fault['kind']) => boolean
+
+function linesOf({ timeUs, durationUs, resource, traceId, spanId, failed }: SpanRecord, has: Has, r: Recorder) {
+  const request = Number.parseInt(spanId, 16)
+  const line = (atUs: number, text: string) =>
+    ({ signal: 'log', timeUs: atUs, resource, severity: 0, text, traceId, spanId }) as const
+  const lines = [line(timeUs - durationUs + 1, `INFO handling request ${request}`)]
+  if (has('warnings') && r.random() < 0.4)
+    lines.push(line(timeUs - 2, `connection refused by cache ${request}, falling back`))
+  if (failed || !has('skip'))
+    lines.push(line(timeUs - 1, failed ? `ERROR request ${request} failed` : 'INFO request done'))
+  return lines
 }
 
-export function simulate({
-  minutes,
-  faults = [],
-  seed = 1,
-  signals = ['span', 'log', 'metric'],
-  load = () => 30,
-  podLife = Infinity,
-  rename = (name) => name,
-}: Scenario): TelemetryRecord[] {
-  const next = random(seed)
-  const jitter = (value: number) => value * Math.exp((next() + next() - 1) / 2)
-  const records: TelemetryRecord[] = []
-  let ids = 0
+/** A pod's gauges after a minute in which it served these requests. Their names are in no catalogue. */
+function gaugesOf(served: SpanRecord[], has: Has, r: Recorder) {
+  const mean = (value: (span: SpanRecord) => number) => sumOf(served, value) / served.length
+  return [
+    { name: 'cpu_usage', unit: '%', value: has('cpu') ? 99 : Math.min(100, r.jitter(4 + served.length * 0.8, 0.3)) },
+    { name: 'memory_working_set', unit: 'By', value: has('memory') ? 2e9 : r.jitter(2.1e8, 0.015) },
+    { name: 'request_count', unit: '', value: served.length },
+    { name: 'latency_avg', unit: 'ms', value: mean(({ durationUs }) => durationUs / 1000) },
+    { name: 'success_rate', unit: '%', value: mean(({ failed }) => (failed ? 0 : 100)) },
+  ].filter(({ value }) => !has('down') && Number.isFinite(value))
+}
 
-  const has = (kind: Fault['kind'], at: number, ...names: string[]) =>
-    faults.some((fault) => fault.kind === kind && names.includes(fault.target) && at >= fault.from && at < fault.to)
-  const podOf = (service: string, copy: number, at: number) => {
-    const pod = `${service}-${copy + 2 * Math.floor(at / podLife)}`
-    const node = `node-${(SERVICES.indexOf(service) + copy * 2) % 4}`
-    const version = has('deploy', at, service) ? '2.0' : '1.0'
-    const resource: Resource = resourceOf({
-      environment: 'prod',
-      service: rename(service),
-      instance: rename(pod),
-      node,
-      version,
-    })
-    return { resource, has: (kind: Fault['kind']) => has(kind, at, service, pod, node) }
+export function simulate(scenario: Scenario): TelemetryRecord[] {
+  const { minutes, faults = [], seed, signals = ['span', 'log', 'metric'], load = () => 30 } = scenario
+  const { rename = (name) => name } = scenario
+  const covers = ({ target }: Fault, pod: Pod) => Object.values(pod).includes(target)
+  const stateOf = (pod: Pod, at: number) => {
+    const has: Has = (kind) => faults.some((each) => each.kind === kind && covers(each, pod) && during(each)(at))
+    const names = { service: rename(pod.service), instance: rename(pod.instance), node: pod.node }
+    return { has, resource: resourceOf({ ...names, environment: 'prod', version: has('deploy') ? '2.0' : '1.0' }) }
   }
+  const during = ({ from, to }: Fault) => lasting(to - from, from)
+  const podsOf = (service: string) => PODS.filter((pod) => pod.service === service).map(({ instance }) => instance)
 
+  const recorder = new Recorder(minutes, 1, seed)
+  runSystem(recorder, {
+    calls: CALLS,
+    signals: ['traces'],
+    load: (at) => Math.round(load(at) * (stateOf(PODS[0], at).has('surge') ? 8 : 1)),
+    pods: Object.fromEntries(SERVICES.map((service) => [service, () => podsOf(service)])),
+    faults: faults.flatMap((fault) => {
+      const pods = PODS.filter((pod) => covers(fault, pod)).map(({ instance }) => instance)
+      return (pods.length ? pods : [fault.target]).map((name) => ({
+        in: name,
+        when: during(fault),
+        ...EFFECTS[fault.kind],
+      }))
+    }),
+  })
+
+  const records: TelemetryRecord[] = []
+  const served = new Map<string, SpanRecord[]>()
+  for (const { detail, ...sent } of recorder.records() as SpanRecord[]) {
+    const pod = PODS.find(({ instance }) => instance === sent.resource.instance) as Pod
+    const at = Math.floor(minutesAt(sent.timeUs / 1000))
+    const { has, resource } = stateOf(pod, at)
+    const operation = sent.kind === 'server' ? 'handle' : 'call'
+    const span = { ...sent, resource, operation, peer: rename(sent.peer.split('.')[0]) }
+    records.push(span)
+    if (span.kind !== 'server') continue
+    records.push(...linesOf(span, has, recorder))
+    entry(served, `${pod.instance} ${at}`, () => []).push(span)
+  }
   for (let at = 0; at < minutes; at++) {
-    const served = new Map<string, { ms: number; failed: boolean }[]>()
-    const serve = (
-      service: string,
-      traceId: string,
-      parentSpanId: string,
-      startUs: number,
-      pod = podOf(service, Math.round(next()), at),
-    ) => {
-      const { resource } = pod
-      const spanId = `s${ids++}`
-      let nowUs = startUs + Math.round(jitter(pod.has('slow') ? 400_000 : pod.has('cpu') ? 90_000 : 6000))
-      const log = (severity: number, text: string) =>
-        records.push({ signal: 'log', timeUs: nowUs++, resource, severity, text, traceId, spanId })
-      log(0, `INFO handling request ${ids}`)
-      if (pod.has('warnings') && next() < 0.4) log(0, `connection refused by cache ${ids}, falling back`)
-      let failed = pod.has('errors') && next() < 0.5
-      for (const callee of failed || pod.has('skip') ? [] : (CALLS[service] ?? [])) {
-        const client = { spanId: `s${ids++}`, startUs: nowUs }
-        const other = podOf(callee, Math.round(next()), at)
-        nowUs += Math.round(jitter(pod.has('network') || other.has('network') ? 300_000 : 2000))
-        if (callee === 'db' || other.has('down')) {
-          nowUs += other.has('slow') ? 400_000 : 3000
-          failed = other.has('down')
-        } else ({ endUs: nowUs, failed } = serve(callee, traceId, client.spanId, nowUs, other))
-        records.push({
-          signal: 'span',
-          timeUs: nowUs,
-          durationUs: nowUs - client.startUs,
-          resource,
-          traceId,
-          spanId: client.spanId,
-          parentSpanId: spanId,
-          operation: 'call',
-          kind: 'client',
-          failed,
-          peer: rename(callee),
-        })
-        if (failed) break
-      }
-      if (failed) log(0, `ERROR request ${ids} failed`)
-      else if (!pod.has('skip')) log(0, 'INFO request done')
-      records.push({
-        signal: 'span',
-        timeUs: nowUs,
-        durationUs: nowUs - startUs,
-        resource,
-        traceId,
-        spanId,
-        parentSpanId,
-        operation: 'handle',
-        kind: 'server',
-        failed,
-        peer: '',
-      })
-      served.set(resource.instance, [
-        ...(served.get(resource.instance) ?? []),
-        { ms: (nowUs - startUs) / 1000, failed },
-      ])
-      return { endUs: nowUs, failed }
-    }
-    const requests = Math.round(load(at) * (has('surge', at, 'edge') ? 8 : 1))
-    for (let request = 0; request < requests; request++)
-      serve('edge', `t${ids++}`, '', Math.round((minute(at) + next() * 55_000) * 1000))
-
-    for (const service of SERVICES) {
-      for (const copy of [0, 1]) {
-        const pod = podOf(service, copy, at)
-        if (pod.has('down')) continue
-        const own = served.get(pod.resource.instance) ?? []
-        const gauge = (name: string, unit: string, value: number) =>
-          records.push({
-            signal: 'metric',
-            timeUs: (minute(at) + 58_000) * 1000,
-            resource: pod.resource,
-            name,
-            unit,
-            labels: '',
-            kind: 'gauge',
-            value,
-            observations: null,
-          })
-        gauge('cpu_usage', '%', pod.has('cpu') ? 99 : Math.min(100, jitter(4 + own.length * 0.8)))
-        gauge('memory_working_set', 'By', pod.has('memory') ? 2e9 : 2e8 + jitter(1e7))
-        gauge('request_count', '', own.length)
-        if (own.length === 0) continue
-        gauge('latency_avg', 'ms', own.reduce((sum, { ms }) => sum + ms, 0) / own.length)
-        gauge('success_rate', '%', (100 * own.filter(({ failed }) => !failed).length) / own.length)
-      }
+    for (const pod of PODS) {
+      const { has, resource } = stateOf(pod, at)
+      const point = { timeUs: (minute(at) + 58_000) * 1000, resource, labels: '', observations: null }
+      for (const gauge of gaugesOf(served.get(`${pod.instance} ${at}`) ?? [], has, recorder))
+        records.push({ signal: 'metric', kind: 'gauge', ...point, ...gauge })
     }
   }
   return records.filter((record) => (signals as string[]).includes(record.signal))

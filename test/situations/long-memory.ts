@@ -1,7 +1,7 @@
 // Days of history, sampled seldom so that they replay quickly.
 
 import { type Curve, DAY, daily, HOUR, lasting, type Period, repeating, step } from './curves.js'
-import { cadvisor, target } from './labels.js'
+import { cadvisor, podOf, target } from './labels.js'
 import type { Recorder } from './recorder.js'
 import type { Expected, Situations, Story } from './situation.js'
 
@@ -84,6 +84,17 @@ export const LONG_MEMORY: Situations = {
     incidents: [{ cause: 'digest', resolved: true, ...soonAfter(3 * DAY, HOUR) }],
   },
   'the nightly lull and the morning rush': { ...days(5, 30, (r) => requests(r, {})), incidents: [] },
+  'a day and a half of pods that are replaced every few hours': {
+    minutes: 1.5 * DAY,
+    step: 15,
+    system: {
+      signals: ['usage'],
+      calls: { fares: [] },
+      pods: { fares: (at) => [podOf('fares', Math.floor(at / (3 * HOUR)))] },
+      faults: [{ in: 'fares', when: () => true, cores: daily(0.15, 0.6) }],
+    },
+    incidents: [],
+  },
   'a quiet weekend is usual the second time': {
     ...days(13, HOUR, (r) => requests(r, { perSecond: scaled(0.2, repeating(2 * DAY, 7 * DAY, 3 * DAY)) })),
     judgedFrom: 7 * DAY,

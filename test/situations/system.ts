@@ -11,8 +11,8 @@ export const TOLLS = 'api.tolls.example'
 
 const CALLS = { gateway: ['trips'], trips: ['drivers', 'fares'], drivers: ['drivers-db'], fares: [TOLLS], digest: [] }
 
-/** The servers that send nothing, and are seen only in their callers' spans. */
-const OUTSIDE: Record<string, { name: string; ms: number; attributes: Attributes }> = {
+/** They send nothing, and are seen only in their callers' spans. Any other such server speaks HTTP. */
+const DATA_STORES: Record<string, { name: string; ms: number; attributes: Attributes }> = {
   'drivers-db': {
     name: 'SELECT shifts',
     ms: 5,
@@ -21,7 +21,6 @@ const OUTSIDE: Record<string, { name: string; ms: number; attributes: Attributes
   'trips-db': { name: 'INSERT trips', ms: 5, attributes: { 'db.system.name': 'postgresql' } },
   'fares-db': { name: 'SELECT tariffs', ms: 5, attributes: { 'db.system.name': 'postgresql' } },
   sessions: { name: 'SET', ms: 1, attributes: { 'db.system': 'redis' } },
-  [TOLLS]: { name: 'GET', ms: 45, attributes: {} },
 }
 
 export interface Fault {
@@ -32,6 +31,10 @@ export interface Fault {
   /** The share of its requests that are affected; by default all. */
   share?: number
   delayMs?: number | Curve
+  /** Added on the way to it and from it. */
+  networkMs?: number
+  /** It answers without calling anybody. */
+  skipsCalls?: boolean
   /** The exception that its requests fail with. */
   error?: string
   /** The HTTP status that it answers with. */
@@ -102,16 +105,15 @@ export function runSystem(recorder: Recorder, system: System) {
     }
 
     const answer = work(12, fault, start)
-    for (const callee of calls[service]) {
+    for (const callee of fault.skipsCalls ? [] : calls[service]) {
       let reply: Answer = answer
       for (let tries = system.tries?.[service] ?? 1; answer.status === 200 && tries > 0; tries--) {
         const id = recorder.id()
-        reply = call(callee, answer.end, id)
-        const { name = 'POST', attributes: known } = OUTSIDE[callee] ?? {}
-        const isHttp = !known || callee === TOLLS
+        reply = call(callee, answer.end + (fault.networkMs ?? 0) / MINUTE, id)
+        const { name = 'POST', attributes: known } = DATA_STORES[callee] ?? {}
         const attributes = {
           'server.address': callee in calls ? `${callee}.taxi.svc.cluster.local` : callee,
-          ...(isHttp && reply.status && { 'http.response.status_code': reply.status }),
+          ...(!known && reply.status && { 'http.response.status_code': reply.status }),
           ...known,
         }
         const error = reply.status !== 200 && (reply.error ?? true)
@@ -146,8 +148,8 @@ export function runSystem(recorder: Recorder, system: System) {
     const fault = faultOf(callee, pod, start)
     const error = fault.down ? `ConnectionError: connect ECONNREFUSED ${callee}:8080` : fault.unreachable
     if (error) return { end: work(1, fault, start).end, error }
-    if (!pod) return work(OUTSIDE[callee].ms, fault, start)
-    const wire = recorder.jitter(0.5, 0.3) / MINUTE
+    if (!pod) return work(DATA_STORES[callee]?.ms ?? 20, fault, start)
+    const wire = recorder.jitter(0.5 + (fault.networkMs ?? 0) / 2, 0.3) / MINUTE
     const answer = serve(callee, pod, fault, start + wire, spanId)
     return { ...answer, end: answer.end + wire }
   }
