@@ -96,6 +96,7 @@ describe('a finding', () => {
     ['PKIX path building failed', 'certificate-invalid'],
     ['dial tcp: lookup ledger: no such host', 'dns-failure'],
     ['environment variable TARIFF_URL is not set', 'missing-setting'],
+    ["Could not resolve placeholder 'tariff.url' in value", 'missing-setting'],
     ['NullPointerException', 'requests-failing'],
   ])('reads "%s" as %s', (sample, reason) => {
     expect(reasonOf(failing(0.5, { sample }))).toBe(reason)

@@ -129,7 +129,7 @@ describe('the time left', () => {
 
   test.each<[string, (minute: number) => number]>([
     ['a sawtooth', (minute) => 0.3 + (minute % 50) / 90],
-    ['a plateau that has held for 25 minutes', (minute) => Math.min(0.9, 0.4 + minute / 120)],
+    ['a plateau', (minute) => Math.min(0.9, 0.3 + minute / 120)],
     ['a cache that warms', (minute) => 0.9 - 0.8 * Math.exp(-minute / 20)],
     ['noise', (minute) => 0.8 + noise(minute) / 10],
     ['a step', (minute) => (minute < 85 ? 0.3 : 0.9)],

@@ -2,10 +2,11 @@ import { expect } from 'vitest'
 import { ONSET } from './curves.js'
 import { type Expected, outcomeOf, replay, type Situation } from './situation.js'
 
-const matcherOf = ({ opens: [from, to] = [ONSET, ONSET + 5], quotes, advises, ...exact }: Expected) => ({
+const matcherOf = ({ opens: [from, to] = [ONSET, ONSET + 5], quotes, omits, advises, ...exact }: Expected) => ({
   ...exact,
   opens: expect.toSatisfy((at: number) => at >= from && at <= to, `from ${from} to ${to}`),
   ...(quotes && { quotes: expect.stringContaining(quotes) }),
+  ...(omits && { omits: expect.not.stringContaining(omits) }),
   ...(advises && { advises: expect.stringContaining(advises) }),
 })
 

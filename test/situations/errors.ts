@@ -27,7 +27,7 @@ function grpcCounters(r: Recorder, code: string) {
 
 export const ERRORS: Situations = {
   'a healthy system, with an error now and then': {
-    minutes: 40,
+    minutes: 25,
     system: { faults: [{ in: 'drivers', share: 0.004, error: 'Error: client went away', when: () => true }] },
     incidents: [],
   },

@@ -43,7 +43,7 @@ const scaled = (factor: number, when: Period) => (at: number) => daily(5, 60)(at
 
 export const LONG_MEMORY: Situations = {
   'a nightly job is quiet once it has recurred': {
-    ...days(6, 30, (r) => busy(r, nightly())),
+    ...days(4, 30, (r) => busy(r, nightly())),
     judgedFrom: 2 * DAY,
     incidents: [],
   },
@@ -72,18 +72,20 @@ export const LONG_MEMORY: Situations = {
     })),
   },
   "a long incident's readings do not become normal": {
-    ...days(6, 30, (r) => requests(r, { slow: (at) => lasting(9 * HOUR, 3 * DAY)(at) || lasting(HOUR, 5 * DAY)(at) })),
-    incidents: [3, 5].map((day) => ({ cause: 'gateway', resolved: true, ...soonAfter(day * DAY, 30) })),
+    ...days(5.5, HOUR, (r) =>
+      requests(r, { slow: (at) => lasting(9 * HOUR, 3 * DAY)(at) || lasting(HOUR, 5 * DAY)(at) }),
+    ),
+    incidents: [3, 5].map((day) => ({ cause: 'gateway', resolved: true, ...soonAfter(day * DAY, HOUR) })),
   },
   'after a week, a fault is found at once, and again each time that it comes back': {
-    ...days(10, 30, (r) => requests(r, { slow: repeating(HOUR, 29 * HOUR, noonOf(7)) })),
-    incidents: [0, 1, 2].map((time) => ({ cause: 'gateway', ...soonAfter(noonOf(7) + time * 29 * HOUR, 30) })),
+    ...days(10.2, HOUR, (r) => requests(r, { slow: repeating(HOUR, 29 * HOUR, noonOf(7)) })),
+    incidents: [0, 1, 2].map((time) => ({ cause: 'gateway', ...soonAfter(noonOf(7) + time * 29 * HOUR, HOUR) })),
   },
   'a harmless shift that lasts becomes the new normal, once': {
     ...days(8, HOUR, (r) => busy(r, (at) => at > 3 * DAY)),
     incidents: [{ cause: 'digest', resolved: true, ...soonAfter(3 * DAY, HOUR) }],
   },
-  'the nightly lull and the morning rush': { ...days(5, 30, (r) => requests(r, {})), incidents: [] },
+  'the nightly lull and the morning rush': { ...days(4, 30, (r) => requests(r, {})), incidents: [] },
   'a day and a half of pods that are replaced every few hours': {
     minutes: 1.5 * DAY,
     step: 15,

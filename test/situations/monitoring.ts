@@ -1,7 +1,7 @@
 // The telemetry changes, and the system does not.
 
 import { lasting, ONSET, since, step } from './curves.js'
-import { cadvisor, nodeExporter, sdk, target } from './labels.js'
+import { cadvisor, kubeState, nodeExporter, sdk, target } from './labels.js'
 import type { Situations } from './situation.js'
 import type { System } from './system.js'
 
@@ -95,5 +95,12 @@ export const MONITORING: Situations = {
     record: (r) => r.gauge('up', target('fares'), step(1, 0)),
     incidents: [],
     tolerates: ['fares'],
+  },
+  'kube-state-metrics is down, and nothing else': {
+    record(r) {
+      r.gauge('up', kubeState({}), step(1, 0))
+      r.gauge('kube_deployment_status_replicas_available', kubeState({ deployment: 'fares' }), step(2, undefined))
+    },
+    incidents: [{ cause: 'kube-state-metrics', reason: 'telemetry-missing', severity: 'minor' }],
   },
 }

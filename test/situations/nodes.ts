@@ -1,4 +1,4 @@
-import { type Curve, ONSET, ramp, step } from './curves.js'
+import { type Curve, ONSET, ramp, since, step } from './curves.js'
 import { kubeState, nodeExporter, podsOf } from './labels.js'
 import type { Recorder } from './recorder.js'
 import type { Situations } from './situation.js'
@@ -109,5 +109,15 @@ export const NODES: Situations = {
       r.gauge('node_filesystem_size_bytes', rootDisk, 8e10)
     },
     incidents: [{ cause: NODE, reason: 'disk-full', quotes: 'inodes' }],
+  },
+  'the autoscaler removes a node that it has emptied': {
+    record(r) {
+      const untilRemoved = (curve: Curve) => (at: number) => (at < ONSET + 2 ? curve(at) : undefined)
+      r.gauge('kube_node_spec_unschedulable', kubeState({ node: NODE }), untilRemoved(step(0, 1, since(ONSET - 1))))
+      r.gauge('up', exporter, untilRemoved(step(1, 0)))
+      readiness(r, untilRemoved(step(1, 0)))
+    },
+    incidents: [],
+    tolerates: ['node-exporter', NODE],
   },
 }

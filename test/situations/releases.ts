@@ -172,4 +172,16 @@ export const RELEASES: Situations = {
     system: { pods: { trips: (at) => (at < ONSET ? OLD : NEW) }, faults: [{ in: 'fares', status: 400 }] },
     incidents: [{ cause: 'trips', severity: 'critical' }],
   },
+  'a release removes a route, and every call to it gets 404': {
+    system: { pods: { trips: (at) => (at < ONSET ? OLD : NEW) }, faults: [{ in: 'trips', status: 404 }] },
+    incidents: [{ cause: 'trips', reason: 'bad-deploy', severity: 'critical' }],
+  },
+  'a release that was rolled back before the trouble is not cited': {
+    system: {
+      calls: { gateway: ['trips'], trips: [] },
+      pods: { trips: (at) => (lasting(2, ONSET - 4)(at) ? NEW : OLD) },
+      faults: [{ in: 'trips', share: 0.6, error: 'Error: no route for this trip' }],
+    },
+    incidents: [{ cause: 'trips', reason: 'requests-failing', omits: '2.0.0' }],
+  },
 }

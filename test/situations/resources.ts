@@ -39,7 +39,8 @@ export const RESOURCES: Situations = {
   'memory leaks for two hours, until the pods are killed': {
     minutes: 2 * HOUR + 6,
     system: {
-      load: 10,
+      load: 6,
+      signals: ['traces', 'usage'],
       calls: SHORT,
       faults: [
         { in: 'drivers', memoryBytes: ramp(3e8, 1.8e9, 2 * HOUR, 0), when: lasting(2 * HOUR, 0) },

@@ -111,4 +111,16 @@ export const SEVERAL_FAULTS: Situations = {
     },
     incidents: [{ cause: 'bikes/maps' }],
   },
+  "an incident in a lull is not revised into a later outage of its service's dependency": {
+    minutes: ONSET + 18,
+    system: { ...SHORT, faults: [{ in: 'fares', down: true, when: since(ONSET + 12) }] },
+    record(r) {
+      for (const at of r.moments(4, 0, ONSET + 5))
+        r.span(sdk('gateway'), { name: 'POST /refunds', kind: 'server', at, ms: 20, error: at >= ONSET && BUG })
+    },
+    incidents: [
+      { cause: 'gateway', resolved: false, omits: 'ECONNREFUSED' },
+      { cause: 'fares', opens: [ONSET + 12, ONSET + 14] },
+    ],
+  },
 }

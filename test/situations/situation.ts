@@ -26,6 +26,8 @@ export interface Expected {
   opens?: [number, number]
   /** Words of its summary or its evidence. */
   quotes?: string
+  /** Words that are in neither. */
+  omits?: string
   /** Words of its next steps. */
   advises?: string
 }
@@ -101,6 +103,7 @@ export async function replay(story: Story, options: WatchingOptions = {}): Promi
 
 /** A diagnosis in the terms of `Expected`. */
 export function outcomeOf({ causes: [first], severity, summary, evidence, nextSteps = [], ...times }: Diagnosis) {
+  const said = [summary, ...evidence.flatMap(({ text, sample }) => [text, sample ?? ''])].join('\n')
   return {
     cause: first && blamed(first),
     component: first?.component,
@@ -109,7 +112,8 @@ export function outcomeOf({ causes: [first], severity, summary, evidence, nextSt
     severity,
     resolved: times.resolvedAt !== undefined,
     opens: minutesAt(Date.parse(times.detectedAt ?? '')),
-    quotes: [summary, ...evidence.flatMap(({ text, sample }) => [text, sample ?? ''])].join('\n'),
+    quotes: said,
+    omits: said,
     advises: nextSteps.join('\n'),
   }
 }
