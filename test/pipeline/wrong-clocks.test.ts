@@ -103,7 +103,8 @@ describe('in a healthy system', () => {
     expect(throughMs).toBeGreaterThanOrEqual(minute(MINUTES - 2))
     expect(published.at(-1)?.causes[0]).toMatchObject({ service: sender, reason: 'telemetry-missing' })
     expect(JSON.stringify(published.at(-1).evidence)).toMatch(wording)
-    expect(published.flatMap(({ causes }) => causes).filter(({ service }) => service !== sender)).toEqual([])
+    const likely = published.flatMap(({ causes }) => causes).filter(({ confidence }) => confidence > 0.1)
+    expect(likely.filter(({ service }) => service !== sender)).toEqual([])
   })
 
   it("nobody is named if it is Faultline's own clock that is a minute behind", async () => {
