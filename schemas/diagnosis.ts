@@ -55,11 +55,6 @@ export const Evidence = z.object({
 })
 export type Evidence = z.infer<typeof Evidence>
 
-const BRIEF_SHAPES = new Set(['single spike', 'single dip', 'fluctuation'])
-
-/** Whether the signal left its baseline only for a moment, or in both directions. */
-export const isBrief = ({ shape }: Evidence): boolean => BRIEF_SHAPES.has(shape)
-
 export const Cause = z.object({
   component: z.string(),
   /** Absent for a node or host. */

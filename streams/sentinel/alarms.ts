@@ -14,6 +14,7 @@ import { hasRole } from '../../analysis/signals/roles.js'
 import { ramp } from '../../analysis/statistics.js'
 import { WEIGHTS } from '../../analysis/weights.js'
 import { SURE } from '../../schemas/diagnosis.js'
+import type { Signal } from '../../schemas/series.js'
 import { earlierEpisodes } from './flapping.js'
 import { spanMs } from './spans.js'
 
@@ -49,6 +50,10 @@ function isCurrent({ deviation: { stretch, latest, intervalMs } }: Finding, nowM
   return last?.endMs === latest.endMs && latest.endMs + intervalMs > nowMs
 }
 
+/** The slowest requests are noisy, and a clock that steps makes spans go missing for one window. */
+const leastWindows = ({ tail, role }: Signal): number =>
+  tail ? MIN_POINTS + 1 : role === 'missing-telemetry' ? MIN_POINTS : 1
+
 function persists({ deviation }: Finding, isHarmful: boolean): boolean {
   const { signal, stretch, intervalMs, latest, isNew, observed, baseline } = deviation
   if (latest.fault) return latest.fault.confidence >= SURE
@@ -59,7 +64,7 @@ function persists({ deviation }: Finding, isHarmful: boolean): boolean {
   if (stretch.length * intervalMs < (isPlain ? MIN_PERSISTENCE_MS : HARMLESS_PERSISTENCE_MS)) return false
   if (signal.modality === 'trace' || signal.modality === 'log') {
     const isEnough = signal.scale !== 'share' || deviation.direction === 'down' || linesIn(stretch) >= MIN_FAILURES
-    return isEnough && totalWeight(stretch) >= MIN_REQUESTS && stretch.length >= (signal.tail ? MIN_POINTS + 1 : 1)
+    return isEnough && totalWeight(stretch) >= MIN_REQUESTS && stretch.length >= leastWindows(signal)
   }
   return stretch.length >= MIN_POINTS && stretch.slice(-MIN_POINTS).every(({ value }) => isDisturbed(deviation, value))
 }
