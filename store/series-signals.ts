@@ -32,7 +32,7 @@ export async function findSignals(db: Database, query: SeriesQuery): Promise<Map
   const selects =
     lookups && lookups.length <= MOST_LOOKUPS
       ? lookups.map(([column, name]) => ofEnvironment.where(column, '=', hashOf(name)))
-      : [ofEnvironment.where('until_ms', '>', finite(fromMs))]
+      : [ofEnvironment.where('until_ms', '>', finite(fromMs)).where('from_ms', '<=', finite(toMs))]
 
   const wantedKeys = keys && new Set(keys)
   const wantedEntities = entities && new Set<string | undefined>(entities)

@@ -82,21 +82,25 @@ export class Recent {
     this.frames.push(frame)
   }
 
-  /** Takes the readings of its windows, while it has no others. */
+  /** Takes over the frames of a store's answer about its windows, while it has no others. */
   fill(all: readonly Series[]): void {
-    const byEnd = new Map(this.windows.map((window) => [window.endMs, emptyFrame(window, all.length)]))
-    for (const { signal, readings } of all) {
-      const series = this.hold(signal)
-      for (const reading of readings) {
-        const frame = byEnd.get(reading.endMs)
-        if (frame) putReading(frame, series.slot, reading, signal.modality === 'event')
-        series.lastMs = reading.endMs
-      }
+    const byEnd = new Map<number, Frame>()
+    const taken: boolean[] = []
+    for (const series of all) {
+      if (!(series instanceof FramedSeries)) throw new Error('a store must answer with frames')
+      const { signal, slot, frames } = series
+      if (byEnd.size === 0) for (const frame of frames.list) byEnd.set(frame.endMs, frame)
+      const held = new HeldSeries(signal, this.shown, slot)
+      held.lastMs = frames.list.findLast((frame) => hasReading(frame, slot))?.endMs ?? held.lastMs
+      this.series.set(signal.key, held)
+      taken[slot] = true
     }
-    const firstDetailed = byEnd.size - detailedWindows(all.length)
-    this.frames = [...byEnd.values()].map((frame, at) =>
-      at < firstDetailed ? { ...frame, details: undefined } : frame,
-    )
+    for (let slot = 0; slot < taken.length; slot++) if (!taken[slot]) this.freeSlots.push(slot)
+    const firstDetailed = this.windows.length - detailedWindows(all.length)
+    this.frames = this.windows.map((window, at) => {
+      const frame = byEnd.get(window.endMs) ?? emptyFrame(window, 0)
+      return at < firstDetailed ? { ...frame, details: undefined } : frame
+    })
   }
 
   /** The series that have a reading in the range. `isWhole` is false if a store would give more details. */

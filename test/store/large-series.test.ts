@@ -76,6 +76,17 @@ test("a new signal that takes a forgotten one's slot has none of its readings, a
   expect(endsOf(earlier)).toEqual([['gone', [at(1)]]])
 })
 
+test('after a restart, new signals take only slots that no loaded signal has', async () => {
+  const [unbroken, restarted] = [new SeriesBuffer({ windows: 60 }), new SeriesBuffer({ windows: 60 })]
+  const { series } = await testStore()
+  const others = (step: number) => (step === 0 ? ['a gone'] : step === 65 ? ['new', 'newer'] : [])
+  for (const each of [unbroken, series]) await fill(each, 0, 65, others)
+  await restarted.load(environment, series)
+  for (const each of [unbroken, restarted]) await fill(each, 65, 66, others)
+  expect(unpacked(restarted.all(environment))).toEqual(unpacked(unbroken.all(environment)))
+  expect(restarted.all(environment)).toHaveLength(4)
+})
+
 test('a glance, the latest readings and a series without some windows agree with the unpacked readings', async () => {
   const buffer = new SeriesBuffer()
   await fill(buffer, 0, 6, (step) => (step % 4 === 1 ? ['sparse'] : []))
