@@ -1,6 +1,8 @@
+import { keyOf } from '../../analysis/summaries/merge.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import type { Sighting } from '../../schemas/sighting.js'
+import type { PlacementRow } from '../../schemas/summary.js'
 import { DEFAULT_ENVIRONMENT } from '../../schemas/telemetry.js'
 import type { EnvironmentExtent } from '../../store/environments.js'
 import type { Store } from '../../store/store.js'
@@ -27,6 +29,8 @@ export interface BlindnessOptions {
   findCause(): Promise<BlindCause>
   now(): number
 }
+
+const podKey = ({ service, namespace, instance }: PlacementRow): string => keyOf(service, namespace, instance)
 
 type Announcing = Pick<BlindnessOptions, 'store' | 'config' | 'publish' | 'now'>
 
@@ -158,9 +162,14 @@ export class Blindness {
   /** Whether telemetry that states no environment has gone to a named one since `throughMs`. */
   private async hasJoinedAnother(throughMs: number): Promise<boolean> {
     const { store } = this.options
+    const [last] = await store.windows.latest(DEFAULT_ENVIRONMENT, throughMs, 1)
+    // A pod whose other telemetry names the environment is not marked as joined.
+    const pods = new Set(last?.placements.filter(({ instance }) => instance).map(podKey))
+    const hasMoved = (placement: PlacementRow): boolean => placement.joined || pods.has(podKey(placement))
     for (const { environment, latestEndMs } of await store.environments()) {
-      const windows = latestEndMs > throughMs ? await store.windows.latest(environment, latestEndMs, 2) : []
-      if (windows.some(({ placements }) => placements.some(({ joined }) => joined))) return true
+      const isLater = environment !== DEFAULT_ENVIRONMENT && latestEndMs > throughMs
+      const windows = isLater ? await store.windows.latest(environment, latestEndMs, 2) : []
+      if (windows.some(({ placements }) => placements.some(hasMoved))) return true
     }
     return false
   }

@@ -43,7 +43,7 @@ describeWithCluster('the demo', () => {
         .getByRole('link', { name: /^payments: / })
         .first()
         .click()
-      await page.locator('.node.cause', { hasText: 'payments' }).first().waitFor()
+      await page.locator('.node.cause:visible', { hasText: 'payments' }).first().waitFor()
       await page.locator('.chart').first().waitFor()
       await page.getByRole('button', { name: 'Confirm payments' }).click()
       await page.getByText('Reflection finished: similar incidents will cite this one').waitFor()

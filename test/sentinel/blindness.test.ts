@@ -74,12 +74,16 @@ it('opens one incident when windows stop, resolves it when they return, and show
   expect(await store.incidents.all()).toEqual([])
 })
 
-it('takes it for no outage that telemetry with no environment has joined a named one', async () => {
+it.each([
+  ['is marked as joined', { joined: true, instance: 'another' }, []],
+  ['has the same pod', {}, []],
+  ['has only another pod', { instance: 'another' }, [{ kind: 'blind', environment: 'default' }]],
+])('tells whether telemetry with no environment has joined a named one that %s', async (_, change, expected) => {
   const { store, checkAt } = await afterOneLiveWindow()
   const [window] = await store.windows.latest('default', Number.MAX_SAFE_INTEGER, 1)
   const later = { environment: 'prod', startMs: START_MS + 490_000, endMs: START_MS + 500_000 }
-  await store.windows.put({ ...window, ...later, placements: [{ ...window.placements[0], joined: true }] })
-  expect(await checkAt(520)).toEqual([])
+  await store.windows.put({ ...window, ...later, placements: [{ ...window.placements[0], ...change }] })
+  expect(await checkAt(520)).toMatchObject(expected)
 })
 
 it('ends the incidents of the default environment once all its telemetry has joined a named one', async () => {

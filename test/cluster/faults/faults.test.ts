@@ -46,7 +46,7 @@ describe.skipIf(!servers)('under faults', () => {
     const outcome = await trial.outcome(ROLES.join())
     expect(outcome.diagnoses.filter(({ causes }) => causes.length > 0)).not.toEqual([])
     expect(outcome.deadLetters).toBe(0)
-    expect(outcome.joined).toBeGreaterThan(0)
+    expect(outcome.withMetrics).toEqual([ENVIRONMENTS[0]])
     expect(new Set(ENVIRONMENTS.map((name) => partitionOfEnvironment(name, SENTINELS))).size).toBe(SENTINELS)
     undisturbed = outcome
   })

@@ -125,7 +125,7 @@ export async function startTrial(servers: Servers, sentinelPartitions: number) {
       windows.push(...(await store.windows.between(environment, 0, sentThroughMs)))
     }
     return {
-      joined: windows.filter(({ placements }) => placements.some(({ joined }) => joined)).length,
+      withMetrics: [...new Set(windows.filter(({ metrics }) => metrics.length > 0).map((each) => each.environment))],
       windows: windows.map(
         (each) =>
           `${each.environment} ${each.endMs} ${createHash('sha1').update(summaryCodec.encode(each)).digest('hex')}`,
