@@ -47,7 +47,7 @@ describeWithCluster('the demo', () => {
       await page.locator('.chart').first().waitFor()
       await page.getByRole('button', { name: 'Confirm payments' }).click()
       await page.getByText('Reflection finished: similar incidents will cite this one').waitFor()
-      const feedback = await (await fetch(`${page.url().replace('/incidents', '/api/incidents')}/feedback`)).json()
+      const feedback = await (await fetch(`${url}/api${new URL(page.url()).pathname}/feedback`)).json()
       expect(feedback).toMatchObject({ judgement: 'confirmed', cause: { name: 'payments' }, reflected: true })
 
       await printed(/alert about (storefront) was enriched/)
