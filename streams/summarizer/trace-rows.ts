@@ -47,9 +47,10 @@ interface Instance {
   sequences: Map<string, Sequences>
 }
 
+const namesPeer = ({ site, resource }: SpanNode): boolean => site.peer !== '' && site.peer !== resource.service
+
 /** Whether the span calls something that reported no span of its own. */
-const callsOut = ({ site, children, resource }: SpanNode): boolean =>
-  children.length === 0 && site.peer !== '' && site.peer !== resource.service
+const callsOut = (node: SpanNode): boolean => node.children.length === 0 && namesPeer(node)
 
 /** The callee's span, if this span does nothing but wait for it. */
 function answerTo(node: SpanNode): SpanNode | undefined {
@@ -102,7 +103,8 @@ class TraceFolder {
         parent &&
         this.owns(parent) &&
         !parent.sameService(node) &&
-        Math.max(node.endUs, parent.endUs) >= this.fromUs
+        Math.max(node.endUs, parent.endUs) >= this.fromUs &&
+        !this.wasCounted(parent, node)
       ) {
         this.addAnsweredCall(parent, node)
       }
@@ -112,6 +114,11 @@ class TraceFolder {
       const onlyWaits = node.site.kind !== 'producer' && (isUnanswered || answerTo(node))
       if (node.isRoot || !onlyWaits) this.addOperation(node, hasLogs)
     }
+  }
+
+  /** A call that succeeded ends before its answer only by a wrong clock. An earlier window has it as unanswered. */
+  private wasCounted(caller: SpanNode, callee: SpanNode): boolean {
+    return caller.endUs < this.fromUs && namesPeer(caller) && !caller.site.failed && answerTo(caller) === callee
   }
 
   private owns({ resource }: SpanNode): boolean {

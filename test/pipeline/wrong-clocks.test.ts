@@ -26,7 +26,7 @@ const BATCH_MS = 10_000
 const config = Config.parse({})
 const pipeline: Pipeline = { ...pipelineNames(config.kafka), config, windowMs: MINUTE, mode: 'live' }
 const log = { info() {}, warn() {}, error() {} }
-const healthy = simulate({ minutes: MINUTES })
+const healthy = simulate({ minutes: MINUTES, seed: 2 })
 
 /** The three stages, joined by queues in place of Kafka. Each OTLP topic has two partitions. */
 async function startStages() {
