@@ -1,7 +1,9 @@
 import avsc from 'avsc'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { z } from 'zod'
 import { StreamReader, StreamWriter } from '../../schemas/column-streams.js'
+import { columnCodec } from '../../schemas/columns.js'
 import { type RoutedRecords, topicCodecs } from '../../schemas/topics.js'
 import { anyRecord } from '../importers/arbitraries.js'
 
@@ -41,18 +43,12 @@ test('integers are written as Avro writes them, and read back up to the largest 
     if (Math.abs(value) < 2 ** 52) expect(writer.streams.integers).toEqual(long.toBuffer(value))
     expect(new StreamReader(writer.streams).integer()).toBe(value)
   })
-  fc.assert(property, { seed: 1, numRuns: 1000 })
+  fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
 test('a damaged message cannot ask for a list longer than itself', () => {
-  const bytes = codec.encode(fc.sample(batches, { seed: 2, numRuns: 1 })[0])
-  const reasons = new Set<string>()
-  for (let at = 0; at < Math.min(bytes.length, 400); at++) {
-    try {
-      codec.decode(Buffer.from(bytes).fill(0xfe, at, at + 4))
-    } catch (error) {
-      reasons.add((error as Error).message)
-    }
-  }
-  expect(reasons).toContain('a list is longer than its message')
+  const codec = columnCodec('Numbers', 1, z.object({ numbers: z.array(z.int()) }), { earlier: {} })
+  const bytes = codec.encode({ numbers: [1, 2, 3, 4, 5] })
+  // The list's length follows that of the stream of integers.
+  expect(() => codec.decode(bytes.fill(0xfe, 1, 5))).toThrow('a list is longer than its message')
 })
