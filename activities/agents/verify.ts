@@ -70,7 +70,8 @@ export function verify(claim: Claim, brief: Brief): Refusal | undefined {
   if (evidence.length === 0) return unsupported('it cites no evidence')
   const refusal = checkCitations(evidence, brief)
   if (refusal) return refusal
-  if (signs.length === 0)
-    return { error: `none of the cited evidence shows a change in ${component}`, mistake: 'misattributed' }
-  return checkFamily(claim, signs, brief) ?? checkOnset(claim, signs)
+  if (signs.length > 0) return checkFamily(claim, signs, brief) ?? checkOnset(claim, signs)
+  const facts = cited(brief, [...new Set(evidence.map(({ id }) => id))])
+  const shown = facts.map((fact) => `${fact.id} ${hasMoved(fact) ? `is about ${blamed(fact)}` : 'shows none'}`)
+  return { error: `nothing cited shows a change in ${component}: ${shown.join(', ')}`, mistake: 'misattributed' }
 }

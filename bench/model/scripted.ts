@@ -66,6 +66,7 @@ export const inventing: ScriptedModel = (prompt) => {
   if (isReview(prompt)) return REVIEW
   const made: ShownFact = { id: 'e1', direction: 'up', entity: 'moon-service', startedAt: '03:00:00', isUsual: false }
   const last = factsIn(prompt).at(-1) ?? made
-  if (prompt.includes('The Reviewer refused')) return claimOn({ ...last, entity: made.entity })
+  if (prompt.includes('The Reviewer refused'))
+    return claimOn({ baseline: 1, observed: 2, ...last, entity: made.entity })
   return claimOn({ ...last, baseline: 4242, observed: 31_337 })
 }
