@@ -55,7 +55,9 @@ export class Increments {
       .filter((ms) => ms < startMs && ms >= startMs - LONGEST_BRIDGE_MS)
       .slice(-BRIDGED_WINDOWS)
     this.startsMs = [...earlier, startMs]
-    const oldestUs = Math.min(startMs - bridgeMs(endMs - startMs), ...earlier) * 1000
+    const reachMs = bridgeMs(endMs - startMs)
+    const isSeldom = earlier.every((ms, index) => ms - (earlier[index - 1] ?? Number.NEGATIVE_INFINITY) > reachMs)
+    const oldestUs = Math.min(startMs - reachMs, ...(isSeldom ? earlier : [])) * 1000
     const values: MetricValue[] = []
     for (const row of metrics) {
       const { kind, name, points, ends } = row
