@@ -6,7 +6,7 @@ import { openStore } from '../../dist/store/store.js'
 
 const [location, settings] = process.argv.slice(2)
 const store = await openStore(location)
-store.diagnoses.put = () => new Promise(() => process.send('stalled'))
+store.diagnoses.add = () => new Promise(() => process.send('stalled'))
 process.on('disconnect', () => process.exit(1))
 const worker = await startWorker({ settings: JSON.parse(settings), store, config: Config.parse({}), publish() {} })
 await worker.done
