@@ -159,7 +159,10 @@ export function alarmsIn(
     const upstream = topology.upstreamOf(suspect.id)
     const felt = harm.filter(({ entity, severity }) => severity !== 'minor' && upstream.has(entity))
     const urgent = urgentFindings(current, felt, history, threshold)
-    const caused = urgent.length || suspect.explainedBy ? [] : (passedOn.get(suspect.id) ?? []).filter(goesOn)
+    const caused =
+      urgent.length || suspect.explainedBy || current.some(isFailure)
+        ? []
+        : (passedOn.get(suspect.id) ?? []).filter(goesOn)
     const findings =
       [urgent, urgentFindings(caused, felt, history, threshold), remembered].find((some) => some.length) ?? []
     const sinceMs = findings[0]?.deviation.stretch[0]?.startMs
