@@ -60,8 +60,6 @@ function persists({ deviation }: Finding, isHarmful: boolean): boolean {
   if (hasRole(signal, 'oom') || (signal.role === 'restarts' && observed >= MIN_POINTS)) return true
   if (isNew) return linesIn(stretch) >= MIN_REQUESTS
   if (signal.step && Math.abs(observed - baseline) * totalWeight(stretch) < MIN_REROUTED) return false
-  // A caller whose clock steps back adds calls to one window, which its callees then seem not to have served.
-  if (signal.role === 'missing-telemetry' && signal.caller && stretch.length < MIN_POINTS) return false
   const isPlain = isHarmful || hasRole(signal, 'errors', 'no-answer') || signal.step !== undefined
   if (stretch.length * intervalMs < (isPlain ? MIN_PERSISTENCE_MS : HARMLESS_PERSISTENCE_MS)) return false
   if (signal.modality === 'trace' || signal.modality === 'log') {
