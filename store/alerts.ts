@@ -17,6 +17,15 @@ export interface Undelivered {
 
 const lookAgain = { due_at_ms: 0, changes: sql<number>`alerts.changes + 1` }
 
+/** The investigations whose alerts have all moved to an incident that the sentinel found later, and that stands for them. */
+export const handedOver = (db: Database) =>
+  db
+    .selectFrom('alerts')
+    .select(({ ref }) => ref('investigation_id').$notNull().as('id'))
+    .where('investigation_id', 'is not', null)
+    .groupBy('investigation_id')
+    .having(sql<boolean>`count(case when incident_id <> investigation_id then 1 end) = count(*)`)
+
 /** Any process may add to `body`, which is what was received. Only the leading enricher writes `progress`. */
 export class Alerts {
   constructor(private readonly db: Database) {}

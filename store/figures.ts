@@ -1,3 +1,4 @@
+import { handedOver } from './alerts.js'
 import type { Database } from './tables.js'
 
 const HOUR_MS = 3_600_000
@@ -13,6 +14,7 @@ export async function readFigures(db: Database, nowMs: number): Promise<Figures>
     .selectFrom('incidents')
     .select(({ fn }) => fn.countAll<number>().as('openIncidents'))
     .where('resolved_at_ms', 'is', null)
+    .where('id', 'not in', handedOver(db))
     .executeTakeFirstOrThrow()
   const { tokens } = await db
     .selectFrom('model_calls')

@@ -1,6 +1,7 @@
 // One small row for each incident, from its latest diagnosis, so that filters and search read no whole diagnoses.
 import { sql } from 'kysely'
 import { Diagnosis, type IncidentState, involvedNames, type Severity, stateOf } from '../schemas/diagnosis.js'
+import { handedOver } from './alerts.js'
 import type { Database, Tables } from './tables.js'
 
 /** An incident must fit every field given. */
@@ -54,7 +55,10 @@ const contains = (column: 'names' | 'teams' | 'words', text: string) =>
 /** Newest first. */
 export function selectListed(db: Database, filter: IncidentFilter) {
   const { environment, service, team, severity, states, search = '', before } = filter
-  let query = db.selectFrom('incident_list').select(['incident_id', 'sequence', 'started_at_ms'])
+  let query = db
+    .selectFrom('incident_list')
+    .select(['incident_id', 'sequence', 'started_at_ms'])
+    .where('incident_id', 'not in', handedOver(db))
   if (environment) query = query.where('environment', '=', environment)
   if (severity) query = query.where('severity', '=', severity)
   if (states) query = query.where('state', 'in', states)

@@ -23,6 +23,7 @@ export async function sendIncidentPage(
     silences: await store.silences.active(now()),
     names: await knownNames(store, diagnosis.environment),
     chartsEndMs: await chartsEndMs(store, diagnosis),
+    continuedIn: (await store.alerts.handovers(id)).flatMap(({ from, to }) => (from === id ? to : [])),
     refused,
   }
   return sendUnlessSame(reply, state, async () =>

@@ -222,6 +222,16 @@ test('a fault that an alert found first is not told again when the sentinel find
   ])
 })
 
+test("the list shows a fault once when the sentinel finds what an alert's investigation had", async () => {
+  const { conclude, tell, store, published } = await alerted('orders')
+  const listed = async () => (await store.diagnoses.latest(10)).map(({ incidentId }) => incidentId)
+  await conclude(revision(1))
+  expect(await listed()).toEqual([published[0].incidentId])
+  await tell(revision(1))
+  expect(await listed()).toEqual([revision(1).incidentId])
+  expect(await store.diagnoses.get(published[0].incidentId)).toBeDefined()
+})
+
 test("once the sentinel's incident has been told, the end of the alert's investigation is not", async () => {
   const { conclude, tell, deliver, told } = await alerted('orders')
   await conclude(revision(1, 'ledger', { status: 'inconclusive', causes: [] }))
