@@ -121,7 +121,7 @@ export const CallRow = z.object({
 })
 export type CallRow = z.infer<typeof CallRow>
 
-/** A node's own lines have no service. */
+/** A node's own lines have no service. A request's routine lines have no instance or node. */
 export const LogRow = z.object({
   ...entity,
   node: z.string(),

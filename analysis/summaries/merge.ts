@@ -77,7 +77,7 @@ type Copy = Pick<OperationRow, 'service' | 'instance' | 'namespace' | 'cluster'>
 
 const compareFlags = (a = false, b = false): number => Number(a) - Number(b)
 
-const compareCopies = (a: Copy, b: Copy): number =>
+export const compareCopies = (a: Copy, b: Copy): number =>
   compareText(a.service, b.service) ||
   compareText(a.instance, b.instance) ||
   compareText(a.namespace, b.namespace) ||

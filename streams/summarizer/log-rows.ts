@@ -1,5 +1,7 @@
 import { best, entry } from '../../analysis/collections.js'
-import { compareText } from '../../analysis/summaries/merge.js'
+import { roleOf } from '../../analysis/signals/logs.js'
+import { compareCopies, compareText } from '../../analysis/summaries/merge.js'
+import { resourceOf } from '../../schemas/resource.js'
 import type { LogRow } from '../../schemas/summary.js'
 import type { LogRecord, Resource } from '../../schemas/telemetry.js'
 import { LINE_BYTES, LineTable } from '../spans/line-table.js'
@@ -42,30 +44,32 @@ function rowsOf({ service, namespace, cluster, instance, node }: Resource, all: 
   })
 }
 
-/** Counts the lines of one window by template, as they come. */
+type Templates = Map<string, Lines>
+
+/**
+ * Counts the lines of one window by template, as they come. A request's routine lines are counted for the whole service,
+ * since nothing asks which pod wrote them, and each partition would otherwise have a row for each pod.
+ */
 export class LogFolder {
   readonly traced = new LineTable()
-  private readonly byResource = new Map<Resource, Map<string, Lines>>()
+  private readonly pooled = new Map<Resource, Templates>()
+  private readonly byResource = new Map<Resource, { own: Templates; ofService: Templates }>()
 
   /** Gives about how much memory it takes. */
   add(log: LogRecord): number {
     const { resource, text: whole, severity: stated, timeUs, traceId } = log
     const line = readLine(whole, stated)
     if (!line) return 0
-    const { text, severity, isCause } = line
-    const templates = entry(this.byResource, resource, () => new Map<string, Lines>())
-    const key = `${severity} ${line.template}`
-    const lines = entry(templates, key, () => ({
-      template: line.template,
-      severity,
-      text,
-      isCause,
-      timeUs,
-      traceId,
-      number: this.traced.define(line.template),
-      count: 0,
-    }))
-    if (timeUs <= lines.timeUs && byTime({ timeUs, text, traceId }, lines) < 0)
+    const { text, template, severity, isCause } = line
+    const { own, ofService } = this.byResource.get(resource) ?? this.meet(resource)
+    const key = `${severity} ${template}`
+    const mayPool = traceId !== '' && !isCause && resource.service !== ''
+    const templates = mayPool && (ofService.has(key) || roleOf(line) === 'log-line') ? ofService : own
+    let lines = templates.get(key)
+    if (!lines) {
+      lines = { template, severity, text, isCause, timeUs, traceId, number: this.traced.define(template), count: 0 }
+      templates.set(key, lines)
+    } else if (timeUs <= lines.timeUs && byTime({ timeUs, text, traceId }, lines) < 0)
       Object.assign(lines, { timeUs, text, traceId, isCause })
     const bytes = ++lines.count === 1 ? TEMPLATE_BYTES + 2 * text.length : 0
     if (!traceId || isCause) return bytes
@@ -75,6 +79,17 @@ export class LogFolder {
 
   /** Several rows may have one key, and are still to be merged. */
   rows(): LogRow[] {
-    return [...this.byResource].flatMap(([resource, templates]) => rowsOf(resource, [...templates.values()]))
+    const ofSenders = [...this.byResource].map(([resource, { own }]) => [resource, own] as const)
+    return [...this.pooled, ...ofSenders]
+      .sort(([a], [b]) => compareCopies(a, b))
+      .flatMap(([owner, templates]) => rowsOf(owner, [...templates.values()]))
+  }
+
+  private meet(resource: Resource): { own: Templates; ofService: Templates } {
+    const { environment, service, namespace, cluster } = resource
+    const own: Templates = new Map()
+    const ofService = entry(this.pooled, resourceOf({ environment, service, namespace, cluster }), () => new Map())
+    this.byResource.set(resource, { own, ofService })
+    return { own, ofService }
   }
 }

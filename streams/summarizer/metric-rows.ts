@@ -1,7 +1,7 @@
-import { best, entry, groupBy, sumOf } from '../../analysis/collections.js'
+import { best, entry, groupBy, sumOf, unique } from '../../analysis/collections.js'
 import { addBuckets, bucketsFromTotals, sumOfBuckets } from '../../analysis/summaries/buckets.js'
 import { type Rise, rise } from '../../analysis/summaries/counters.js'
-import { compareText, keyOf } from '../../analysis/summaries/merge.js'
+import { compareCopies, compareText, keyOf } from '../../analysis/summaries/merge.js'
 import type { CounterReading, MetricRow } from '../../schemas/summary.js'
 import type { Buckets, MetricRecord, Resource } from '../../schemas/telemetry.js'
 import { type Membership, mayHaveSiblings, membershipOf } from './families.js'
@@ -29,7 +29,8 @@ interface Folded {
 }
 
 function fold({ readings }: Series, isCumulative: boolean): Folded {
-  readings.sort((a, b) => a.timeUs - b.timeUs || b.value - a.value || b.observations - a.observations)
+  if (readings.length > 1)
+    readings.sort((a, b) => a.timeUs - b.timeUs || b.value - a.value || b.observations - a.observations)
   const first = readings[0] as CounterReading
   const folded: Folded = { first, last: first, total: { value: 0, observations: 0 }, points: 0 }
   const { total } = folded
@@ -153,23 +154,26 @@ export class MetricFolder {
       this.last.key,
       () => new Map<string, Series>(),
     )
-    let series = byLabels.get(labels)
-    let bytes = READING_BYTES + (buckets ? 2 * READING_BYTES + 16 * buckets.counts.length : 0)
-    if (!series) {
-      series = { resource, name, unit, labels, kind, histogram, startUs: Number.POSITIVE_INFINITY, readings: [] }
-      byLabels.set(labels, series)
-      bytes += SERIES_BYTES + 2 * (name.length + labels.length)
+    const reading: CounterReading = buckets
+      ? { timeUs, value, observations: observations ?? 0, buckets }
+      : { timeUs, value, observations: observations ?? 0 }
+    const bytes = READING_BYTES + (buckets ? 2 * READING_BYTES + 16 * buckets.counts.length : 0)
+    const earliestUs = startUs || Number.POSITIVE_INFINITY
+    const series = byLabels.get(labels)
+    if (series) {
+      series.startUs = Math.min(series.startUs, earliestUs)
+      series.readings.push(reading)
+      return bytes
     }
-    if (startUs) series.startUs = Math.min(series.startUs, startUs)
-    const reading = { timeUs, value, observations: observations ?? 0 }
-    series.readings.push(buckets ? { timeUs, value, observations: reading.observations, buckets } : reading)
-    return bytes
+    byLabels.set(labels, { resource, name, unit, labels, kind, histogram, startUs: earliestUs, readings: [reading] })
+    return bytes + SERIES_BYTES + 2 * (name.length + labels.length)
   }
 
   rows(): MetricRow[] {
     const isUsable = (row: MetricRow): boolean =>
       Number.isFinite(row.value + row.observations + sumOf(row.ends, ({ value }) => value))
-    return [...this.senders.values()].flatMap(senderRows).filter(isUsable)
+    const inOrder = [...this.byResource].sort(([a], [b]) => compareCopies(a, b)).map(([, own]) => own)
+    return unique(inOrder).flatMap(senderRows).filter(isUsable)
   }
 
   private meet(resource: Resource): SeriesOfSender {

@@ -1,8 +1,9 @@
 import { Branch, entry } from '../../analysis/collections.js'
-import { eitherExample, keyOf, mergeFailures } from '../../analysis/summaries/merge.js'
+import { compareCopies, keyOf, mergeFailures } from '../../analysis/summaries/merge.js'
 import { addDuration } from '../../analysis/summaries/sketch.js'
-import type { CallRow, OperationRow, SequenceRow, SummaryRows } from '../../schemas/summary.js'
+import type { CallRow, OperationRow, SummaryRows } from '../../schemas/summary.js'
 import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
+import { Sequences, sequenceRows } from './sequence-rows.js'
 import { operationTemplate } from './templates.js'
 import {
   addFailure,
@@ -18,9 +19,6 @@ import type { SpanNode, TraceTree } from './trace-tree.js'
 
 type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'sequences'>
 
-/** By the step before and the step after. */
-type Steps = Branch<{ row: SequenceRow; countedIn: SpanNode | undefined }>
-
 /** What follows from a site. */
 interface Naming {
   name: string
@@ -29,20 +27,13 @@ interface Naming {
   keys: { inner: string; root: string; call: string }
 }
 
-/** The sequences of one operation of a service. */
-interface Sequences {
-  /** As a step of another service's sequence. */
-  fullName: string
-  calls: Steps
-  logs: Steps
-}
-
 /** What the spans of one instance are folded into. */
 interface Instance {
   /** By the key of their naming. */
   operations: Map<string, OperationRow>
   /** By the key of the caller's naming, and then by the callee's resource if it answered. */
   calls: Branch<CallRow>
+  callRows: CallRow[]
   /** By operation. The instances of a service share it. */
   sequences: Map<string, Sequences>
 }
@@ -83,7 +74,6 @@ function kept<Row>(rows: Row[], row: Row): Row {
 
 /** Folds an environment's spans that end at or after `fromUs`. Others serve only as their parents and children. */
 class TraceFolder {
-  readonly rows: TraceRows = { operations: [], calls: [], sequences: [] }
   private readonly instances = new Map<Resource, Instance>()
   private readonly services = new Map<string, Instance['sequences']>()
   private traceId = ''
@@ -116,6 +106,16 @@ class TraceFolder {
     }
   }
 
+  /** By sender, which leaves little for the sort that follows. */
+  get rows(): TraceRows {
+    const instances = [...this.instances].sort(([a], [b]) => compareCopies(a, b)).map(([, instance]) => instance)
+    return {
+      operations: instances.flatMap(({ operations }) => [...operations.values()]),
+      calls: instances.flatMap(({ callRows }) => callRows),
+      sequences: sequenceRows([...this.services.values()].flatMap((operations) => [...operations.values()])),
+    }
+  }
+
   /** A call that succeeded ends before its answer only by a wrong clock. An earlier window has it as unanswered. */
   private wasCounted(caller: SpanNode, callee: SpanNode): boolean {
     return caller.endUs < this.fromUs && namesPeer(caller) && !caller.site.failed && answerTo(caller) === callee
@@ -135,18 +135,14 @@ class TraceFolder {
       keyOf(resource.service, resource.namespace, resource.cluster),
       () => new Map(),
     )
-    const instance: Instance = { operations: new Map(), calls: new Branch(), sequences }
+    const instance: Instance = { operations: new Map(), calls: new Branch(), callRows: [], sequences }
     this.instances.set(resource, instance)
     return instance
   }
 
   private sequencesOf(node: SpanNode): Sequences {
     const { name } = namingOf(node.site)
-    return entry(this.instanceOf(node).sequences, name, () => ({
-      fullName: `${node.service} ${name}`,
-      calls: new Branch(),
-      logs: new Branch(),
-    }))
+    return entry(this.instanceOf(node).sequences, name, () => new Sequences(node.resource, name))
   }
 
   /** Gives how its duration compares with the slowest so far. */
@@ -174,16 +170,15 @@ class TraceFolder {
 
   private addAnsweredCall(caller: SpanNode, callee: SpanNode): void {
     const { resource, isAsync } = callee
-    const branch = this.instanceOf(caller)
-      .calls.at(isAsync || namingOf(caller.site).keys.call)
-      .at(resource)
+    const { calls, callRows } = this.instanceOf(caller)
+    const branch = calls.at(isAsync || namingOf(caller.site).keys.call).at(resource)
     if (!branch.value) {
       // What a producer dialled is the broker, and no name for the consumer.
       const row = isAsync ? emptyCall(caller.resource, resource.service) : this.callFrom(caller, resource.service)
       row.calleeInstance = resource.instance
       row.calleeNamespace = resource.namespace
       row.async = isAsync
-      branch.value = kept(this.rows.calls, row)
+      branch.value = kept(callRows, row)
     }
     if (answerTo(caller) === callee) {
       this.addCall(branch.value, caller, outcomeOfCall(caller.site, callee.site))
@@ -192,8 +187,9 @@ class TraceFolder {
   }
 
   private addUnansweredCall(node: SpanNode): void {
-    const branch = this.instanceOf(node).calls.at(namingOf(node.site).keys.call)
-    branch.value ??= kept(this.rows.calls, this.callFrom(node, node.site.peer))
+    const { calls, callRows } = this.instanceOf(node)
+    const branch = calls.at(namingOf(node.site).keys.call)
+    branch.value ??= kept(callRows, this.callFrom(node, node.site.peer))
     this.addCall(branch.value, node, outcomeOf(node.site))
     branch.value.unanswered++
   }
@@ -205,15 +201,10 @@ class TraceFolder {
     // A request that is refused, or is for what does not exist, stops early by design.
     const status = node.site.detail?.status ?? 0
     if (isFromLog(node.site) || (status >= 400 && status < 500)) return
-    const { calls, logs } = this.sequencesOf(node)
-    let after = ''
-    for (const child of node.children) after = this.addStep(node, calls, 'calls', after, this.stepName(node, child))
-    this.addStep(node, calls, 'calls', after, '')
+    const calls = node.children.map((child) => this.stepName(node, child))
     // A trace with no lines at all says that logs were not collected, not that the service fell silent.
-    if (!traceHasLogs) return
-    after = ''
-    for (const { template } of node.logs) after = this.addStep(node, logs, 'logs', after, template)
-    this.addStep(node, logs, 'logs', after, '')
+    const logs = traceHasLogs ? node.logs.map(({ template }) => template) : undefined
+    this.sequencesOf(node).add(this.traceId, calls, logs)
   }
 
   private operationRow(node: SpanNode): OperationRow {
@@ -225,30 +216,12 @@ class TraceFolder {
     const row = emptyOperation(resource, site.kind, name, isRoot, queue)
     if (isFromLog(site)) row.fromLog = true
     operations.set(key, row)
-    return kept(this.rows.operations, row)
+    return row
   }
 
   private stepName(parent: SpanNode, child: SpanNode): string {
     const step = answerTo(child) ?? child
     return step.service === parent.service ? namingOf(step.site).name : this.sequencesOf(step).fullName
-  }
-
-  /** Each pair counts once in a span, so that the length of a loop does not pass for a change of path. Gives `next`. */
-  private addStep(node: SpanNode, steps: Steps, of: SequenceRow['of'], after: string, next: string): string {
-    if (after && after === next) return next
-    const branch = steps.at(after).at(next)
-    if (!branch.value) {
-      const { service, namespace, cluster } = node.resource
-      const operation = namingOf(node.site).name
-      const row = { service, namespace, cluster, operation, of, after, next, count: 0, traceId: '' }
-      branch.value = { row: kept(this.rows.sequences, row), countedIn: undefined }
-    }
-    const step = branch.value
-    if (step.countedIn === node) return next
-    step.countedIn = node
-    step.row.count++
-    step.row.traceId = eitherExample(step.row.traceId, this.traceId)
-    return next
   }
 }
 
