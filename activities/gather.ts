@@ -8,6 +8,7 @@ import { calmHistory } from './knowledge/calm-history.js'
 import { withExperience } from './knowledge/lessons.js'
 import { RECALLED_ENTRIES } from './knowledge/recall.js'
 import { readTelemetry } from './series.js'
+import { View } from './tools/view.js'
 
 /** It holds only what never changes of an incident, so that a revision does not depend on how late it is made. */
 export function scopeOf(incident: Incident, asOfMs: number): Scope {
@@ -20,16 +21,22 @@ export function scopeOf(incident: Incident, asOfMs: number): Scope {
   return suspects[0] ? { ...scope, focus: { entity: suspects[0], detectedAtMs } } : scope
 }
 
-/** `unclosed` is a last window that was cut at the scope's end. */
-export async function gather(
+/** The case, and the view that the SOPs can go on with. `unclosed` is a last window that was cut at the scope's end. */
+export async function examine(
   store: Store,
   config: Config,
   scope: Scope,
   unclosed: WindowSummary[] = [],
-): Promise<CaseFile> {
+): Promise<{ caseFile: CaseFile; view?: View }> {
   const experience = await store.knowledge.experience(RECALLED_ENTRIES)
   const telemetry = await readTelemetry(store, config, scope, unclosed)
   const { history, steps } = calmHistory(telemetry.history, scope, experience)
-  const caseFile = buildCaseFile(scope, { ...telemetry, history })
-  return withExperience({ ...caseFile, steps: [...caseFile.steps, ...steps] }, experience)
+  const view = new View(scope, { ...telemetry, history })
+  const found = buildCaseFile(scope, view.telemetry, view.assessment)
+  const caseFile = withExperience({ ...found, steps: [...found.steps, ...steps] }, experience)
+  // The tools see the history whole.
+  return history === telemetry.history ? { caseFile, view } : { caseFile }
 }
+
+export const gather = async (...args: Parameters<typeof examine>): Promise<CaseFile> =>
+  (await examine(...args)).caseFile

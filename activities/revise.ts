@@ -7,7 +7,7 @@ import { isoTime, nextDiagnosis } from '../workflows/diagnosis.js'
 import { type Background, deliberate, recordOf } from './deliberate.js'
 import { withCorrection } from './feedback/correction.js'
 import { dismissedOf } from './feedback/dismissed.js'
-import { gather, scopeOf } from './gather.js'
+import { examine, scopeOf } from './gather.js'
 import type { Recall } from './knowledge/recall.js'
 import { expertsOf } from './model/team.js'
 import type { SopDependencies } from './sops/context.js'
@@ -77,8 +77,8 @@ export type Analyse = (investigation: Investigation, asOfMs: number) => Promise<
 
 export function analysing(dependencies: SopDependencies, recall: Recall): Analyse {
   return async ({ incident, latest, ...background }, asOfMs) => {
-    const caseFile = await gather(dependencies.store, dependencies.config, scopeOf(incident, asOfMs))
-    const verdict = await deliberate(dependencies, caseFile, background)
+    const { caseFile, view } = await examine(dependencies.store, dependencies.config, scopeOf(incident, asOfMs))
+    const verdict = await deliberate({ ...dependencies, view }, caseFile, background)
     return nextDiagnosis(latest, subjectOf(incident, asOfMs), verdict, await recall(incident.id, verdict))
   }
 }

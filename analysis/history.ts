@@ -1,6 +1,7 @@
 import type { Modality } from '../schemas/diagnosis.js'
 import type { Observation, Reading, Signal } from '../schemas/series.js'
 import type { Series } from '../schemas/series-query.js'
+import { latestOf } from './memory/framed-series.js'
 import { presenceKey } from './signals/sheet.js'
 
 const HISTORY_WINDOWS = 120
@@ -12,6 +13,10 @@ export function historyWindows(windowMs: number): number {
 }
 
 type Described = Pick<Signal, 'key' | 'whole' | 'scale' | 'harmful'>
+
+/** Traffic was not zero before its service was first seen. */
+export const startsWhenSeen = ({ whole, scale, harmful }: Described): boolean =>
+  whole !== undefined && scale === 'amount' && harmful === 'both'
 
 /** The recent readings of every signal of one environment, ordered by key. */
 export class History {
@@ -45,17 +50,21 @@ export class History {
     return this.get(key)?.readings ?? []
   }
 
+  get lastEndMs(): number | undefined {
+    const series = this.get(presenceKey('event'))
+    return series && latestOf(series, 1)[0]?.endMs
+  }
+
   /** The windows that had telemetry of this kind. Every window counts as having events. */
   windows(modality: Modality = 'event'): readonly Reading[] {
     return this.stored(presenceKey(modality))
   }
 
-  /** A reading for each window in which a signal could have shown: its own, or for a sparse one those of its whole.
-   * `all` are those stored readings, if the caller has them. */
-  times({ key, whole, scale, harmful }: Described, all = this.stored(whole ?? key)): readonly Reading[] {
-    if (whole === undefined || scale !== 'amount' || harmful !== 'both') return all
-    // Traffic was not zero before its service was first seen.
-    const firstMs = this.stored(key)[0]?.endMs ?? Number.POSITIVE_INFINITY
+  /** A reading for each window in which a signal could have shown: its own, or for a sparse one those of its whole. */
+  times(signal: Described): readonly Reading[] {
+    const all = this.stored(signal.whole ?? signal.key)
+    if (!startsWhenSeen(signal)) return all
+    const firstMs = this.stored(signal.key)[0]?.endMs ?? Number.POSITIVE_INFINITY
     return (all[0]?.endMs ?? 0) >= firstMs ? all : all.filter(({ endMs }) => endMs >= firstMs)
   }
 

@@ -1,6 +1,8 @@
 /** NaN when there are no values. */
-export function quantile(values: ArrayLike<number>, share: number): number {
-  const sorted = new Float64Array(values).sort()
+export const quantile = (values: ArrayLike<number>, share: number): number =>
+  quantileOfSorted(new Float64Array(values).sort(), share)
+
+export function quantileOfSorted(sorted: Float64Array, share: number): number {
   const position = (sorted.length - 1) * share
   const below = sorted[Math.floor(position)] ?? Number.NaN
   const above = sorted[Math.ceil(position)] ?? below

@@ -1,7 +1,8 @@
 const REDRAW_MS = 100
 
 export interface Progress {
-  show(text: string): void
+  /** A function is called only if its text will be drawn. */
+  show(text: string | (() => string)): void
   /** Call it before printing anything else. */
   clear(): void
 }
@@ -16,7 +17,7 @@ export function terminalProgress(stream: NodeJS.WriteStream = process.stderr): P
     show(text) {
       if (performance.now() - drawnAt < REDRAW_MS) return
       drawnAt = performance.now()
-      draw(text)
+      draw(typeof text === 'string' ? text : text())
     },
     clear() {
       drawnAt = Number.NEGATIVE_INFINITY

@@ -48,7 +48,7 @@ export async function* readWindows(
     for (const record of batch) {
       const timeMs = record.timeUs / 1000
       if (timeMs >= nextPauseMs) {
-        progress?.show(`Analysing ${clockTime(timeMs)} (${Math.floor((100 * read) / recording.records)}%)`)
+        progress?.show(() => `Analysing ${clockTime(timeMs)} (${Math.floor((100 * read) / recording.records)}%)`)
         yield* reach(timeMs)
         nextPauseMs = Math.min((Math.floor(timeMs / windowMs) + 1) * windowMs, stops.at(-1) ?? Number.POSITIVE_INFINITY)
       }

@@ -9,8 +9,8 @@ export const Streams = z.object({
   doubles: Bytes,
   /** A JSON list that has each string once. */
   strings: z.string(),
-  /** Each is the JSON of an object that recurs from message to message. */
-  objects: z.array(z.string()),
+  /** Each line is the JSON of an object that recurs from message to message. */
+  objects: z.string(),
   blobs: z.array(Bytes),
 })
 export type Streams = z.infer<typeof Streams>
@@ -52,14 +52,13 @@ export class StreamWriter {
 
   /** Its bytes are valid until the next writer begins. */
   get streams(): Streams {
-    const { objects, blobs } = this
     const doubles = Buffer.from(Float64Array.from(this.doubles).buffer)
     return {
       integers: scratch.subarray(0, this.length),
       doubles,
       strings: JSON.stringify([...this.places.keys()]),
-      objects,
-      blobs,
+      objects: this.objects.join('\n'),
+      blobs: this.blobs,
     }
   }
 }
@@ -72,11 +71,13 @@ function present<Value>(value: Value | undefined, what: string): Value {
 export class StreamReader {
   private readonly integers: Buffer
   private readonly strings: unknown[]
+  private readonly objects: string[]
   private readonly next = { integer: 0, double: 0, string: 0, object: 0, blob: 0 }
 
   constructor(private readonly streams: Streams) {
     this.integers = streams.integers
     this.strings = JSON.parse(streams.strings)
+    this.objects = streams.objects.split('\n')
   }
 
   /** Every value takes a byte at least, so no column can be longer than this. */
@@ -108,7 +109,7 @@ export class StreamReader {
   }
 
   object(): string {
-    return present(this.streams.objects[this.next.object++], 'an object')
+    return present(this.objects[this.next.object++], 'an object')
   }
 
   blob(): Buffer {

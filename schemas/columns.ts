@@ -105,6 +105,9 @@ function sparse(inner: Column, absent: null | undefined): Column {
   }
 }
 
+/** Most lists of a large window are one of these two, so the rows that are read share them. */
+const COMMON_LISTS = { empty: Object.freeze([]) as never[], one: Object.freeze([1]) as number[] }
+
 /** Each list's length, and then all their items. */
 function lists(inner: Column): Column<unknown[]> {
   return {
@@ -125,7 +128,11 @@ function lists(inner: Column): Column<unknown[]> {
       }
       if (total > from.bytesLeft) throw new Error('a list is longer than its message')
       const items = total > 0 ? inner.read(total, from) : []
-      return ends.map((end, at) => items.slice(at > 0 ? ends[at - 1] : 0, end))
+      return ends.map((end, at) => {
+        const start = at > 0 ? (ends[at - 1] as number) : 0
+        if (start === end) return COMMON_LISTS.empty
+        return end - start === 1 && items[start] === 1 ? COMMON_LISTS.one : items.slice(start, end)
+      })
     },
   }
 }
@@ -221,6 +228,8 @@ export interface ColumnOptions<Value> {
   deflate?: boolean
 }
 
+/** A low `memLevel` makes short blocks, so each stream gets a code of its own. That saves a tenth. */
+const DEFLATE = { level: 3, memLevel: 5 }
 const MAX_INFLATED_BYTES = 512 * 2 ** 20
 let scratch = Buffer.allocUnsafeSlow(2 ** 16)
 
@@ -252,7 +261,7 @@ export function columnCodec<Contract extends z.ZodObject>(
         length = type.encode(streams, scratch)
       }
       const avro = scratch.subarray(0, length)
-      return deflate ? deflateRawSync(avro, { level: 3 }) : Buffer.from(avro)
+      return deflate ? deflateRawSync(avro, DEFLATE) : Buffer.from(avro)
     },
     decode(bytes, format = asRows.format) {
       if (format !== asRows.format) return asRows.decode(bytes, format)

@@ -59,7 +59,7 @@ export interface SeriesQuery extends RollupQuery {
 /** An answer about a time that has been appended never changes, until retention removes its data. Do not change it. */
 export interface SeriesSource {
   /**
-   * The signals that have a reading in the range, ordered by key. In an answer of over a million readings, the older
+   * The signals that have a reading in the range, ordered by key. In an answer of over 600,000 readings, the older
    * ones have no pods, samples or trace ids, unless they are of events.
    */
   read(query: SeriesQuery): Promise<Series[]>

@@ -35,7 +35,8 @@ class Spelling {
       this.objects.clear()
       this.knownChars = 0
     }
-    this.objects.set(text, object)
+    // A copy, since the text is a slice that would keep its whole message alive.
+    this.objects.set(structuredClone(text), object)
     return object
   }
 }

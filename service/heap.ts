@@ -10,6 +10,8 @@ const CHECK_MS = 2000
  * a large one grow to four times what is live. The setting holds for every thread. Gives what stops the checks.
  */
 export function steerHeapGrowth(): () => void {
+  // Four helper threads that share each small collection wait for each other, and that takes more CPU than it does.
+  setFlagsFromString('--no-parallel-scavenge')
   let percent = 0
   function check(): void {
     const wanted = process.memoryUsage.rss() < LARGE_BYTES ? HEAP_GROWTH.small : HEAP_GROWTH.large

@@ -77,7 +77,10 @@ export class SignalIds {
   }
 
   private find(signal: Signal): Listing | undefined {
-    return this.listings.get(signal.key)?.find((each) => isSameSignal(each.signal, signal))
+    const listing = this.listings.get(signal.key)?.find((each) => isSameSignal(each.signal, signal))
+    // The next window mostly brings the same object.
+    if (listing) listing.signal = signal
+    return listing
   }
 
   /** Pairs each item with the id of its signal, which is stored if it is new. */

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { groupBy } from '../analysis/collections.js'
-import { Glance } from '../analysis/memory/framed-series.js'
-import { hoursEnded, isRolledUp, MOST_WINDOWS_AN_HOUR, rollUpHour } from '../analysis/memory/rollup.js'
+import { hoursEnded, MOST_WINDOWS_AN_HOUR, rollUpHour } from '../analysis/memory/rollup.js'
 import type { SeriesBuffer } from '../analysis/memory/series-buffer.js'
 import type { Observation } from '../schemas/series.js'
 import {
@@ -58,8 +57,9 @@ export class StoredSeries implements SeriesStore {
     this.cache.ids.set(environment, { revision, ids })
 
     if (observations.length) {
-      const firsts = new Map(observations.toReversed().map((observation) => [observation.signal.key, observation]))
-      const assigned = await ids.assign(this.db, firsts.values(), endMs)
+      const keys = new Set<string>()
+      const firsts = observations.filter(({ signal }) => keys.size < keys.add(signal.key).size)
+      const assigned = await ids.assign(this.db, firsts, endMs)
       await this.putChunks({ environment, kind: 'readings', end_ms: endMs }, assigned, packReadings)
       const row = { start_ms: startMs, end_ms: endMs, troubled: troubled?.length ? JSON.stringify(troubled) : null }
       await this.db
@@ -77,14 +77,9 @@ export class StoredSeries implements SeriesStore {
   async appendRollups(environment: string, hours: readonly RolledUpHour[]): Promise<void> {
     const throughMs = (await this.checkpoint(environment))?.throughMs ?? 0
     const ids = await SignalIds.load(this.db, environment)
-    for (const { startMs, rollups } of hours.filter((hour) => hour.startMs >= throughMs)) {
-      const endMs = startMs + HOUR_MS
-      await this.putChunks(
-        { environment, kind: 'rollups', end_ms: endMs },
-        await ids.assign(this.db, rollups, endMs),
-        (chunk) => packRollups(chunk.map(([place, { rollup }]) => [place, rollup])),
-      )
-      await this.putCheckpoint(environment, { through_ms: endMs, revision: randomUUID() })
+    for (const hour of hours.filter(({ startMs }) => startMs >= throughMs)) {
+      await this.putRollups(environment, hour, ids)
+      await this.putCheckpoint(environment, { through_ms: hour.startMs + HOUR_MS, revision: randomUUID() })
     }
   }
 
@@ -136,18 +131,17 @@ export class StoredSeries implements SeriesStore {
 
   private async rollUp(environment: string, hourMs: number, ids: SignalIds): Promise<void> {
     const toMs = hourMs + HOUR_MS
-    const rollUp = rollUpHour(hourMs, await this.windows(environment, toMs, MOST_WINDOWS_AN_HOUR))
+    const windows = await this.windows(environment, toMs, MOST_WINDOWS_AN_HOUR)
     const ofHour = await readSeries(this.db, { environment, fromMs: hourMs, toMs }, { numbersOnly: true })
-    const assigned = await ids.assign(
-      this.db,
-      ofHour.filter(({ signal }) => isRolledUp(signal)),
-      toMs,
-    )
-    const glance = new Glance()
-    await this.putChunks({ environment, kind: 'rollups', end_ms: toMs }, assigned, (chunk) =>
-      packRollups(
-        chunk.map(([place, series]) => [place, rollUp({ signal: series.signal, readings: glance.at(series) })]),
-      ),
+    await this.putRollups(environment, rollUpHour(hourMs, windows, ofHour), ids)
+  }
+
+  private async putRollups(environment: string, { startMs, rollups }: RolledUpHour, ids: SignalIds): Promise<void> {
+    const endMs = startMs + HOUR_MS
+    await this.putChunks(
+      { environment, kind: 'rollups', end_ms: endMs },
+      await ids.assign(this.db, rollups, endMs),
+      (chunk) => packRollups(chunk.map(([place, { rollup }]) => [place, rollup])),
     )
   }
 

@@ -1,4 +1,4 @@
-import { type Assessment, assess } from '../../analysis/assess.js'
+import { type Assessment, assess, narrowed } from '../../analysis/assess.js'
 import { areSeparate } from '../../analysis/causes/connection.js'
 import type { Harm } from '../../analysis/causes/harm.js'
 import { narrowingTo } from '../../analysis/causes/scope.js'
@@ -143,9 +143,13 @@ function candidateOf(
 }
 
 /** Examines every signal of every component, and keeps what the agents need of it. */
-export function buildCaseFile(scope: Scope, telemetry: Telemetry): CaseFile {
-  const { history, knownGood, directory, memory } = telemetry
-  const assessment = assess({ history, knownGood, memory, fromMs: scope.fromMs }, directory, narrowingTo(scope))
+export function buildCaseFile(
+  scope: Scope,
+  telemetry: Telemetry,
+  whole = assess({ ...telemetry, fromMs: scope.fromMs }, telemetry.directory),
+): CaseFile {
+  const { history, directory } = telemetry
+  const assessment = narrowed(whole, history, narrowingTo(scope))
   const { topology, suspects } = assessment
   const builder = new EvidenceBuilder(history)
   const chosen = chooseSuspects(suspects)

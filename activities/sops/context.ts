@@ -9,7 +9,10 @@ import type { ToolDependencies } from '../tools/tool.js'
 import { View } from '../tools/view.js'
 import { type Library, libraryOf } from './library.js'
 
-export type SopDependencies = ToolDependencies
+export interface SopDependencies extends ToolDependencies {
+  /** That of the case's scope, where it is open already. */
+  view?: View
+}
 
 /** A diagnosis by rule waits no longer than this for a live source. */
 const PATIENCE_MS = 5000
@@ -47,9 +50,9 @@ export class Context {
   }
 
   async telemetry(flow: Flow, suspect: FlowSuspect): Promise<Telemetry> {
-    const { store, config } = this.dependencies
+    const { store, config, view: given } = this.dependencies
     const { scope } = this.sopCase
-    this.read.view ??= View.open(store, config, scope)
+    this.read.view ??= given ? Promise.resolve(given) : View.open(store, config, scope)
     const { view } = this.read
     const context = contextOf(this.dependencies, scope, () => view, this.degraded, PATIENCE_MS)
     return {

@@ -1,5 +1,5 @@
 import type { Modality } from '../../schemas/diagnosis.js'
-import type { Reading, Signal } from '../../schemas/series.js'
+import type { Signal } from '../../schemas/series.js'
 import type { Series } from '../../schemas/series-query.js'
 import { best } from '../collections.js'
 import { type History, historyWindows } from '../history.js'
@@ -16,7 +16,8 @@ import { recallsNow, recallsSince, withMemory } from './from-memory.js'
 import { failingFromStart, isFailureShare } from './from-start.js'
 import { startUnderTest } from './gradual.js'
 import { NEW_FOR_MS, newError } from './new-errors.js'
-import { type Axis, axesOf, needsPeers } from './scale.js'
+import { axesOf, needsPeers } from './scale.js'
+import { isOrdinary, Track } from './screening.js'
 import type { Direction } from './shape.js'
 
 /** With fewer windows of its own, a signal is held against the known-good recording, where there is one. */
@@ -48,75 +49,32 @@ export interface Range {
 }
 
 /** The time from one reading to the next: a window, or for a metric the time between scrapes if that is longer. */
-function intervalOf({ modality }: Signal, readings: readonly Reading[]): number {
-  const [third, second, last] = [readings.at(-3), readings.at(-2), readings.at(-1)]
-  if (!third || !second || !last) return (readings[0]?.endMs ?? 0) - (readings[0]?.startMs ?? 0)
-  if (modality !== 'metric') return second.endMs - second.startMs
-  return Math.min(last.startMs - second.startMs, second.startMs - third.startMs, MAX_SCRAPE_INTERVAL_MS)
-}
-
-/** How many readings end at or before a time. */
-function countThrough(readings: readonly Reading[], untilMs: number): number {
-  let [low, high] = [0, readings.length]
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if ((readings[middle]?.endMs ?? 0) <= untilMs) low = middle + 1
-    else high = middle
-  }
-  return low
+function intervalOf({ modality }: Signal, { length, startsMs, endsMs }: Glance): number {
+  const startMs = (back: number): number => startsMs[length - back] as number
+  if (length < 3) return (endsMs[0] as number) - (startsMs[0] as number)
+  if (modality !== 'metric') return (endsMs[length - 2] as number) - startMs(2)
+  return Math.min(startMs(1) - startMs(2), startMs(2) - startMs(3), MAX_SCRAPE_INTERVAL_MS)
 }
 
 /** Since when a kind of telemetry had been arriving without a gap by `untilMs`. */
 function collectedSince(history: History, modality: Modality, untilMs: number): number {
   const windows = history.windows(modality)
   let sinceMs = untilMs
-  for (const { startMs, endMs } of windows.slice(0, countThrough(windows, untilMs)).reverse()) {
+  for (const { startMs, endMs } of windows.filter((window) => window.endMs <= untilMs).reverse()) {
     if (sinceMs - endMs > Math.max(LONGEST_PAUSE_MS, endMs - startMs)) break
     sinceMs = startMs
   }
   return sinceMs
 }
 
-/** A signal's stored readings in a stretch of time, and the zeros that a sparse one leaves out there. */
-interface Part {
-  stored: readonly Reading[]
-  from: number
-  to: number
-  zeros: number
-}
-
-function partOf(stored: readonly Reading[], times: readonly Reading[], from: number, to: number): Part {
-  if (stored === times) return { stored, from, to, zeros: 0 }
-  const start = countThrough(stored, times[from]?.startMs ?? 0)
-  const end = countThrough(stored, times[to - 1]?.endMs ?? 0)
-  return { stored, from: start, to: end, zeros: to - from - (end - start) }
-}
-
-/** A cheap test that most signals pass: half the history is nearly as extreme as the most extreme reading now. */
-function isOrdinary(before: Part, now: Part, axis: Axis, direction: Direction): boolean {
-  const sign = direction === 'up' ? 1 : -1
-  let extreme = now.zeros > 0 ? 0 : Number.NEGATIVE_INFINITY
-  for (let at = now.from; at < now.to; at++) extreme = Math.max(extreme, sign * (now.stored[at]?.value ?? 0))
-  const bar = Math.min(extreme, sign * axis.valueAt(axis.position(sign * extreme) - sign * axis.material))
-  let needed = (before.to - before.from + before.zeros) / 2 - (bar <= 0 ? before.zeros : 0)
-  for (let at = before.from; at < before.to && needed >= 0; at++)
-    if (sign * (before.stored[at]?.value ?? 0) >= bar) needed--
-  return needed < 0
-}
-
 /** The index of the first reading to test. */
-function firstUnderTest(
-  signal: Signal,
-  own: readonly Reading[],
-  hasKnownGood: boolean,
-  { fromMs, live }: Range,
-): number {
-  const before = countThrough(own, fromMs)
+function firstUnderTest(signal: Signal, own: Glance, hasKnownGood: boolean, { fromMs, live }: Range): number {
+  const before = own.countThrough(fromMs)
   if (live) {
     // A low rate of failures shows only in many requests.
     if (signal.role === 'errors' && signal.sparse)
       return Math.min(before, Math.max(own.length - LIVE_FAILURE_READINGS, Math.ceil(own.length / 2)))
-    const isRare = signal.modality === 'metric' || (own.at(-1)?.count ?? 0) < LIVE_READINGS
+    const isRare = signal.modality === 'metric' || own.lastCount < LIVE_READINGS
     return isRare ? Math.min(before, Math.max(own.length - LIVE_READINGS, Math.ceil(own.length / 2))) : before
   }
   // A signal with nothing before the range is held against the range's own first quarter, failing anything better.
@@ -126,12 +84,8 @@ function firstUnderTest(
 /** The lines and events beside a snapshot of a cluster have no baseline, and its audit has already read them. */
 function isSnapshot({ history, fromMs, live }: Range): boolean {
   const [first] = history.stored(presenceKey('event', CLUSTER))
-  const hasMeasurements = history.windows('metric').length + history.windows('trace').length > 0
-  return (
-    first !== undefined &&
-    !hasMeasurements &&
-    (live ? history.windows().length < MIN_OWN_HISTORY : first.endMs > fromMs)
-  )
+  if (!first || history.windows('metric').length + history.windows('trace').length > 0) return false
+  return live ? history.windows().length < MIN_OWN_HISTORY : first.endMs > fromMs
 }
 
 /** Holds every signal's readings from `fromMs` on against what came before. */
@@ -142,35 +96,35 @@ export function scan(range: Range): Scan {
   const judged = history.series.filter(({ signal }) =>
     onlyFaults ? signal.role === 'cluster-fault' || isChange(signal) : isJudged(signal),
   )
-  // Most signals are cleared by their numbers, and their readings are never unpacked.
-  const [ofOwn, ofWhole] = [new Glance(), new Glance()]
+  const [track, goodTrack, glance] = [new Track(history), new Track(knownGood), new Glance()]
   const axisOf = axesOf(
     judged
       .filter(({ signal }) => needsPeers(signal))
       .map((series) => {
-        const [{ signal }, readings] = [series, ofOwn.at(series)]
-        const usual = readings[countThrough(readings, fromMs) - 1] ?? knownGood.stored(signal.key).at(-1) ?? readings[0]
-        return [signal, usual?.value ?? 0] as const
+        const { signal } = series
+        const before = glance.at(series).countThrough(fromMs)
+        const usual = before > 0 ? undefined : knownGood.stored(signal.key).at(-1)?.value
+        return [signal, usual ?? (glance.length > 0 ? (glance.values[Math.max(0, before - 1)] as number) : 0)] as const
       }),
   )
   const measured = judged.filter(({ signal }) => signal.modality !== 'event')
-  const nowMs = history.windows().at(-1)?.endMs ?? fromMs
+  const nowMs = history.lastEndMs ?? fromMs
   const recalls = memory && (live ? recallsNow(measured, memory, nowMs) : recallsSince(measured, memory, fromMs, nowMs))
   const unbrokenSinceMs = new Map<Modality, number>()
 
   function compare(series: Series): Deviation[] {
-    const [{ signal }, stored] = [series, ofOwn.at(series)]
-    const times = history.times(signal, signal.whole === undefined ? stored : ofWhole.at(history.get(signal.whole)))
-    const latest = times.at(-1)
+    const { signal } = series
+    const { times } = track.at(signal, series)
+    if (times.length === 0) return []
+    const latestMs = times.endsMs[times.length - 1] as number
+    const windowMs = latestMs - (times.startsMs[times.length - 1] as number)
     const intervalMs = intervalOf(signal, times)
-    const windowMs = latest ? latest.endMs - latest.startMs : 0
-    if (!latest || latest.endMs + (live && signal.modality === 'metric' ? intervalMs - windowMs : 0) <= fromMs)
-      return []
-    const goodTimes = knownGood.times(signal)
+    if (latestMs + (live && signal.modality === 'metric' ? intervalMs - windowMs : 0) <= fromMs) return []
+    const goodTimes = goodTrack.at(signal).times
     const split = firstUnderTest(signal, times, goodTimes.length > 0, range)
     const oldest = Math.max(0, split - historyWindows(windowMs))
     const isOwn = split >= Math.min(MIN_OWN_HISTORY, goodTimes.length)
-    const isYoung = live ? times.length <= historyWindows(windowMs) / 2 : countThrough(times, fromMs) === 0
+    const isYoung = live ? times.length <= historyWindows(windowMs) / 2 : times.countThrough(fromMs) === 0
     if (isYoung && goodTimes.length === 0 && isFailureShare(signal)) {
       const failing = failingFromStart(signal, history.readings(signal), axisOf(signal), intervalMs)
       if (failing.length) {
@@ -182,10 +136,8 @@ export function scan(range: Range): Scan {
     if (isOwn && split === 0) return []
 
     const axis = axisOf(signal)
-    const earlier = isOwn
-      ? partOf(stored, times, oldest, split)
-      : partOf(knownGood.stored(signal.key), goodTimes, 0, goodTimes.length)
-    const now = partOf(stored, times, split, times.length)
+    const earlier = isOwn ? track.part(oldest, split) : goodTrack.part(0, goodTimes.length)
+    const now = track.part(split, times.length)
     const directions = DIRECTIONS[signal.harmful].filter((direction) => !isOrdinary(earlier, now, axis, direction))
     if (directions.length === 0) return []
     const own = history.readings(signal)

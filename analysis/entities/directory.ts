@@ -1,7 +1,7 @@
 import { serviceOfPod } from '../../schemas/resource.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import { entry } from '../collections.js'
-import { compareText, keyOf } from '../summaries/merge.js'
+import { compareCopies, compareText, keyOf } from '../summaries/merge.js'
 
 export type EntityKind = 'workload' | 'node' | 'namespace' | 'database' | 'external'
 
@@ -49,6 +49,8 @@ export class Directory {
   private readonly aliases: Map<string, string>
   private readonly pods: Map<string, [number, number]>
   private nowMs = 0
+  /** The last answer of `workload`, since a window's rows come sorted by service. Any change clears it. */
+  private last: (Owner & { id: string }) | undefined
   /** Names that the window being learned has in several namespaces or clusters. */
   private shared = new Set<string>()
 
@@ -68,6 +70,7 @@ export class Directory {
 
   learn(window: WindowSummary): void {
     this.nowMs = window.endMs
+    this.last = undefined
     this.findSharedNames(window)
     this.learnSdkNames(window)
     for (const { name, namespace, ip, workload } of window.cluster?.services ?? []) {
@@ -94,7 +97,12 @@ export class Directory {
   }
 
   workload(owner: Owner): string {
-    return this.find(owner).id
+    const { service, namespace, cluster } = owner
+    const { last } = this
+    if (last && last.service === service && last.namespace === namespace && last.cluster === cluster) return last.id
+    const { id } = this.find(owner)
+    this.last = { service, namespace, cluster, id }
+    return id
   }
 
   /** A node or a namespace. */
@@ -168,8 +176,9 @@ export class Directory {
   /** A pod's spans carry its SDK's name, and the cluster's metrics of it carry its workload's. */
   private learnSdkNames({ operations }: WindowSummary): void {
     if (operations.length === 0) return
-    const traced = new Set(operations.map(({ service }) => service))
-    const pods = new Map(operations.map((row) => [keyOf(row.instance, row.namespace), row]))
+    const firsts = operations.filter((row, at) => at === 0 || compareCopies(operations[at - 1] ?? row, row) !== 0)
+    const traced = new Set(firsts.map(({ service }) => service))
+    const pods = new Map(firsts.map((row) => [keyOf(row.instance, row.namespace), row]))
     for (const row of pods.values()) {
       const workload = serviceOfPod(row.instance)
       if (workload === row.instance || traced.has(workload)) continue
@@ -186,6 +195,7 @@ export class Directory {
     const known =
       aliased ?? exact ?? named.find((entity) => agree(entity.namespace, namespace) && agree(entity.cluster, cluster))
     if (!known) return this.create('workload', owner)
+    this.last = undefined
     known.namespace ||= namespace
     known.cluster ||= cluster
     return this.touch(known)
@@ -220,6 +230,7 @@ export class Directory {
   }
 
   private add(entity: Entity): Entity {
+    this.last = undefined
     this.entities.set(entity.id, entity)
     const named = entry(this.byName, entity.name, () => [])
     named.push(entity)
@@ -239,6 +250,7 @@ export class Directory {
 
   /** The alias that was confirmed longest ago makes room. */
   private alias(key: string, id: string): void {
+    this.last = undefined
     this.aliases.delete(key)
     this.aliases.set(key, id)
     if (this.aliases.size > MAX_ALIASES) this.aliases.delete(this.aliases.keys().next().value ?? '')

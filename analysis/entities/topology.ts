@@ -1,5 +1,7 @@
-import { entry, unique } from '../collections.js'
+import type { Series } from '../../schemas/series-query.js'
+import { entry, groupBy, unique } from '../collections.js'
 import type { History } from '../history.js'
+import { latestOf } from '../memory/framed-series.js'
 import { type Call, CallGraph } from './call-graph.js'
 import type { Directory, EntityKind } from './directory.js'
 
@@ -16,12 +18,30 @@ export interface Pod {
 /** The pods of a dead node stop reporting minutes before anything says that it is dead. */
 const LATE_TENANT_MS = 5 * 60_000
 
+function podsIn(placements: readonly Series[]): Pod[] {
+  const own = new Map<string, Pod>()
+  for (const { signal, readings } of placements) {
+    for (const { startMs, endMs, pods = [] } of readings) {
+      for (const { instance: name } of pods) {
+        const pod = entry(own, name, () => ({ name, node: '', revision: '', firstMs: startMs, lastMs: endMs }))
+        pod.node ||= signal.node ?? ''
+        if (signal.name === 'version' || !pod.revision) pod.revision = signal.revision ?? ''
+        pod.firstMs = Math.min(pod.firstMs, startMs)
+        pod.lastMs = Math.max(pod.lastMs, endMs)
+      }
+    }
+  }
+  return [...own.values()]
+}
+
 /** What calls what, what feeds what through a queue, and what runs where. */
 export class Topology {
   readonly calls: CallGraph
   /** From each producer to its consumers. Nobody waits along these edges. */
   readonly queues: CallGraph
-  private readonly pods = new Map<string, Map<string, Pod>>()
+  private readonly placements: Map<string, Series[]>
+  private readonly pods = new Map<string, Pod[]>()
+  private tenantsByNode: Map<string, string[]> | undefined
   private readonly traced = new Set<string>()
 
   constructor(
@@ -38,18 +58,8 @@ export class Topology {
     }
     this.calls = new CallGraph(calls)
     this.queues = new CallGraph(queues)
-    for (const { signal, readings } of history.series.filter((series) => series.signal.role === 'placement')) {
-      const own = entry(this.pods, signal.entity, () => new Map<string, Pod>())
-      for (const { startMs, endMs, pods = [] } of readings) {
-        for (const { instance: name } of pods) {
-          const pod = entry(own, name, () => ({ name, node: '', revision: '', firstMs: startMs, lastMs: endMs }))
-          pod.node ||= signal.node ?? ''
-          if (signal.name === 'version' || !pod.revision) pod.revision = signal.revision ?? ''
-          pod.firstMs = Math.min(pod.firstMs, startMs)
-          pod.lastMs = Math.max(pod.lastMs, endMs)
-        }
-      }
-    }
+    const placements = history.series.filter(({ signal }) => signal.role === 'placement')
+    this.placements = groupBy(placements, ({ signal }) => signal.entity)
   }
 
   kindOf(id: string): EntityKind {
@@ -68,7 +78,9 @@ export class Topology {
 
   /** Those that ran during the range. */
   podsOf(id: string): Pod[] {
-    return [...(this.pods.get(id)?.values() ?? [])].filter(({ lastMs }) => lastMs > this.fromMs)
+    return entry(this.pods, id, () => podsIn(this.placements.get(id) ?? [])).filter(
+      ({ lastMs }) => lastMs > this.fromMs,
+    )
   }
 
   nodesOf(id: string): string[] {
@@ -76,12 +88,15 @@ export class Topology {
   }
 
   /** The workloads on each node. */
-  tenants(): Map<string, string[]> {
+  tenants(): ReadonlyMap<string, string[]> {
+    if (this.tenantsByNode) return this.tenantsByNode
     const tenants = new Map<string, string[]>()
-    for (const [id, pods] of this.pods) {
-      const recent = [...pods.values()].filter(({ node, lastMs }) => node && lastMs > this.fromMs - LATE_TENANT_MS)
-      for (const node of unique(recent.map((pod) => pod.node))) entry(tenants, node, () => []).push(id)
+    const isRecent = (series: Series): boolean => (latestOf(series, 1)[0]?.endMs ?? 0) > this.fromMs - LATE_TENANT_MS
+    for (const [id, placements] of this.placements) {
+      const nodes = unique(placements.filter(isRecent).map(({ signal }) => signal.node))
+      for (const node of nodes) if (node) entry(tenants, node, () => []).push(id)
     }
+    this.tenantsByNode = tenants
     return tenants
   }
 

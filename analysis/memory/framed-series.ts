@@ -3,7 +3,7 @@ import type { Series } from '../../schemas/series-query.js'
 import { entry } from '../collections.js'
 import { type Frame, hasReading } from './frame.js'
 
-const DETAILED = { readings: 1_200_000, leastWindows: 10 }
+const DETAILED = { readings: 600_000, leastWindows: 10 }
 /** Readings that have been made into objects are kept up to this many. */
 const MAX_UNPACKED = 300_000
 
@@ -93,27 +93,72 @@ export function withoutWindows(all: readonly Series[], endsMs: ReadonlySet<numbe
   return all.map(without).filter((series) => latestOf(series, 1).length > 0)
 }
 
-/** Shows the times and numbers of one series after another in the same objects, so nothing that it gives may be kept. */
+/** The times and values of a series' readings, oldest first. The lists may be longer than `length`. */
 export class Glance {
-  private readonly pool: Reading[] = []
-  /** By length: a list of the first objects of the pool. */
-  private readonly lists: Reading[][] = []
+  length = 0
+  startsMs = new Float64Array(0)
+  endsMs = new Float64Array(0)
+  values = new Float64Array(0)
+  /** That of the last reading. */
+  lastCount = 0
 
-  at(series: Series | undefined): readonly Reading[] {
-    if (!(series instanceof FramedSeries)) return series?.readings ?? []
-    const { slot, frames } = series
-    const { pool } = this
-    while (pool.length < frames.list.length) pool.push({ startMs: 0.5, endMs: 0.5, value: 0.5, count: 0.5 })
-    let length = 0
-    for (const frame of frames.list) {
-      if (!hasReading(frame, slot)) continue
-      const reading = pool[length++] as Reading
-      reading.startMs = frame.startMs
-      reading.endMs = frame.endMs
-      reading.value = frame.values[slot] as number
-      reading.count = frame.counts[slot] as number
+  /** Shows this series in place of the last, and makes no objects for its readings. */
+  at(series: Series | undefined): this {
+    this.length = 0
+    if (series instanceof FramedSeries) this.copyFrames(series)
+    else if (series) this.copy(series.readings)
+    return this
+  }
+
+  /** How many readings end at or before a time. */
+  countThrough(untilMs: number): number {
+    let low = 0
+    for (let high = this.length; low < high; ) {
+      const middle = (low + high) >>> 1
+      if ((this.endsMs[middle] as number) <= untilMs) low = middle + 1
+      else high = middle
     }
-    this.lists[length] ??= pool.slice(0, length)
-    return this.lists[length] ?? []
+    return low
+  }
+
+  /** Leaves out the readings that end before a time. */
+  from(firstMs: number): this {
+    const dropped = this.countThrough(firstMs - 1)
+    if (dropped > 0) for (const list of [this.startsMs, this.endsMs, this.values]) list.copyWithin(0, dropped)
+    this.length -= dropped
+    return this
+  }
+
+  private copyFrames({ slot, frames: { list } }: FramedSeries): void {
+    this.reserve(list.length)
+    const { startsMs, endsMs, values } = this
+    let length = 0
+    let last: Frame | undefined
+    for (const frame of list) {
+      if (!hasReading(frame, slot)) continue
+      startsMs[length] = frame.startMs
+      endsMs[length] = frame.endMs
+      values[length++] = frame.values[slot] as number
+      last = frame
+    }
+    this.length = length
+    this.lastCount = last?.counts[slot] ?? 0
+  }
+
+  private copy(readings: readonly Reading[]): void {
+    this.reserve(readings.length)
+    for (const { startMs, endMs, value, count } of readings) {
+      this.startsMs[this.length] = startMs
+      this.endsMs[this.length] = endMs
+      this.values[this.length++] = value
+      this.lastCount = count
+    }
+  }
+
+  private reserve(length: number): void {
+    if (length <= this.values.length) return
+    this.startsMs = new Float64Array(length)
+    this.endsMs = new Float64Array(length)
+    this.values = new Float64Array(length)
   }
 }

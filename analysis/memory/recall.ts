@@ -1,7 +1,7 @@
 import type { Reading, Signal } from '../../schemas/series.js'
 import { DAY_MS, type Rollup, type Series } from '../../schemas/series-query.js'
 import { latestOf } from './framed-series.js'
-import { hourOf } from './rollup.js'
+import { hourOf, isRolledUp } from './rollup.js'
 import { canRunOut, type Forecast, timeLeft } from './time-left.js'
 import { isTraffic, type Levels, type Side, type UsualRange, usualRange } from './usual-range.js'
 
@@ -116,7 +116,7 @@ export class LongMemory {
 
   /** Whether the signal has enough history to be judged by at this time. */
   knows(signal: Signal, nowMs: number): boolean {
-    return this.of(signal, nowMs).range !== undefined
+    return isRolledUp(signal) && this.of(signal, nowMs).range !== undefined
   }
 
   forecast(series: Series): Forecast | undefined {

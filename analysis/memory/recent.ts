@@ -9,9 +9,9 @@ import {
 } from '../../schemas/series-query.js'
 import { entry } from '../collections.js'
 import { emptyFrame, type Frame, hasReading, putReading } from './frame.js'
-import { detailedWindows, FramedSeries, Frames, Glance } from './framed-series.js'
+import { detailedWindows, FramedSeries, Frames } from './framed-series.js'
 import { PackedRollups } from './packed-rollups.js'
-import { hourOf, isRolledUp, rollUpHour } from './rollup.js'
+import { hourOf, rollUpHour } from './rollup.js'
 
 export const byKey = ({ signal: a }: Pick<Series, 'signal'>, { signal: b }: Pick<Series, 'signal'>): number =>
   a.key < b.key ? -1 : 1
@@ -73,8 +73,8 @@ export class Recent {
       if (!isSameSignal(signal, series.signal)) {
         const former = series.formerSignals?.filter(({ throughMs }) => throughMs > this.wholeFromMs) ?? []
         series.formerSignals = [...former, { throughMs: series.lastMs, signal: series.signal }]
-        series.signal = signal
       }
+      series.signal = signal
       series.lastMs = window.endMs
       putReading(frame, series.slot, reading, signal.modality === 'event')
     }
@@ -126,16 +126,13 @@ export class Recent {
   }
 
   rollUp(hourMs: number): void {
-    const rollUp = rollUpHour(hourMs, this.windows)
     const frames = new Frames().set(
       this.frames.filter(({ endMs }) => endMs > hourMs && endMs <= hourMs + HOUR_MS),
       0,
     )
-    const glance = new Glance()
-    for (const [key, { signal, slot }] of this.series) {
-      const readings = isRolledUp(signal) ? glance.at(new FramedSeries(signal, frames, slot)) : []
-      if (readings.length > 0) this.addRollup(key, rollUp({ signal, readings }))
-    }
+    const ofHour = [...this.series.values()].map(({ signal, slot }) => new FramedSeries(signal, frames, slot))
+    for (const { signal, rollup } of rollUpHour(hourMs, this.windows, ofHour).rollups)
+      this.addRollup(signal.key, rollup)
   }
 
   dropRollupsThrough(timeMs: number): void {

@@ -1,7 +1,8 @@
-import type { Reading, Signal } from '../../schemas/series.js'
-import { HOUR_MS, type Rollup, type SeriesWindow } from '../../schemas/series-query.js'
+import type { Signal } from '../../schemas/series.js'
+import { HOUR_MS, type RolledUpHour, type Rollup, type Series, type SeriesWindow } from '../../schemas/series-query.js'
 import { hasRole, isJudged } from '../signals/roles.js'
 import { median } from '../statistics.js'
+import { Glance } from './framed-series.js'
 
 /** A window is at least a second long. */
 export const MOST_WINDOWS_AN_HOUR = 3600
@@ -31,18 +32,22 @@ function sustained(values: readonly number[]): Pick<Rollup, 'low' | 'high'> {
   return { low, high }
 }
 
-/** Returns a function that sums up a signal's readings of the hour from `startMs`. `windows` must include that hour's. */
-export function rollUpHour(
-  startMs: number,
-  windows: readonly SeriesWindow[],
-): (series: { signal: Signal; readings: readonly Reading[] }) => Rollup {
+/** Sums up the series that the long memory judges. They hold only the hour from `startMs`, and `windows` include its own. */
+export function rollUpHour(startMs: number, windows: readonly SeriesWindow[], all: Iterable<Series>): RolledUpHour {
   const ofHour = windows.filter(({ endMs }) => endMs > startMs && endMs <= startMs + HOUR_MS)
   const troubled = new Set<string | undefined>(ofHour.flatMap((window) => window.troubled ?? []))
-  return ({ signal, readings }) => {
-    const byEnd = signal.sparse && new Map(readings.map(({ endMs, value }) => [endMs, value]))
-    const values = byEnd ? ofHour.map(({ endMs }) => byEnd.get(endMs) ?? 0) : readings.map(({ value }) => value)
+  const glance = new Glance()
+  function valueAt({ endMs }: SeriesWindow): number {
+    const at = glance.countThrough(endMs) - 1
+    return at >= 0 && glance.endsMs[at] === endMs ? (glance.values[at] as number) : 0
+  }
+  const rollups: RolledUpHour['rollups'] = []
+  for (const series of all) {
+    const { signal } = series
+    if (!isRolledUp(signal) || glance.at(series).length === 0) continue
+    const values = signal.sparse ? ofHour.map(valueAt) : Array.from(glance.values.subarray(0, glance.length))
     const { low, high } = sustained(values)
-    return {
+    const rollup: Rollup = {
       startMs,
       readings: values.length,
       min: Math.fround(Math.min(...values)),
@@ -52,5 +57,7 @@ export function rollUpHour(
       high: Math.fround(high),
       troubled: troubled.has(signal.entity) || troubled.has(signal.caller),
     }
+    rollups.push({ signal, rollup })
   }
+  return { startMs, rollups }
 }

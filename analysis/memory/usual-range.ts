@@ -1,7 +1,7 @@
 import type { Signal } from '../../schemas/series.js'
 import { DAY_MS, HOUR_MS, MEMORY_MS, type Rollup } from '../../schemas/series-query.js'
 import { hasRole } from '../signals/roles.js'
-import { median, quantile } from '../statistics.js'
+import { median, quantileOfSorted } from '../statistics.js'
 
 /** A signal is judged by its history once that spans a day, and has this many hours in it. */
 const LEAST_HOURS = 12
@@ -66,18 +66,15 @@ export interface UsualRange {
 /** The hours before `hourMs`, with a sparse signal's empty ones. One before an incident's counts as part of it. */
 function hoursBefore(signal: Signal, rollups: readonly Rollup[], hourMs: number): Rollup[] {
   const known = rollups.filter(({ startMs }) => startMs < hourMs && startMs >= hourMs - MEMORY_MS)
-  return known.flatMap((rollup, index) => {
-    const next = known[index + 1]
-    const hours = [next?.troubled && next.startMs === rollup.startMs + HOUR_MS ? { ...rollup, troubled: true } : rollup]
-    for (
-      let startMs = rollup.startMs + HOUR_MS;
-      signal.sparse && startMs < (next?.startMs ?? hourMs);
-      startMs += HOUR_MS
-    ) {
+  const hours: Rollup[] = []
+  for (let index = 0; index < known.length; index++) {
+    const [rollup, next] = [known[index] as Rollup, known[index + 1]]
+    const followsMs = rollup.startMs + HOUR_MS
+    hours.push(next?.troubled && next.startMs === followsMs ? { ...rollup, troubled: true } : rollup)
+    for (let startMs = followsMs; signal.sparse && startMs < (next?.startMs ?? hourMs); startMs += HOUR_MS)
       hours.push({ startMs, readings: 0, min: 0, max: 0, median: 0, low: 0, high: 0, troubled: false })
-    }
-    return hours
-  })
+  }
+  return hours
 }
 
 /** For each of the days before, the latest first: the same hour and its neighbours, which allows for daylight saving. */
@@ -104,9 +101,12 @@ function scheduledLevel(signal: Signal, days: Rollup[][], peakOf: (hour: Rollup)
 
 /** The lowest reading outside incidents, or the level that has been normal for the last day if that is lower. */
 function lowestOf(hours: readonly Rollup[], hourMs: number): number {
-  const lastDay = hours.filter(({ startMs }) => startMs >= hourMs - DAY_MS - HOUR_MS).map(({ min }) => min)
-  const outsideIncidents = hours.filter(({ troubled }) => !troubled).map(({ min }) => min)
-  return Math.min(...outsideIncidents, lastDay.length ? Math.max(...lastDay) : Infinity)
+  let [lowest, ofLastDay] = [Infinity, -Infinity]
+  for (const { startMs, min, troubled } of hours) {
+    if (!troubled) lowest = Math.min(lowest, min)
+    if (startMs >= hourMs - DAY_MS - HOUR_MS) ofLastDay = Math.max(ofLastDay, min)
+  }
+  return ofLastDay === -Infinity ? lowest : Math.min(lowest, ofLastDay)
 }
 
 /** The lowest traffic at this time a week ago, even if that was taken for an incident. Next to none was an outage. */
@@ -126,18 +126,22 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
   const rareMargin = showsFailure(signal) ? RARE_MARGIN.failures : RARE_MARGIN.other
 
   const weekAgo = isTraffic(signal) ? lowestAWeekAgo(days, usual) : Infinity
-  const levelsOf = (sign: number, extreme: 'max' | 'high' | 'min' | 'low'): Levels => {
-    const peakOf = (hour: Rollup): number => sign * hour[extreme]
+  const peaks = new Float64Array(hours.length)
+  const levelsOf = (sign: number, peakOf: (hour: Rollup) => number): Levels => {
     const beyond = (level: number, margin: number): number =>
       level === -Infinity ? level : level + Math.max(floor, margin * Math.max(Math.abs(level), Math.abs(usual)))
-    const peaks = Float64Array.from(hours, peakOf).sort()
-    const common = quantile(peaks, COMMON)
-    const record = Math.max(...hours.filter(({ troubled }) => !troubled).map(peakOf))
+    let record = -Infinity
+    hours.forEach((hour, at) => {
+      const peak = peakOf(hour)
+      peaks[at] = peak
+      if (!hour.troubled) record = Math.max(record, peak)
+    })
+    const common = quantileOfSorted(peaks.sort(), COMMON)
     const scheduled = beyond(
       Math.max(scheduledLevel(signal, days, peakOf), sign < 0 ? -weekAgo : -Infinity),
       CLOCK_MARGIN,
     )
-    const rare = Math.max(common, Math.min(record, quantile(peaks, RARE)))
+    const rare = Math.max(common, Math.min(record, quantileOfSorted(peaks, RARE)))
     return {
       spread: Math.max(common - sign * usual, LEAST_SPREAD * Math.abs(usual), floor),
       scheduled,
@@ -145,8 +149,10 @@ export function usualRange(signal: Signal, rollups: readonly Rollup[], hourMs: n
     }
   }
   const sides: Side[] = []
-  if (signal.harmful !== 'down') sides.push({ sign: 1, single: levelsOf(1, 'max'), sustained: levelsOf(1, 'high') })
-  if (signal.harmful !== 'up') sides.push({ sign: -1, single: levelsOf(-1, 'min'), sustained: levelsOf(-1, 'low') })
+  if (signal.harmful !== 'down')
+    sides.push({ sign: 1, single: levelsOf(1, ({ max }) => max), sustained: levelsOf(1, ({ high }) => high) })
+  if (signal.harmful !== 'up')
+    sides.push({ sign: -1, single: levelsOf(-1, ({ min }) => -min), sustained: levelsOf(-1, ({ low }) => -low) })
 
   const lowest = Math.min(weekAgo, lowestOf(isTraffic(signal) ? days.flat() : hours, hourMs))
   const canVanish = lowest > floor && lowest < Infinity && !showsFailure(signal)

@@ -1,4 +1,4 @@
-import type { Observation } from '../../schemas/series.js'
+import type { Observation, Signal } from '../../schemas/series.js'
 import type { WindowSummary } from '../../schemas/summary.js'
 import type { Catalogue } from '../catalogue/catalogue.js'
 import { Directory } from '../entities/directory.js'
@@ -9,10 +9,14 @@ import { MetricReader } from './metrics.js'
 import { Sheet } from './sheet.js'
 import { addTraces } from './traces.js'
 
+/** Signals that have gone are forgotten once they outnumber the present ones by this many. */
+const SPARE_SIGNALS = 1000
+
 /** Turns the windows of one environment into readings. Give it each window once, in order. */
 export class Observer {
   private readonly increments: Increments
   private readonly metrics: MetricReader
+  private readonly signals = new Map<string, Signal>()
 
   constructor(
     private readonly catalogue: Catalogue,
@@ -24,12 +28,13 @@ export class Observer {
 
   observe(window: WindowSummary): Observation[] {
     this.directory.learn(window)
-    const sheet = new Sheet(window, this.directory)
+    const sheet = new Sheet(window, this.directory, this.signals)
     // Calls go first, because they make known the services that a metric's labels may name.
     addTraces(sheet)
     this.metrics.read(sheet, this.metricsOf(window))
     addLogs(sheet)
     addContext(sheet)
+    if (this.signals.size > 2 * sheet.observations.length + SPARE_SIGNALS) this.signals.clear()
     return sheet.observations
   }
 

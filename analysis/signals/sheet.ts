@@ -18,14 +18,21 @@ export const presenceKey = (modality: Modality, name = ''): string =>
 /** The name of the same for a report on the cluster's objects. */
 export const CLUSTER = 'cluster'
 
+function hasSameValues(a: Signal, b: Signal): boolean {
+  const others = Object.values(b)
+  return Object.values(a).every((value, at) => value === others[at])
+}
+
 /** Collects the readings of one window. */
 export class Sheet {
   readonly observations: Observation[] = []
   readonly seconds: number
 
+  /** `signals` are those of earlier windows, by key. One that has not changed is used again, which spares comparing it later. */
   constructor(
     readonly window: WindowSummary,
     readonly directory: Directory,
+    private readonly signals = new Map<string, Signal>(),
   ) {
     this.seconds = (window.endMs - window.startMs) / 1000
   }
@@ -55,9 +62,10 @@ export class Sheet {
       revision,
     } = fields
     const { value, count, pods, atMs, sample, traceId, fault } = measurement
+    const known = this.signals.get(key)
     // Every field is written out, because objects of one shape are several times quicker to make and to read.
-    const signal: Signal = {
-      key,
+    const described: Signal = {
+      key: known?.key ?? key,
       entity,
       caller: fields.caller,
       modality,
@@ -78,10 +86,12 @@ export class Sheet {
       fromLog,
       system,
       operation,
-      step,
+      step: known?.step ?? step,
       node,
       revision,
     }
+    const signal = known && hasSameValues(known, described) ? known : described
+    if (signal !== known) this.signals.set(signal.key, signal)
     const isOnePod = modality !== 'event' && (pods?.length ?? 0) < 2
     const reading: Reading = {
       startMs,
@@ -95,7 +105,7 @@ export class Sheet {
       fault,
     }
     this.observations.push({ signal, reading })
-    return key
+    return signal.key
   }
 
   /** Records how many requests or lines the sparse signals of a group are shares of. Gives its key. */

@@ -1,10 +1,12 @@
 import type { CallRow, Failure, OperationRow, Sketch } from '../../schemas/summary.js'
 import { isRejection } from '../catalogue/outcomes.js'
 import { best, groupBy, sumOf } from '../collections.js'
+import type { Directory } from '../entities/directory.js'
 import { keyOf } from '../summaries/merge.js'
 import { countOf, mergeSketches, quantileUs } from '../summaries/sketch.js'
 import type { Role } from './roles.js'
-import { type Measurement, presenceKey, type Sheet, type SignalFields } from './sheet.js'
+import { addSequences } from './sequences.js'
+import { type Measurement, type PodValue, presenceKey, type Sheet, type SignalFields } from './sheet.js'
 import { tailRank } from './tail.js'
 
 type Timed = OperationRow | CallRow
@@ -18,9 +20,19 @@ const CHECKOUT = /^(connect|(pg-)?pool[. ](connect|acquire)|.*getConnection|sql\
 export const isProbe = (operation: string): boolean => PROBE.test(operation)
 const spansIn = (rows: readonly Timed[]): number => sumOf(rows, (row) => countOf(row.duration))
 
+/** To nine binary digits, which is far finer than a sketch is, and takes half the room in the store. */
+function quantileMs(sketch: Sketch, share: number): number {
+  const ms = quantileUs(sketch, share) / 1000
+  // Veltkamp's split: the product's rounding drops the other 44 digits.
+  const scaled = ms * (2 ** 44 + 1)
+  return scaled - (scaled - ms)
+}
+
 /** The spans of one operation or call, from all its pods. */
 class Spans<Row extends Timed> {
   private readonly byPod: [string, Row[]][]
+  private readonly count: number
+  private readonly variant: string
 
   constructor(
     private readonly sheet: Sheet,
@@ -28,54 +40,58 @@ class Spans<Row extends Timed> {
     private readonly rows: readonly Row[],
     podOf: (row: Row) => string,
   ) {
-    this.byPod = [...groupBy(rows, podOf)]
+    const byPod = groupBy(rows, podOf)
+    this.byPod = byPod.size > 1 ? [...byPod] : []
+    this.count = spansIn(rows)
+    this.variant = keyOf(subject.root ?? '', subject.operation ?? '')
   }
 
-  private get variant(): string {
-    return keyOf(this.subject.root ?? '', this.subject.operation ?? '')
-  }
-
-  private pooled(measure: (rows: readonly Row[]) => Pick<Measurement, 'value' | 'count'>): Measurement {
-    const pods =
-      this.byPod.length > 1 ? this.byPod.map(([instance, rows]) => ({ instance, ...measure(rows) })) : undefined
-    return { ...measure(this.rows), pods: pods?.filter(({ value }) => Number.isFinite(value)) }
+  /** Written out, since spreading the subject takes several times as long. */
+  private fields(role: Role, tail?: true, whole?: string): SignalFields {
+    const { modality, entity, caller, name, root, fromLog, system, operation } = this.subject
+    const [scale, unit] = whole ? (['share', 'share'] as const) : (['amount', 'ms'] as const)
+    return { modality, entity, caller, name, root, fromLog, system, operation, role, scale, unit, tail, whole }
   }
 
   /** The median, and with `withTail` the slowest few percent too. */
   addTime(role: Role, sketchOf: (row: Row) => Sketch, withTail: boolean): void {
     const slowest = best(this.rows, (row) => row.slowestUs)
-    const example = {
-      traceId: slowest?.slowTraceId,
-      sample: (slowest && 'statement' in slowest && slowest.statement) || undefined,
-    }
-    const fields = { ...this.subject, role, scale: 'amount', unit: 'ms' } as const
-    const at = (share: (count: number) => number): Measurement =>
-      this.pooled((rows) => {
-        const sketch = rows.length === 1 ? sketchOf(rows[0] as Row) : mergeSketches(rows.map(sketchOf))
+    const sample = (slowest && 'statement' in slowest && slowest.statement) || undefined
+    const merged = (rows: readonly Row[]): Sketch =>
+      rows.length === 1 ? sketchOf(rows[0] as Row) : mergeSketches(rows.map(sketchOf))
+    const all = merged(this.rows)
+    const at = (share: (count: number) => number): Measurement => {
+      const pods: PodValue[] = []
+      for (const [instance, rows] of this.byPod) {
+        const sketch = merged(rows)
         const count = countOf(sketch)
-        return { value: quantileUs(sketch, share(count)) / 1000, count }
-      })
-    if (withTail && !Number.isNaN(tailRank(spansIn(this.rows)))) {
+        const value = quantileMs(sketch, share(count))
+        if (Number.isFinite(value)) pods.push({ instance, value, count })
+      }
+      const count = countOf(all)
+      return { value: quantileMs(all, share(count)), count, pods, traceId: slowest?.slowTraceId, sample }
+    }
+    if (withTail && !Number.isNaN(tailRank(this.count))) {
       const tail = at((count) => 1 - (tailRank(count) - 0.5) / count)
-      this.sheet.add({ ...fields, tail: true }, { ...tail, ...example }, keyOf(this.variant, 'tail'))
+      this.sheet.add(this.fields(role, true), tail, keyOf(this.variant, 'tail'))
     }
     const median = at(() => 0.5)
     // What callers wait is pooled. Where the time goes is asked of the worst pod, since one pod may be the whole fault.
     const worst = role === 'duration' || role === 'pool' ? undefined : best(median.pods ?? [], ({ value }) => value)
-    this.sheet.add(
-      fields,
-      { ...median, ...example, ...(worst && { value: worst.value, count: worst.count }) },
-      this.variant,
-    )
+    if (worst) [median.value, median.count] = [worst.value, worst.count]
+    this.sheet.add(this.fields(role), median, this.variant)
   }
 
   /** The share of spans that `counted` counts, each standing for as many as sampling dropped. */
   addShare(role: Role, whole: string, counted: (row: Row) => number, isExample: (failure: Failure) => boolean): void {
     if (!this.rows.some((row) => counted(row) > 0)) return
-    const share = this.pooled((rows) => ({
+    const shareIn = (rows: readonly Row[]): Pick<Measurement, 'value' | 'count'> => ({
       value: Math.min(1, sumOf(rows, counted) / sumOf(rows, (row) => row.weight)),
       count: spansIn(rows),
-    }))
+    })
+    const pods = this.byPod
+      .map(([instance, rows]) => ({ instance, ...shareIn(rows) }))
+      .filter(({ value }) => Number.isFinite(value))
     const alike = groupBy(
       this.rows.flatMap((row) => row.failures.filter(isExample)),
       ({ status, template }) => keyOf(status, template),
@@ -86,24 +102,21 @@ class Spans<Row extends Timed> {
       (role === 'rejected' ? [status, commonest?.sample].filter(Boolean).join(': ') : commonest?.sample || status) ||
       undefined
     const traceId = commonest?.traceId || best(this.rows, (row) => row.errors)?.failedTraceId || undefined
-    this.sheet.add(
-      { ...this.subject, role, scale: 'share', unit: 'share', whole },
-      { ...share, sample, traceId },
-      this.variant,
-    )
+    this.sheet.add(this.fields(role, undefined, whole), { ...shareIn(this.rows), pods, sample, traceId }, this.variant)
   }
 
   /** Gives the key of the spans' count, which these shares are of. */
   addFailures(): string {
     const { modality, entity, name } = this.subject
-    const whole = this.sheet.addWhole(modality, entity, keyOf(name, this.variant), spansIn(this.rows))
+    const whole = this.sheet.addWhole(modality, entity, keyOf(name, this.variant), this.count)
     this.addShare('errors', whole, (row) => row.errorWeight, isError)
+    if (this.rows.every(({ failures }) => failures.length === 0)) return whole
     // Some requests are always for what does not exist. When all are, the route has gone.
     const notFound = sumOf(
       this.rows.flatMap((row) => row.failures),
       ({ status, count }) => (status === 404 ? count : 0),
     )
-    const isGone = notFound >= Math.max(MIN_NOT_FOUND, 0.9 * spansIn(this.rows))
+    const isGone = notFound >= Math.max(MIN_NOT_FOUND, 0.9 * this.count)
     const isRefusal = ({ status }: Failure): boolean => isRejection(status) || (isGone && status === 404)
     const rejected = (row: Row): number =>
       (sumOf(row.failures, (failure) => (isRefusal(failure) ? failure.count : 0)) * row.weight) / countOf(row.duration)
@@ -231,30 +244,37 @@ function addQueues(sheet: Sheet, operations: ReadonlyMap<string, OperationRow[]>
   }
 }
 
-/** Of the spans that reached a step, the share that went on to each next one. A change in traffic leaves it alone. */
-function addSequences(sheet: Sheet): void {
-  const { window, directory } = sheet
-  const byStep = groupBy(window.sequences, (row) => keyOf(directory.workload(row), row.operation, row.of, row.after))
-  for (const rows of byStep.values()) {
-    const [{ operation: name, of, after }] = rows as [(typeof rows)[number]]
-    const entity = directory.workload(rows[0] ?? { service: '' })
-    const [modality, role] = of === 'logs' ? (['log', 'log-sequence'] as const) : (['trace', 'call-sequence'] as const)
-    const count = sumOf(rows, (row) => row.count)
-    const whole = sheet.addWhole(modality, entity, keyOf(name, after), count)
-    for (const [next, same] of groupBy(rows, (row) => row.next)) {
-      sheet.add(
-        { modality, entity, role, name, scale: 'share', unit: 'share', harmful: 'both', step: { after, next }, whole },
-        { value: sumOf(same, (row) => row.count) / count, count, traceId: same[0]?.traceId },
-        keyOf(after, next),
-      )
-    }
-  }
-}
-
 interface Link {
   caller: string
   callee: string
   row: CallRow
+}
+
+/** Whether two calls are between the same services, whatever their pods and operations. */
+const haveSameEnds = (a: CallRow, b: CallRow): boolean =>
+  a.callee === b.callee &&
+  a.service === b.service &&
+  a.namespace === b.namespace &&
+  a.cluster === b.cluster &&
+  a.calleeNamespace === b.calleeNamespace &&
+  a.system === b.system &&
+  a.unanswered > 0 === b.unanswered > 0
+
+function linksIn(calls: readonly CallRow[], directory: Directory): Link[] {
+  const resolve = (row: CallRow): Link => {
+    const caller = directory.workload(row)
+    const callee = row.unanswered
+      ? directory.dialled(row.callee, row, row.system)
+      : directory.workload({ service: row.callee, namespace: row.calleeNamespace, cluster: row.cluster })
+    return { caller, callee, row }
+  }
+  let last: Link | undefined
+  return calls
+    .map((row) => {
+      last = last && haveSameEnds(last.row, row) ? { caller: last.caller, callee: last.callee, row } : resolve(row)
+      return last
+    })
+    .filter(({ caller, callee }) => caller !== callee)
 }
 
 export function addTraces(sheet: Sheet): void {
@@ -264,13 +284,7 @@ export function addTraces(sheet: Sheet): void {
   const operations = groupBy(served, (row) => directory.workload(row))
   for (const [entity, rows] of operations) addOperations(sheet, entity, rows)
 
-  const links = window.calls.flatMap((row): Link[] => {
-    const caller = directory.workload(row)
-    const callee = row.unanswered
-      ? directory.dialled(row.callee, row, row.system)
-      : directory.workload({ service: row.callee, namespace: row.calleeNamespace, cluster: row.cluster })
-    return caller === callee ? [] : [{ caller, callee, row }]
-  })
+  const links = linksIn(window.calls, directory)
   const timed = links.filter(({ row }) => !row.async && countOf(row.duration) > 0)
   const lostShares = new Map<string, number>()
   for (const [callee, own] of groupBy(timed, (link) => link.callee)) {

@@ -1,7 +1,7 @@
 import { catalogueOf } from '../../activities/series.js'
 import { groupBy, sumOf } from '../../analysis/collections.js'
 import { History } from '../../analysis/history.js'
-import { hourOf, isRolledUp, rollUpHour } from '../../analysis/memory/rollup.js'
+import { hourOf, rollUpHour } from '../../analysis/memory/rollup.js'
 import { Observer } from '../../analysis/signals/observer.js'
 import type { Config } from '../../schemas/config/config.js'
 import type { TimeRange } from '../../schemas/exact-time.js'
@@ -57,11 +57,7 @@ async function plan(source: MetricSource, { sources: { prometheus } }: Config, t
 function rollUp(windows: readonly WindowSummary[], observer: Observer): RolledUpHour[] {
   return [...groupBy(windows, ({ startMs }) => hourOf(startMs))].map(([startMs, own]) => {
     const { series } = History.of(own.map((window) => observer.observe(window)))
-    const summed = rollUpHour(startMs, own)
-    const rollups = series
-      .filter(({ signal }) => isRolledUp(signal))
-      .map((each) => ({ signal: each.signal, rollup: summed(each) }))
-    return { startMs, rollups }
+    return rollUpHour(startMs, own, series)
   })
 }
 

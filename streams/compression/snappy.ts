@@ -34,5 +34,5 @@ export const snappy = decompressor('snappy', (bytes, maxBytes) => {
     if (size > maxBytes) throw moreThan(maxBytes)
     if (blockBytes > 0) parts.push(uncompressSync(block) as Buffer)
   }
-  return Buffer.concat(parts)
+  return parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)
 })

@@ -38,12 +38,12 @@ async function fill(store: SeriesStore, from: number, to: number, othersIn = (_:
 const unpacked = (all: readonly Series[] = []) => all.map(({ signal, readings }) => ({ key: signal.key, readings }))
 
 test('among very many signals, only recent readings and events have details, from the store as from memory', async () => {
-  const many = Array.from({ length: 39_998 }, (_, n) => `many ${n}`)
+  const many = Array.from({ length: 19_998 }, (_, n) => `many ${n}`)
   const [buffer, { series }] = [new SeriesBuffer(), await testStore()]
   for (const each of [buffer, series]) await fill(each, 0, 35, (step) => (step === 0 ? many : []))
   const stored = await series.read(range(0, 35))
   const [traced, placed] = stored
-  expect(stored).toHaveLength(40_000)
+  expect(stored).toHaveLength(20_000)
   expect(traced.readings.map(({ traceId }) => traceId).slice(4, 6)).toEqual([undefined, 'trace 5'])
   expect(traced.readings[4]).toStrictEqual({ ...windowAt(4), value: 4 / 3, count: 4 })
   expect(placed.readings[0].pods).toEqual(pods)
@@ -93,9 +93,11 @@ test('a glance, the latest readings and a series without some windows agree with
   const glance = new Glance()
   const framed = buffer.all(environment)
   for (const series of framed) {
-    expect(glance.at(series)).toEqual(
-      series.readings.map(({ startMs, endMs, value, count }) => ({ startMs, endMs, value, count })),
+    const { length, startsMs, endsMs, values, lastCount } = glance.at(series)
+    expect(Array.from({ length }, (_, at) => [startsMs[at], endsMs[at], values[at]])).toEqual(
+      series.readings.map(({ startMs, endMs, value }) => [startMs, endMs, value]),
     )
+    expect(lastCount).toBe(series.readings.at(-1).count)
     expect(latestOf(series, 2)).toEqual(series.readings.slice(-2))
   }
   const left = new Set([at(2), at(6)])
