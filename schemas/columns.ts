@@ -229,7 +229,7 @@ export interface ColumnOptions<Value> {
 }
 
 /** A low `memLevel` makes short blocks, so each stream gets a code of its own. That saves a tenth. */
-const DEFLATE = { level: 3, memLevel: 5 }
+export const DEFLATE = { level: 3, memLevel: 5 }
 const MAX_INFLATED_BYTES = 512 * 2 ** 20
 let scratch = Buffer.allocUnsafeSlow(2 ** 16)
 

@@ -3,7 +3,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
 import type { Details, Frame } from '../analysis/memory/frame.js'
 import { avroTypeOf, Bytes } from '../schemas/avro.js'
-import { columnCodec } from '../schemas/columns.js'
+import { columnCodec, DEFLATE } from '../schemas/columns.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { Observation } from '../schemas/series.js'
 import { HOUR_MS, type Rollup } from '../schemas/series-query.js'
@@ -19,7 +19,7 @@ export type Content = Pick<SeriesTables['series_chunks'], 'format' | 'bytes'>
 
 const FORMATS = { readings: 'faultline.Readings/2', rollups: 'faultline.Rollups/2' }
 
-const deflate = (bytes: Uint8Array): Buffer => deflateRawSync(bytes, { level: 3 })
+const deflate = (bytes: Uint8Array): Buffer => deflateRawSync(bytes, DEFLATE)
 
 function bytesOf(kind: keyof typeof FORMATS, { format, bytes }: Content): Buffer {
   if (format !== FORMATS[kind])

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { groupBy } from '../analysis/collections.js'
 import { keyOf, mapTables, rowCount } from '../analysis/summaries/merge.js'
 import { avroTypeOf, Bytes } from '../schemas/avro.js'
+import { DEFLATE } from '../schemas/columns.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import { type CallRow, type SummaryRows, summaryCodec, type WindowSummary } from '../schemas/summary.js'
 
@@ -14,7 +15,7 @@ export const FORMAT = `${summaryCodec.format}+sections`
 const Stored = z.object({ rows: z.int(), outline: Bytes, sections: z.array(Bytes) })
 const { type } = avroTypeOf('StoredWindow', Stored)
 
-const deflated = (summary: WindowSummary): Buffer => deflateRawSync(summaryCodec.encode(summary), { level: 3 })
+const deflated = (summary: WindowSummary): Buffer => deflateRawSync(summaryCodec.encode(summary), DEFLATE)
 
 function edgesOf(calls: readonly CallRow[]): CallRow[] {
   const byEdge = groupBy(calls, (row) =>

@@ -49,7 +49,8 @@ export function topicSpecs(pipeline: Pipeline): TopicSpec[] {
   const { partitions, sentinelPartitions } = pipeline.config.kafka
   return [
     ...otlpTopicSpecs(pipeline, partitions),
-    { topic: topics.records, partitions, retentionMs: 24 * HOUR_MS },
+    // Only its last few minutes are ever read again, and a large system writes gigabytes an hour.
+    { topic: topics.records, partitions, retentionMs: 6 * HOUR_MS },
     { topic: topics.summaries, partitions: sentinelPartitions, retentionMs: 7 * 24 * HOUR_MS },
     { topic: topics.diagnoses, partitions: 1, retentionMs: 30 * 24 * HOUR_MS },
     { topic: topics.deadLetters, partitions: 1, retentionMs: DEAD_LETTER_RETENTION_MS },

@@ -1,11 +1,11 @@
-import { best, entry } from '../../analysis/collections.js'
+import { Branch, best, entry } from '../../analysis/collections.js'
 import { roleOf } from '../../analysis/signals/logs.js'
 import { compareCopies, compareText } from '../../analysis/summaries/merge.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { LogRow } from '../../schemas/summary.js'
 import type { LogRecord, Resource } from '../../schemas/telemetry.js'
 import { LINE_BYTES, LineTable } from '../spans/line-table.js'
-import { readLine, sampleOf } from './log-lines.js'
+import { type LogLine, readLine, sampleOf } from './log-lines.js'
 
 /** A "Caused by" line belongs to an error that was written at most this long before it. */
 const TRACEBACK_US = 1_000_000
@@ -17,8 +17,6 @@ const TEMPLATE_BYTES = 600
 /** The lines of one template and severity, and the earliest of them. */
 interface Lines extends Pick<LogRecord, 'timeUs' | 'severity' | 'text' | 'traceId'> {
   template: string
-  /** The template's in the table of traced lines. */
-  number: number
   count: number
   isCause: boolean
 }
@@ -44,7 +42,15 @@ function rowsOf({ service, namespace, cluster, instance, node }: Resource, all: 
   })
 }
 
-type Templates = Map<string, Lines>
+/** A template at one severity. */
+interface Kind {
+  template: string
+  /** Its number in the table of traced lines. */
+  number: number
+  isRoutine: boolean
+}
+
+type Templates = Map<Kind, Lines>
 
 /**
  * Counts the lines of one window by template, as they come. A request's routine lines are counted for the whole service,
@@ -52,6 +58,8 @@ type Templates = Map<string, Lines>
  */
 export class LogFolder {
   readonly traced = new LineTable()
+  /** By template, and then by severity. */
+  private readonly kinds = new Branch<Kind>()
   private readonly pooled = new Map<Resource, Templates>()
   private readonly byResource = new Map<Resource, { own: Templates; ofService: Templates }>()
 
@@ -60,20 +68,19 @@ export class LogFolder {
     const { resource, text: whole, severity: stated, timeUs, traceId } = log
     const line = readLine(whole, stated)
     if (!line) return 0
-    const { text, template, severity, isCause } = line
+    const { text, severity, isCause } = line
+    const kind = this.kindOf(line)
     const { own, ofService } = this.byResource.get(resource) ?? this.meet(resource)
-    const key = `${severity} ${template}`
-    const mayPool = traceId !== '' && !isCause && resource.service !== ''
-    const templates = mayPool && (ofService.has(key) || roleOf(line) === 'log-line') ? ofService : own
-    let lines = templates.get(key)
+    const templates = kind.isRoutine && traceId !== '' && !isCause && resource.service !== '' ? ofService : own
+    let lines = templates.get(kind)
     if (!lines) {
-      lines = { template, severity, text, isCause, timeUs, traceId, number: this.traced.define(template), count: 0 }
-      templates.set(key, lines)
+      lines = { template: kind.template, severity, text, isCause, timeUs, traceId, count: 0 }
+      templates.set(kind, lines)
     } else if (timeUs <= lines.timeUs && byTime({ timeUs, text, traceId }, lines) < 0)
       Object.assign(lines, { timeUs, text, traceId, isCause })
     const bytes = ++lines.count === 1 ? TEMPLATE_BYTES + 2 * text.length : 0
     if (!traceId || isCause) return bytes
-    this.traced.add(log, lines.number)
+    this.traced.add(log, kind.number)
     return bytes + LINE_BYTES
   }
 
@@ -83,6 +90,13 @@ export class LogFolder {
     return [...this.pooled, ...ofSenders]
       .sort(([a], [b]) => compareCopies(a, b))
       .flatMap(([owner, templates]) => rowsOf(owner, [...templates.values()]))
+  }
+
+  private kindOf(line: LogLine): Kind {
+    const { template, severity } = line
+    const branch = this.kinds.at(template).at(severity)
+    branch.value ??= { template, number: this.traced.define(template), isRoutine: roleOf(line) === 'log-line' }
+    return branch.value
   }
 
   private meet(resource: Resource): { own: Templates; ofService: Templates } {
