@@ -2,8 +2,8 @@
 model:
   agents: { onset: rules, diagnoser: rules }
   maxTurns: 2
-  contextTokens: 1800
+  contextTokens: 2800
   promptTokens: 650
-  replyTokens: 140
+  replyTokens: 240
   thinkingTokens: 0
   timeout: 5m
