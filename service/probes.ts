@@ -22,9 +22,14 @@ export function answerWithin<Result>(timeoutMs: number, work: Promise<Result>, w
 /** A write to Kafka for which an HTTP request waits. */
 export const confirmedInTime = (write: Promise<void>): Promise<void> => answerWithin(ACCEPT_TIMEOUT_MS, write, 'Kafka')
 
-/** Makes a connection that has just worked a part of the process's readiness, and logs when it goes and comes back. */
-export function probe({ lifetime, log, readiness }: RoleContext, part: string, ask: () => Promise<unknown>): void {
-  let works = true
+/** Makes a connection a part of the process's readiness, and logs when it goes and comes back. */
+export function probe(
+  { lifetime, log, readiness }: RoleContext,
+  part: string,
+  ask: () => Promise<unknown>,
+  worksNow = true,
+): void {
+  let works = worksNow
   readiness.set(part, () => works)
   async function keepAsking(): Promise<never> {
     for (;;) {
@@ -56,9 +61,17 @@ export function unreadyParts(readiness: RoleContext['readiness']): string[] {
   return [...readiness].filter(([, isReady]) => !isReady()).map(([name]) => name)
 }
 
+/** At a first start, a Temporal that does not answer is a wrong setting. At a later one it is an outage, and detection goes on. */
 export async function probeTemporal(context: RoleContext): Promise<void> {
-  const { connect } = await import('./temporal/client.js')
-  const connection = await connect(context.temporal)
-  context.lifetime.defer(() => connection.close())
-  probe(context, 'temporal', () => connection.workflowService.getSystemInfo({}))
+  const { lifetime, temporal, store, log } = context
+  const { connect, lazyConnection } = await import('./temporal/client.js')
+  let works = true
+  const connection = await connect(temporal).catch(async (error: unknown) => {
+    if ((await store.environments()).length === 0) throw error
+    log.error({ part: 'temporal', reason: messageOf(error) }, 'a connection is down')
+    works = false
+    return lazyConnection(temporal)
+  })
+  lifetime.defer(() => connection.close())
+  probe(context, 'temporal', () => connection.workflowService.getSystemInfo({}), works)
 }

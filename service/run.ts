@@ -137,7 +137,7 @@ async function serve(options: RunOptions, lifetime: Lifetime, log: Logger): Prom
     for (const topic of await kafka.restoreTopics()) log.warn({ topic }, 'made a deleted topic again')
   })
   probe(context, 'store', () => store.incidents.get('').then(space.check))
-  if (roles.has('worker') || roles.has('sentinel')) await probeTemporal(context)
+  if (['worker', 'sentinel', 'enricher'].some((role) => roles.has(role))) await probeTemporal(context)
   for (const start of [...roles.values(), ...(roles.has('console') ? [] : [healthRole(options, log)])]) {
     lifetime.ending.throwIfAborted()
     await start(context)

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { type ConsumeOptions, consume } from '../../streams/kafka/consume.js'
 import type { Pipeline } from '../../streams/pipeline/pipeline.js'
@@ -7,11 +8,13 @@ import { routerStage } from '../../streams/router/router-stage.js'
 import { summarizerStage } from '../../streams/summarizer/summarizer-stage.js'
 import type { WindowListener } from '../analysis/analysis.js'
 import { signalDueInvestigations } from '../due-investigations.js'
+import type { RunningWorker } from '../temporal/worker.js'
 import { reportLoss, watchBlindness } from '../watch-blindness.js'
 import type { RoleContext } from './context.js'
 
 /** Live consumers retry for ever. A replay gives up after this many failures in a row. */
 const MAX_REPLAY_FAILURES = 4
+const TEMPORAL_CHECK_MS = 1000
 
 export function startConsumer(
   context: RoleContext,
@@ -50,8 +53,8 @@ export async function summarizerRole(context: RoleContext): Promise<void> {
 
 export async function sentinelRole(context: RoleContext): Promise<void> {
   const { lifetime, pipeline, log, windowListener } = context
-  const { connectTemporal } = await import('../temporal/client.js')
-  const investigations = await connectTemporal(context.temporal)
+  const { investigationsOn } = await import('../temporal/client.js')
+  const investigations = investigationsOn(context.temporal)
   lifetime.defer(investigations.close)
   const analysis = await context.analysis()
   const signalDue = signalDueInvestigations(context, investigations, analysis)
@@ -92,7 +95,13 @@ export async function workerRole(context: RoleContext): Promise<void> {
   const { lifetime, pipeline, temporal, log } = context
   const [{ startWorkerOn }, analysis] = await Promise.all([import('../temporal/worker.js'), context.analysis()])
   const onWarning = (reason: string): void => log.warn({ reason }, 'the worker met a problem')
-  const worker = await startWorkerOn(analysis, { onWarning, settings: temporal, config: pipeline.config })
-  lifetime.defer(worker.stop)
-  lifetime.dependOn(worker.done)
+  const isDown = (): boolean => context.readiness.get('temporal')?.() === false
+  async function start(): Promise<RunningWorker> {
+    while (isDown()) await sleep(TEMPORAL_CHECK_MS, undefined, { signal: lifetime.ending })
+    return startWorkerOn(analysis, { onWarning, settings: temporal, config: pipeline.config })
+  }
+  const starting = start()
+  lifetime.defer(async () => (await starting.catch(() => undefined))?.stop())
+  lifetime.dependOn(starting.then(({ done }) => done))
+  if (!isDown()) await starting
 }

@@ -18,8 +18,12 @@ export interface Investigations {
   close(): Promise<void>
 }
 
+/** It connects when it is first used. */
+export const lazyConnection = (settings: TemporalSettings): Connection =>
+  Connection.lazy({ ...connectionOptions(settings), connectTimeout: CONNECT_TIMEOUT_MS })
+
 export async function connect(settings: TemporalSettings): Promise<Connection> {
-  const connection = Connection.lazy({ ...connectionOptions(settings), connectTimeout: CONNECT_TIMEOUT_MS })
+  const connection = lazyConnection(settings)
   try {
     await connection.ensureConnected()
     await connection.workflowService.describeNamespace({ namespace: settings.namespace })
@@ -31,7 +35,10 @@ export async function connect(settings: TemporalSettings): Promise<Connection> {
 }
 
 export async function connectTemporal(settings: TemporalSettings): Promise<Investigations> {
-  const connection = await connect(settings)
+  return investigationsOn(settings, await connect(settings))
+}
+
+export function investigationsOn(settings: TemporalSettings, connection = lazyConnection(settings)): Investigations {
   const client = new Client({ connection, namespace: settings.namespace })
   const signal = (incidentId: string, name: string): Promise<WorkflowHandle> =>
     client.workflow

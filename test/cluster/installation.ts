@@ -49,8 +49,8 @@ export async function installation(kafkaSettings: object = {}) {
   })
   const env = { ...process.env, FAULTLINE_HOME: home, FAULTLINE_CONFIG: '' }
 
-  /** Starts `faultline run`, and waits until it is ready. */
-  async function runWith(variables: Record<string, string>, ...args: string[]) {
+  /** Starts `faultline run`, and waits until its roles have started. */
+  async function startWith(variables: Record<string, string>, ...args: string[]) {
     const child = spawn(process.execPath, [MAIN, 'run', '--port', '0', ...args], { env: { ...env, ...variables } })
     const exited = once(child, 'exit')
     const stop = async (signal: NodeJS.Signals) => {
@@ -68,9 +68,15 @@ export async function installation(kafkaSettings: object = {}) {
     await eventually(() => expect(logged('running') ?? child.exitCode, stderr).not.toBeNull())
     expect(child.exitCode, stderr).toBeNull()
     const { url } = logged('listening')
-    await eventually(async () => expect((await fetch(`${url}/readyz`)).status, stderr).toBe(200))
+    const untilReady = () => eventually(async () => expect((await fetch(`${url}/readyz`)).status, stderr).toBe(200))
     const incidents = async () => (await (await fetch(`${url}/api/incidents`)).json()) as Diagnosis[]
-    return { url, pid: child.pid, stop, log, logged, incidents }
+    return { url, pid: child.pid, stop, log, logged, incidents, untilReady }
+  }
+
+  async function runWith(variables: Record<string, string>, ...args: string[]) {
+    const service = await startWith(variables, ...args)
+    await service.untilReady()
+    return service
   }
 
   return {
@@ -78,6 +84,7 @@ export async function installation(kafkaSettings: object = {}) {
     prefix,
     kafka,
     names: pipelineNames(config.kafka),
+    startWith,
     runWith,
     run: (...args: string[]) => runWith({}, ...args),
     read: (topic: string) => readTopic(kafka, topic, randomUUID()),

@@ -159,6 +159,28 @@ describeWithCluster('mishaps', () => {
     await eventually(async () => expect(await store.incidents.due()).toEqual([]))
   })
 
+  it('needs Temporal for its first start, and starts again without it', async () => {
+    const { expectWindows, runWith, sendWindow, startWith } = await marked()
+    const relay = await temporalRelay()
+    const settings = [{ FAULTLINE__TEMPORAL__ADDRESS: relay.address }, '--window', '10s'] as const
+    relay.cut(true)
+    await expect(startWith(...settings)).rejects.toThrow(/cannot use Temporal/)
+    relay.cut(false)
+    const first = await runWith(...settings)
+    await sendWindow(0)
+    await expectWindows(1)
+    await first.stop('SIGTERM')
+
+    relay.cut(true)
+    const second = await startWith(...settings)
+    await sendWindow(1)
+    await expectWindows(2)
+    expect(second.logged('a connection is down')).toMatchObject({ part: 'temporal' })
+    relay.cut(false)
+    await second.untilReady()
+    expect(await second.stop('SIGTERM')).toBe(0)
+  })
+
   it.skipIf(!findOnPath('prlimit'))(
     'outlasts an analysis that blocks, and is unready while its store is full',
     async () => {
