@@ -51,9 +51,9 @@ const isOfTheCall = (deviation: Deviation, context: Context): boolean =>
     ? deviation.signal.role === 'no-answer' || !context.topology.isTraced(deviation.signal.entity)
     : theOneNamed(deviation, context) !== undefined
 
-/** A gauge of availability that has fallen to nothing. */
-const isWhollyUnavailable = ({ signal, observed }: Deviation): boolean =>
-  signal.modality === 'metric' && signal.scale === 'share' && /availab/i.test(signal.name) && observed >= 0.95
+/** A gauge of availability that has lost half or more. Being a mean over time, it reaches nothing only late in an outage. */
+const isMostlyUnavailable = ({ signal, observed }: Deviation): boolean =>
+  signal.modality === 'metric' && signal.scale === 'share' && /availab/i.test(signal.name) && observed >= 0.5
 
 const notRunning = (type: string, reason: string, advice: string): Rule => ({
   family: 'availability',
@@ -85,7 +85,7 @@ export const AVAILABILITY: Rule[] = [
   { ...DOWN, roles: ['no-answer'], rank: 1.3 },
   { ...OUTAGE, roles: ['up'], direction: 'down', weight: byShareLost, rank: 2.5 },
   { ...OUTAGE, reason: undefined, advice: undefined, roles: ['reporting'], direction: 'down', rank: 0.9 },
-  { ...OUTAGE, roles: ['errors'], when: isWhollyUnavailable, rank: 2.5 },
+  { ...OUTAGE, roles: ['errors'], when: isMostlyUnavailable, rank: 2.5 },
   {
     ...OUTAGE,
     type: 'node not ready',

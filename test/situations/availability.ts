@@ -77,6 +77,10 @@ export const AVAILABILITY: Situations = {
     },
     incidents: [{ cause: 'fares', family: 'availability', resolved: false }],
   },
+  'a gauge of availability, which is a mean over time, has lost over half': {
+    record: (r) => r.gauge('availability', target('fares'), step(1, 0.4)),
+    incidents: [{ cause: 'fares', family: 'availability', resolved: false }],
+  },
   'a StatefulSet loses every replica': {
     record(r) {
       r.gauge('kube_statefulset_replicas', kubeState({ statefulset: 'ledger' }), 5)
