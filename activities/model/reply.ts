@@ -29,6 +29,14 @@ function findJson(content: string): unknown {
   }
 }
 
+const withoutThinking = (content: string): string => content.replace(/<think>.*?(<\/think>|$)/s, '').trim()
+
+/** Whether the model wrote words and called no tool. One that was cut off while it thought might still have. */
+export function isProse({ choices: [choice] }: Completion): boolean {
+  if (!choice || choice.message.tool_calls?.length) return false
+  return choice.finish_reason === 'stop' || withoutThinking(choice.message.content ?? '') !== ''
+}
+
 export function describeIssue({ issues: [issue] }: z.ZodError): string {
   return `${issue?.path.join('.')}: ${issue?.message}`.slice(0, MAX_PROBLEM_CHARACTERS)
 }
@@ -37,7 +45,7 @@ export function readReply<Reply>(content: string, truncated: boolean, schema: z.
   const json = findJson(content)
   const result = schema.safeParse(json)
   if (result.success) return { reply: result.data }
-  if (truncated && !content.replace(/<think>.*?(<\/think>|$)/s, '').trim())
+  if (truncated && !withoutThinking(content))
     return { problem: 'it was still thinking at its token limit; see model.thinkingTokens and model.reasoningEffort' }
   if (truncated) return { problem: 'the reply was cut off at its token limit' }
   if (json === undefined) return { problem: 'the reply is not JSON' }

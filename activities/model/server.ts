@@ -4,7 +4,7 @@ import { messageOf, rootCause } from '../../schemas/errors.js'
 import { retryAfterMs } from '../../schemas/retry-after.js'
 import { chatBodyOf, type Feature, featureNamedIn } from './chat-body.js'
 import { ContextExceeded, ModelError, ModelTimeout } from './error.js'
-import { Completion } from './reply.js'
+import { Completion, isProse } from './reply.js'
 import type { ModelRequest } from './request.js'
 import type { Address, ModelSettings } from './settings.js'
 
@@ -60,9 +60,8 @@ export class ModelServer {
       const { body, features } = chatBodyOf(model, request, request.maxTokens + thinking, refused)
       try {
         const completion = Completion.parse(await this.client.chat.completions.create(body, { signal }))
-        const [choice] = completion.choices
-        // Some servers take tools and never call one.
-        if (body.tools && choice?.finish_reason === 'stop' && !choice.message.tool_calls?.length) refused.add('tools')
+        // Some servers take tools and never show them to the model, as llama.cpp does with a template that has none.
+        if (body.tools && isProse(completion)) refused.add('tools')
         this.refused.set(model.name, new Set([...(this.refused.get(model.name) ?? []), ...refused]))
         return completion
       } catch (error) {

@@ -158,6 +158,16 @@ test('a server that takes tools and calls none is asked for JSON from then on', 
   ])
 })
 
+test.each([
+  ['prose', 'The cause is most likely', true],
+  ['thinking', '<think>Which tool', false],
+])('only prose shows that tools are ignored, when a reply is cut off in %s', async (_, text, isJson) => {
+  const { ask, calls } = await asking(() => ({ text, finishReason: 'length' }))
+  await ask(withTools)
+  await ask(withTools)
+  expect(calls.map(({ body }) => 'tools' in body)).toEqual([true, !isJson])
+})
+
 test("an agent may have a server of its own, which gets its own key and never the other's", async () => {
   const [common, own] = [await scriptedServer(() => CART), await scriptedServer(() => CART)]
   vi.stubEnv('OPENAI_API_KEY', 'common').stubEnv('OWN_KEY', 'own')
