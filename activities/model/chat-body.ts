@@ -23,8 +23,14 @@ export interface ChatBody {
   features: Feature[]
 }
 
-export const featureNamedIn = (error: string, sent: readonly Feature[]): Feature | undefined =>
-  sent.find((feature) => FEATURES[feature].test(error))
+/** llama.cpp's error when it could make no grammar of a schema. The model's own words follow, and name no part. */
+export const UNENFORCED = /Failed to parse input/
+
+export function featureNamedIn(error: string, sent: readonly Feature[]): Feature | undefined {
+  if (UNENFORCED.test(error))
+    return sent.find((feature) => ['schemaLimits', 'tools', 'response_format'].includes(feature))
+  return sent.find((feature) => FEATURES[feature].test(error))
+}
 
 export function chatBodyOf(
   { name: model, reasoningEffort }: ModelSettings,

@@ -2,7 +2,7 @@ import OpenAI, { APIError } from 'openai'
 import { z } from 'zod'
 import { messageOf, rootCause } from '../../schemas/errors.js'
 import { retryAfterMs } from '../../schemas/retry-after.js'
-import { chatBodyOf, type Feature, featureNamedIn } from './chat-body.js'
+import { chatBodyOf, type Feature, featureNamedIn, UNENFORCED } from './chat-body.js'
 import { ContextExceeded, ModelError, ModelTimeout } from './error.js'
 import { Completion, isProse } from './reply.js'
 import type { ModelRequest } from './request.js'
@@ -17,11 +17,14 @@ const Embeddings = z.object({
   data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })),
 })
 
-/** What the server said, if it refused the form of the request. llama.cpp refuses tools with a 500. */
+/** What the server said, if it refused the form of the request. llama.cpp gives a 500 for tools, and for a schema that it could not enforce. */
 function refusalIn(error: unknown): string | undefined {
   if (!(error instanceof APIError)) return undefined
   const said = `${error.param ?? ''} ${error.message}`
-  return [400, 413, 422].includes(error.status) || (error.status === 500 && /\btools\b/.test(said)) ? said : undefined
+  return [400, 413, 422].includes(error.status) ||
+    (error.status === 500 && (/\btools\b/.test(said) || UNENFORCED.test(said)))
+    ? said
+    : undefined
 }
 
 /** An OpenAI-compatible server, and what each of its models has been found to refuse. */

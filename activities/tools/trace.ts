@@ -76,7 +76,8 @@ export const getTrace = defineTool({
     "One request's spans as a tree, with where it failed and where its time went. " +
     'Give a traceId, or a service for an example of its trouble.',
   parameters: z.strictObject({
-    traceId: Name.regex(/^[\w.:-]+$/, 'is not a trace id').optional(),
+    // llama.cpp cannot make a grammar of a pattern with \w in it.
+    traceId: Name.regex(/^[A-Za-z0-9_.:-]+$/, 'is not a trace id').optional(),
     service: Service.optional(),
     ...RANGE,
   }),

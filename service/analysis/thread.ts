@@ -43,8 +43,10 @@ export async function startAnalysisThread(
     callTool: thread.callTool,
     runActivity(name, args, signal) {
       const id = ++lastActivityId
-      signal.addEventListener('abort', () => thread.cancelActivity(id).catch(() => {}), { once: true })
-      return thread.runActivity(id, name, args)
+      const cancel = (): void => void thread.cancelActivity(id).catch(() => {})
+      signal.addEventListener('abort', cancel)
+      // An activity that waits for the store runs many times under one signal.
+      return thread.runActivity(id, name, args).finally(() => signal.removeEventListener('abort', cancel))
     },
     async sentinelStage(assignment, listener) {
       current = { assignment, listener }

@@ -150,6 +150,13 @@ test.each([
   },
 )
 
+test("a schema that llama.cpp could not enforce is sent again without its limits, whatever the model's words", async () => {
+  const failure = { status: 500, message: 'Failed to parse input at pos 22: The temperature is too high' }
+  const { ask, calls } = await asking((call) => (/limits/.test(sent(call)) ? failure : { reply: LOOK }))
+  expect(await ask(withTools)).toMatchObject({ reply: { calls: LOOK } })
+  expect(calls.map(sent)).toEqual(['tools,tool_choice with limits', 'tools,tool_choice'])
+})
+
 test('a server that takes tools and calls none is asked for JSON from then on', async () => {
   const { ask } = await asking(({ body }) => (body.tools ? { text: 'I would look at the cart.' } : { reply: LOOK }))
   expect([await ask(withTools), await ask(withTools)]).toMatchObject([
