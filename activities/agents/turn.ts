@@ -9,7 +9,7 @@ import { ContextExceeded } from '../model/error.js'
 import { describeIssue } from '../model/reply.js'
 import { estimateTokens, type ModelRequest, promptTokensOf, ToolCalls } from '../model/request.js'
 import { settingsFor } from '../model/settings.js'
-import { openingTokensOf } from '../model/team.js'
+import { MIN_TOOL_TURN_TOKENS, openingTokensOf } from '../model/team.js'
 import { describeCall, TOOL_SPECS } from './lookups.js'
 import { openingOf, resultsOf } from './prompt-context.js'
 
@@ -18,8 +18,6 @@ const MAX_CALLS = 4
 const MAX_CALL_CHARACTERS = 600
 /** What a prompt needs beside the evidence. It is fixed so that every expert sees the same evidence. */
 const FRAME_TOKENS = 330
-/** With fewer, a turn with tools could show too little of the evidence. */
-const MIN_TOOL_TURN_TOKENS = 3000
 /** Of a prompt that is too short for both, the part that goes to results and not to the opening. */
 const RESULTS_SHARE = 0.6
 

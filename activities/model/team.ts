@@ -6,6 +6,10 @@ import { modelFor, settingsFor } from './settings.js'
 
 /** A shorter prompt holds no evidence. */
 const MIN_PROMPT_TOKENS = 500
+/** About what the tools' definitions, the suggested calls and the form of the answer add to a prompt. */
+const TOOLS_TOKENS = 1500
+/** With fewer, a turn with tools could show too little of the evidence. As many again are kept for the answer. */
+export const MIN_TOOL_TURN_TOKENS = 3000
 /** What one pass may spend of the tokens that an incident has left. The rest is kept back, because the rules' answer may change or be marked wrong. */
 export const PASS_SHARE = 0.75
 /** The roles of the SOP flow, whose work the experts now do. The configuration may still name them. */
@@ -25,6 +29,19 @@ export function openingTokensOf({ promptTokens, tokensPerIncident }: Config['mod
 export const turnTokensOf = (model: Config['model']): number =>
   openingTokensOf(model) + model.replyTokens + MIN_PROMPT_TOKENS
 
+function problemOfContext({ replyTokens, maxTurns }: Config['model'], expert: Expert, context: number): string | false {
+  const forPrompt = replyTokens + MIN_PROMPT_TOKENS
+  if (context < forPrompt)
+    return `model.replyTokens (${replyTokens}) leaves the ${expert} no room for a prompt in its contextTokens (${context})`
+  const needed = forPrompt + TOOLS_TOKENS
+  return (
+    maxTurns > 1 &&
+    expert !== 'onset' &&
+    context < needed &&
+    `the ${expert}'s contextTokens (${context}) leave too little room for tools; raise it to ${needed} or more`
+  )
+}
+
 /** The settings that keep a model from working as it was meant to. They are warnings, since the rules still answer. */
 export function problemsOfSettings(config: Config): string[] {
   const { model } = config
@@ -32,11 +49,12 @@ export function problemsOfSettings(config: Config): string[] {
   const retired = RETIRED_ROLES.filter((role) => (model.agents[role] ?? RULES) !== RULES)
   const needed = Math.ceil((experts.length * turnTokensOf(model)) / PASS_SHARE)
   const limits = (['tokensPerIncident', 'tokensPerHour'] as const).filter((key) => model[key] < needed)
+  const usesTools = model.maxTurns > 1 && experts.some((expert) => expert !== 'onset')
+  const forTools = Math.ceil((2 * MIN_TOOL_TURN_TOKENS * experts.length) / PASS_SHARE)
   const ofAgents = experts.flatMap((expert) => {
     const { contextTokens = 0, apiKeyEnv } = settingsFor(config, expert) ?? {}
     return [
-      contextTokens < model.replyTokens + MIN_PROMPT_TOKENS &&
-        `model.replyTokens (${model.replyTokens}) leaves the ${expert} no room for a prompt in its contextTokens (${contextTokens})`,
+      problemOfContext(model, expert, contextTokens),
       apiKeyEnv &&
         apiKeyEnv !== 'OPENAI_API_KEY' &&
         !process.env[apiKeyEnv] &&
@@ -48,6 +66,10 @@ export function problemsOfSettings(config: Config): string[] {
       (key) =>
         `model.${key} (${model[key]}) is too low for every expert to answer once with these promptTokens and replyTokens; raise it to ${needed} or more`,
     ),
+    limits.length === 0 &&
+      usesTools &&
+      model.tokensPerIncident < forTools &&
+      `model.tokensPerIncident (${model.tokensPerIncident}) leaves too little for the experts to call tools; raise it to ${forTools} or more`,
     ...ofAgents,
     retired.length > 0 && `model.agents.${retired.join(', ')}: unused, since the experts now run the SOPs themselves`,
   ].filter((problem) => typeof problem === 'string')

@@ -199,6 +199,9 @@ test.each([
   [{ replyTokens: 9000 }, /tokensPerIncident \(40000\) is too low.*raise it to 46000/],
   [{ tokensPerHour: 5000 }, /tokensPerHour \(5000\) is too low/],
   [{ contextTokens: 2000, replyTokens: 1800, agents: { onset: 'rules', diagnoser: 'rules' } }, /no room for a prompt/],
+  [{ agents: { detective: { contextTokens: 2048 } } }, /detective's contextTokens \(2048\).*tools; raise it to 2500/],
+  [{ contextTokens: 2048, maxTurns: 1 }, undefined],
+  [{ tokensPerIncident: 10_000 }, /too little for the experts to call tools; raise it to 24000/],
   [{ agents: { onset: { apiKeyEnv: 'FAULTLINE_TEST_UNSET' } } }, /FAULTLINE_TEST_UNSET, the onset's key, is not set/],
 ])('what is wrong with the settings %j is known at the start', (model, problem) => {
   const problems = problemsOfSettings(Config.parse({ model: { name: 'some', ...model } }))

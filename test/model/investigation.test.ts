@@ -49,6 +49,15 @@ test('without cross-review each expert is asked once, and of its own model', asy
   expect(last).toMatchObject({ reasoner: 'scripted', usage: { model: 'scripted, small' } })
 })
 
+test.each([{ contextTokens: 2500 }, { tokensPerIncident: 24_000 }])(
+  'the least limit that is advised, %j, lets both experts call tools',
+  async (limit) => {
+    const { calls } = await run((call) => blame(call, 'cart'), limit)
+    const offered = calls.filter(({ hasTools }) => hasTools).map(({ agent }) => agent)
+    expect(offered.sort()).toEqual(['detective', 'diagnoser'])
+  },
+)
+
 test('a refused claim goes back with the exact error, and a correction is accepted', async () => {
   const lie = { evidence: [{ id: 'e77', direction: 'up', baseline: 1, observed: 2 }] }
   const { calls, last } = await run((call) => blame(call, 'cart', call.user.includes('refused') ? {} : lie))
