@@ -115,8 +115,8 @@ async function byRule(inquiry: Inquiry): Promise<Said> {
   const moved = found.filter(hasMoved)
   const [first] = diagnosis.causes
   const began = `The trouble${first ? ` in ${blamed(first)}` : ''} began at ${clockOf(diagnosis.startedAt)} UTC.`
-  const topic = calls[0]?.tool === 'list_changes' ? 'deploy or other change' : 'such signal'
-  const none = found.length > 0 ? 'Nothing of the kind changed.' : `No ${topic} was seen.`
+  const topic = calls[0]?.tool === 'list_changes' ? 'No deploy or other change' : 'Nothing of the kind'
+  const none = found.length > 0 ? 'Nothing of the kind changed.' : `${topic} was seen.`
   const text = moved.length > 0 ? `This is what changed. ${began}` : none
   return { reasoner: RULES, text, evidence: (moved.length ? moved : found).slice(0, MAX_SHOWN_FACTS) }
 }

@@ -61,8 +61,15 @@ export function sighting(
   }
 }
 
-export function nameOf({ modality, name, role, label, caller, operation, tail, step }: Signal): string {
-  if (modality === 'metric') return label ? `${label} (${name})` : name
+/** One metric of requests gives several of these, so its name alone would mislead. */
+const MEASURES: Record<string, string> = { traffic: 'the request rate', errors: 'the failure rate' }
+
+export function nameOf({ modality, name, role, label, caller, operation, tail, step, guessed }: Signal): string {
+  if (modality === 'metric') {
+    const measure = label || (tail ? 'the high percentile' : !guessed && MEASURES[role])
+    return measure ? `${measure} (${name})` : name
+  }
+  if (role === 'call-rate' && !caller) return 'the request rate'
   if (step) return `the share of ${quote(name)} that goes from ${quote(step.after)} to ${quote(step.next)}`
   const of = caller ? `calls ${name}${operation ? ` ${quote(operation)}` : ''}` : quote(name)
   return `${tail ? 'the slowest ' : ''}${role} of ${of}`

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { nameOf } from '../../activities/tools/facts.js'
 import { createToolbox } from '../../activities/tools/toolbox.js'
 import { blamed, Evidence } from '../../schemas/diagnosis.js'
 import { resourceOf } from '../../schemas/resource.js'
@@ -65,6 +66,16 @@ test('get_series gives fields that a claim can be checked by, for a signal that 
   const steady = await call('get_series', { service: 'stock', signal: 'MEMORY working' })
   expect(steady.evidence.map((each) => [each.signal, isNormal(each)])).toEqual([['memory_working_set', true]])
   expect((await call('get_series', { service: 'stock', role: 'disk' })).text).toMatch(/No such signal.* cpu, /)
+})
+
+test.each([
+  [{ modality: 'metric', name: 'http.duration', role: 'traffic' }, 'the request rate (http.duration)'],
+  [{ modality: 'metric', name: 'http.duration', role: 'errors' }, 'the failure rate (http.duration)'],
+  [{ modality: 'metric', name: 'http.duration', role: 'latency', tail: true }, 'the high percentile (http.duration)'],
+  [{ modality: 'metric', name: 'orders', role: 'traffic', guessed: true }, 'orders'],
+  [{ modality: 'trace', name: 'requests', role: 'call-rate' }, 'the request rate'],
+])('the steady signal %j is called "%s"', (signal, name) => {
+  expect(nameOf(signal)).toBe(name)
 })
 
 test('a fact has one id, whichever call or process finds it', async () => {
