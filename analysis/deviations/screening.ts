@@ -31,6 +31,19 @@ export class Track {
     return this
   }
 
+  /** Its value in each of `times` that ends by `throughMs`. */
+  valuesThrough(throughMs: number): Float64Array {
+    const { stored, times } = this
+    const values = new Float64Array(times.countThrough(throughMs))
+    for (let at = 0, next = 0; at < values.length && next < stored.length; ) {
+      const lead = (stored.endsMs[next] as number) - (times.endsMs[at] as number)
+      if (lead === 0) values[at] = stored.values[next] as number
+      if (lead <= 0) next++
+      if (lead >= 0) at++
+    }
+    return values
+  }
+
   /** `from` and `to` are places in `times`. */
   part(from: number, to: number): Part {
     const { stored, times } = this
