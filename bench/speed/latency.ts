@@ -19,7 +19,9 @@ const LAPS = 3
 const PACE_MS = 700
 const MIN_DIAGNOSES = 20
 const SHOP_BASELINE_MS = 90_000
-const IDLE_MS = 30_000
+/** Until then, V8 is still compacting what the start left behind. */
+const SETTLE_MS = 120_000
+const IDLE_MS = 60_000
 
 async function sampleByWindow(config: Config): Promise<Map<number, TelemetryRecord[]>> {
   const recording = await openRecording([SAMPLE], { config })
@@ -66,7 +68,7 @@ export async function measureLatency(bench: Bench, services: Services) {
 /** The service at rest, and then with the live shop, in which payments begin to fail. */
 export async function measureShop(bench: Bench, services: Services) {
   const { program, url, heard } = await startService(bench, services, 'shop', SHORT_WINDOWS)
-  await bench.lifetime.during(sleep(IDLE_MS))
+  await bench.lifetime.during(sleep(SETTLE_MS))
   const before = program.cpuSeconds
   await bench.lifetime.during(sleep(IDLE_MS))
   const idlePercent = rounded((100 * (program.cpuSeconds - before)) / (IDLE_MS / 1000))

@@ -11,7 +11,8 @@ const MAX_HEARTBEAT_MS = 3000
 const FETCH = { maxBytesPerPartition: 2 ** 22, maxBytes: 2 ** 26 }
 const TICKS_PER_IDLE_TIMEOUT = 5
 const MAX_TICK_MS = 2000
-const TICKS_PER_TOPIC_CHECK = 5
+/** Often enough that a new partition is read within the default lateness. */
+const TICKS_PER_TOPIC_CHECK = 10
 const MAX_RESTART_PAUSE_MS = 15_000
 const GROUP_MOVED_ON = ['REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_ID']
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { compileFunction } from 'node:vm'
 import type * as KafkaJs from 'kafkajs'
+import { entry } from '../../analysis/collections.js'
 
 const { resolve } = createRequire(import.meta.url)
 const modules = new Map<string, { exports: unknown }>()
@@ -14,8 +15,10 @@ function load(path: string): { exports: unknown } {
   const module = { exports: {} }
   modules.set(path, module)
   const nodeRequire = createRequire(path)
+  // kafkajs requires modules anew for each request, and resolving a name reads the disk.
+  const paths = new Map<string, string>()
   function require(name: string): unknown {
-    const found = nodeRequire.resolve(name)
+    const found = entry(paths, name, () => nodeRequire.resolve(name))
     return found.endsWith('.js') ? load(found).exports : nodeRequire(name)
   }
   const run = compileFunction(readFileSync(path, 'utf8'), ['exports', 'require', 'module'], { filename: path })

@@ -1,5 +1,6 @@
 // Small corrections to kafkajs 2.2.4. batches.ts and lazy-encoder.ts hold the larger ones.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { crc32c } from '@node-rs/crc32'
 import { kafkajsModule } from './kafkajs.js'
 
 interface RequestQueue {
@@ -32,3 +33,6 @@ metadata.parse = (data) =>
 kafkajsModule<{ prototype: { setDefaultOffset(): Promise<void> } }>(
   'consumer/offsetManager',
 ).exports.prototype.setDefaultOffset = () => sleep(OUT_OF_RANGE_PAUSE_MS)
+
+// Its own checksum goes a byte at a time. It loads this module at its first write.
+kafkajsModule<typeof crc32c>('protocol/recordBatch/crc32C').exports = crc32c
