@@ -18,6 +18,9 @@ let etag = ''
 const { path } = connection.dataset
 if (path && path !== location.pathname) history.replaceState(null, '', new URL(path + location.hash, location.href))
 
+// Autofocus may scroll while the page is still too short to show the problem.
+document.querySelector('.field .problem')?.scrollIntoView({ block: 'center' })
+
 function showTimes() {
   for (const time of document.querySelectorAll('time.ago')) {
     const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000
