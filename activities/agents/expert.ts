@@ -1,6 +1,7 @@
 import type { Config } from '../../schemas/config/config.js'
 import type { Case, Citation, Claim, Expert, Turn, TurnResult } from '../../schemas/team.js'
 import type { Ask } from '../model/ask.js'
+import { mayUseTools } from '../model/team.js'
 import { actionSet } from './action-set.js'
 import { claimPrompting, reviewPrompting } from './prompts.js'
 import { takeTurn } from './turn.js'
@@ -29,7 +30,7 @@ function bounded(expert: Expert, said: Omit<Claim, 'expert'>): Claim {
 
 type Talk = Pick<Case, 'brief' | 'refusals' | 'remarks' | 'longestOutput'> & { opinion: { claims: Claim[] } }
 
-/** One call to an expert's model. The Anomaly Sentinel has no tools, since onsets are in the evidence. */
+/** One call to an expert's model. */
 export async function takeExpertTurn(
   ask: Ask,
   config: Config,
@@ -49,7 +50,7 @@ export async function takeExpertTurn(
     return { expert, task, ...rest, remarks: made }
   }
   const prompting = { ...claimPrompting(expert, brief, config.model, { claims, remarks, refusals }), ...limits }
-  const hasTools = task === 'answer' && expert !== 'onset'
+  const hasTools = task === 'answer' && mayUseTools(expert)
   const { reply, ...rest } = await takeTurn(
     ask,
     config,

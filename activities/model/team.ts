@@ -29,6 +29,9 @@ export function openingTokensOf({ promptTokens, tokensPerIncident }: Config['mod
 export const turnTokensOf = (model: Config['model']): number =>
   openingTokensOf(model) + model.replyTokens + MIN_PROMPT_TOKENS
 
+/** The Anomaly Sentinel has no tools, since onsets are in the evidence. */
+export const mayUseTools = (expert: Expert): boolean => expert !== 'onset'
+
 function problemOfContext({ replyTokens, maxTurns }: Config['model'], expert: Expert, context: number): string | false {
   const forPrompt = replyTokens + MIN_PROMPT_TOKENS
   if (context < forPrompt)
@@ -36,7 +39,7 @@ function problemOfContext({ replyTokens, maxTurns }: Config['model'], expert: Ex
   const needed = forPrompt + TOOLS_TOKENS
   return (
     maxTurns > 1 &&
-    expert !== 'onset' &&
+    mayUseTools(expert) &&
     context < needed &&
     `the ${expert}'s contextTokens (${context}) leave too little room for tools; raise it to ${needed} or more`
   )
@@ -49,7 +52,7 @@ export function problemsOfSettings(config: Config): string[] {
   const retired = RETIRED_ROLES.filter((role) => (model.agents[role] ?? RULES) !== RULES)
   const needed = Math.ceil((experts.length * turnTokensOf(model)) / PASS_SHARE)
   const limits = (['tokensPerIncident', 'tokensPerHour'] as const).filter((key) => model[key] < needed)
-  const usesTools = model.maxTurns > 1 && experts.some((expert) => expert !== 'onset')
+  const usesTools = model.maxTurns > 1 && experts.some(mayUseTools)
   const forTools = Math.ceil((2 * MIN_TOOL_TURN_TOKENS * experts.length) / PASS_SHARE)
   const ofAgents = experts.flatMap((expert) => {
     const { contextTokens = 0, apiKeyEnv } = settingsFor(config, expert) ?? {}
