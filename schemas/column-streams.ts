@@ -28,8 +28,10 @@ export class StreamWriter {
 
   integer(value: number): void {
     if (this.length + MAX_INTEGER_BYTES > scratch.length) scratch = Buffer.concat([scratch], 2 * scratch.length)
-    if (value >= 0 && value < 64 && (value | 0) === value) {
-      scratch[this.length++] = value << 1
+    if ((value | 0) === value) {
+      let rest = ((value << 1) ^ (value >> 31)) >>> 0
+      for (; rest >= 128; rest >>>= 7) scratch[this.length++] = rest | 128
+      scratch[this.length++] = rest
       return
     }
     if (!Number.isSafeInteger(value)) throw new Error(`${value} is not a safe integer`)

@@ -15,7 +15,8 @@ interface Column<Value = unknown> {
 const STRINGS: Column<string> = {
   write(values, to) {
     let last: string | undefined
-    for (const text of values) {
+    for (let at = 0; at < values.length; at++) {
+      const text = values[at] as string
       // Sorted rows repeat their strings, so -1 stands for the one before.
       if (text === last) to.integer(-1)
       else to.string(text)
@@ -35,27 +36,39 @@ const STRINGS: Column<string> = {
 
 const LARGE = 1000
 
+/** V8 gives a field a box of its own in every row, and slows all code that made such rows, once it gets a double. */
+function asSmallIntegers(values: number[]): number[] {
+  const small = new Array<number>(values.length)
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at] as number
+    if ((value | 0) !== value) return values
+    small[at] = value | 0
+  }
+  return small
+}
+
 /** Times are large and close together, so a column begins with a number that is taken from each of its values. */
 const INTEGERS: Column<number> = {
   write(values, to) {
     let least = values[0] ?? 0
-    for (const value of values) least = Math.min(least, value)
+    for (let at = 0; at < values.length && least >= LARGE; at++) least = Math.min(least, values[at] as number)
     if (least < LARGE) least = 0
     to.integer(least)
-    for (const value of values) to.integer(value - least)
+    for (let at = 0; at < values.length; at++) to.integer((values[at] as number) - least)
   },
   read(count, from) {
     const least = from.integer()
     const values = new Array<number>(count)
     for (let at = 0; at < count; at++) values[at] = least + from.integer()
-    return values
+    return asSmallIntegers(values)
   },
 }
 
 /** Most readings are counts, which are written as twice their value. Any other number is a 1, and a double. */
 const NUMBERS: Column<number> = {
   write(values, to) {
-    for (const value of values) {
+    for (let at = 0; at < values.length; at++) {
+      const value = values[at] as number
       const isWhole = Number.isInteger(value) && Math.abs(value) < 2 ** 48 && !Object.is(value, -0)
       to.integer(isWhole ? 2 * value : 1)
       if (!isWhole) to.doubles.push(value)
@@ -73,7 +86,7 @@ const NUMBERS: Column<number> = {
 
 const FLAGS: Column<boolean> = {
   write(values, to) {
-    for (const value of values) to.integer(value ? 1 : 0)
+    for (let at = 0; at < values.length; at++) to.integer(values[at] ? 1 : 0)
   },
   read(count, from) {
     const values = new Array<boolean>(count)
@@ -91,32 +104,39 @@ const BLOBS: Column<Buffer> = {
 function sparse(inner: Column, absent: null | undefined): Column {
   return {
     write(values, to) {
-      for (const value of values) to.integer(value === absent ? 0 : 1)
-      const present = values.filter((value) => value !== absent)
+      const present: unknown[] = []
+      for (let at = 0; at < values.length; at++) {
+        to.integer(values[at] === absent ? 0 : 1)
+        if (values[at] !== absent) present.push(values[at])
+      }
       if (present.length > 0) inner.write(present, to)
     },
     read(count, from) {
-      const has = FLAGS.read(count, from)
-      const presentCount = has.filter(Boolean).length
-      const present = presentCount > 0 ? inner.read(presentCount, from) : []
-      let next = 0
-      return has.map((isPresent) => (isPresent ? present[next++] : absent))
+      const places: number[] = []
+      for (let at = 0; at < count; at++) if (from.integer() === 1) places.push(at)
+      const present = places.length > 0 ? inner.read(places.length, from) : []
+      const values = new Array<unknown>(count).fill(absent)
+      for (let at = 0; at < places.length; at++) values[places[at] as number] = present[at]
+      return values
     },
   }
 }
 
-/** Most lists of a large window are one of these two, so the rows that are read share them. */
-const COMMON_LISTS = { empty: Object.freeze([]) as never[], one: Object.freeze([1]) as number[] }
+/** Most lists of a large window are one of these two, so the rows that are read share them. Frozen lists are slow to read. */
+const COMMON_LISTS: Record<'empty' | 'one', unknown[]> = { empty: [], one: [1] }
 
 /** Each list's length, and then all their items. */
 function lists(inner: Column): Column<unknown[]> {
   return {
     write(values, to) {
-      const items: unknown[] = []
-      for (const list of values) {
-        to.integer(list.length)
-        for (let at = 0; at < list.length; at++) items.push(list[at])
+      let total = 0
+      for (const { length } of values) {
+        to.integer(length)
+        total += length
       }
+      const items = new Array<unknown>(total)
+      let next = 0
+      for (const list of values) for (let at = 0; at < list.length; at++) items[next++] = list[at]
       if (items.length > 0) inner.write(items, to)
     },
     read(count, from) {
@@ -193,12 +213,14 @@ function sharedObjects(contract: z.ZodObject): Column<Row> {
     },
     read(count, from) {
       const distinct: Row[] = []
-      return Array.from({ length: count }, () => {
+      const objects = new Array<Row>(count)
+      for (let at = 0; at < count; at++) {
         const place = from.integer() || distinct.push(spelling.objectOf(from.object()))
         const object = distinct[place - 1]
         if (!object) throw new Error('an object is missing')
-        return object
-      })
+        objects[at] = object
+      }
+      return objects
     },
   }
 }

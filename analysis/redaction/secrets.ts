@@ -1,4 +1,5 @@
 import { isIPv6 } from 'node:net'
+import { entry } from '../collections.js'
 import { COMPOUND_SECRET_NAME, isSecretName, SECRET_WORD } from './secret-names.js'
 
 // Every pattern starts at a literal or a word's edge and has bounded or unambiguous repeats, so that it runs in linear time.
@@ -6,7 +7,7 @@ import { COMPOUND_SECRET_NAME, isSecretName, SECRET_WORD } from './secret-names.
 export const PLACEHOLDER = '<(?:secret|email|card|iban|phone|ip|redacted)>'
 
 export interface Rule {
-  /** A cheap test that most text fails, which spares it the pattern. */
+  /** A cheap test that most text fails, which spares it the pattern. It has no negated class and no back reference. */
   hint: RegExp
   pattern: RegExp
   replace(match: string, ...groups: string[]): string
@@ -75,7 +76,11 @@ function hideValue(match: string, key: string, value: string): string {
     : `${key}${quote}<secret>${quote}`
 }
 
+const anyHints = new WeakMap<readonly Rule[], RegExp>()
+
 export function applyRules(text: string, rules: readonly Rule[]): string {
+  const anyHint = entry(anyHints, rules, () => new RegExp(rules.map(({ hint }) => hint.source).join('|'), 'is'))
+  if (!anyHint.test(text)) return text
   return rules.reduce(
     (rest, { hint, pattern, replace }) => (hint.test(rest) ? rest.replace(pattern, replace) : rest),
     text,

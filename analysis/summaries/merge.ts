@@ -192,9 +192,12 @@ export const seriesKey = (row: Row<'metrics'>): string =>
     row.histogram,
   )
 
-/** The rows in order, with those that are alike merged. */
-export function mergeRows<Name extends Table>(table: Name, rows: readonly Row<Name>[]): Row<Name>[] {
+/** The rows in order, with those that are alike merged. Rows that are so already are given back as they are. */
+export function mergeRows<Name extends Table>(table: Name, rows: Row<Name>[]): Row<Name>[] {
   const { compare, merge } = TABLES[table]
+  let inOrder = 1
+  while (inOrder < rows.length && compare(rows[inOrder - 1] as Row<Name>, rows[inOrder] as Row<Name>) < 0) inOrder++
+  if (inOrder >= rows.length) return rows
   const merged: Row<Name>[] = []
   let last: Row<Name> | undefined
   for (const row of rows.toSorted(compare)) {

@@ -1,6 +1,6 @@
 import { Branch, best, entry } from '../../analysis/collections.js'
 import { roleOf } from '../../analysis/signals/logs.js'
-import { compareCopies, compareText } from '../../analysis/summaries/merge.js'
+import { compareCopies, compareText, mergeRows } from '../../analysis/summaries/merge.js'
 import { resourceOf } from '../../schemas/resource.js'
 import type { LogRow } from '../../schemas/summary.js'
 import type { LogRecord, Resource } from '../../schemas/telemetry.js'
@@ -63,14 +63,18 @@ export class LogFolder {
   private readonly pooled = new Map<Resource, Templates>()
   private readonly byResource = new Map<Resource, { own: Templates; ofService: Templates }>()
 
+  get resources(): Iterable<Resource> {
+    return this.byResource.keys()
+  }
+
   /** Gives about how much memory it takes. */
   add(log: LogRecord): number {
     const { resource, text: whole, severity: stated, timeUs, traceId } = log
+    const { own, ofService } = this.byResource.get(resource) ?? this.meet(resource)
     const line = readLine(whole, stated)
     if (!line) return 0
     const { text, severity, isCause } = line
     const kind = this.kindOf(line)
-    const { own, ofService } = this.byResource.get(resource) ?? this.meet(resource)
     const templates = kind.isRoutine && traceId !== '' && !isCause && resource.service !== '' ? ofService : own
     let lines = templates.get(kind)
     if (!lines) {
@@ -89,7 +93,7 @@ export class LogFolder {
     const ofSenders = [...this.byResource].map(([resource, { own }]) => [resource, own] as const)
     return [...this.pooled, ...ofSenders]
       .sort(([a], [b]) => compareCopies(a, b))
-      .flatMap(([owner, templates]) => rowsOf(owner, [...templates.values()]))
+      .flatMap(([owner, templates]) => mergeRows('logs', rowsOf(owner, [...templates.values()])))
   }
 
   private kindOf(line: LogLine): Kind {

@@ -1,7 +1,7 @@
 import { best, entry, groupBy, sumOf, unique } from '../../analysis/collections.js'
 import { addBuckets, bucketsFromTotals, sumOfBuckets } from '../../analysis/summaries/buckets.js'
 import { type Rise, rise } from '../../analysis/summaries/counters.js'
-import { compareCopies, compareText, keyOf } from '../../analysis/summaries/merge.js'
+import { compareCopies, compareText, keyOf, mergeRows } from '../../analysis/summaries/merge.js'
 import type { CounterReading, MetricRow } from '../../schemas/summary.js'
 import type { Buckets, MetricRecord, Resource } from '../../schemas/telemetry.js'
 import { type Membership, mayHaveSiblings, membershipOf } from './families.js'
@@ -142,6 +142,10 @@ export class MetricFolder {
   /** The metric of the last point, which the next mostly shares. */
   private last = { name: '', unit: '', kind: '', histogram: false, key: '' }
 
+  get resources(): Iterable<Resource> {
+    return this.byResource.keys()
+  }
+
   /** Gives about how much memory it takes. */
   add(point: MetricRecord): number {
     const { resource, name, unit, labels, kind, timeUs, value, observations, buckets, startUs } = point
@@ -173,7 +177,7 @@ export class MetricFolder {
     const isUsable = (row: MetricRow): boolean =>
       Number.isFinite(row.value + row.observations + sumOf(row.ends, ({ value }) => value))
     const inOrder = [...this.byResource].sort(([a], [b]) => compareCopies(a, b)).map(([, own]) => own)
-    return unique(inOrder).flatMap(senderRows).filter(isUsable)
+    return unique(inOrder).flatMap((own) => mergeRows('metrics', senderRows(own).filter(isUsable)))
   }
 
   private meet(resource: Resource): SeriesOfSender {

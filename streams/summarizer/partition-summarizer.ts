@@ -27,8 +27,8 @@ import { Repeats } from './repeats.js'
 import { Summarizer } from './summarizer.js'
 import { Watermark } from './watermark.js'
 
-/** This many rows mostly fit in a message. */
-const MAX_PART_ROWS = 20_000
+/** This many rows mostly fit in a message, and stay in the processor's cache while their columns are written. */
+const MAX_PART_ROWS = 8000
 
 /** Summarizes one partition of the records topic so that each record counts once, whatever restarts. */
 export class PartitionSummarizer {

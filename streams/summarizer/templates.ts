@@ -4,7 +4,8 @@
  */
 
 import { operationOf } from '../ingest/logs/request.js'
-import { requestInText } from '../ingest/logs/request-lines.js'
+import { mayBeRequest, requestInText } from '../ingest/logs/request-lines.js'
+import { mix } from '../spans/ids.js'
 
 const MAX_WORDS = 12
 // A source location already names the statement. The few words after it tell apart the lines of a shared logger.
@@ -33,9 +34,7 @@ const NOT_ASCII = /[^\t-~]/
 // The same as TOKEN for ASCII text, and several times as fast.
 const ASCII_TOKEN = new RegExp(TOKEN.source.replaceAll('\\p{L}', 'A-Za-z').replaceAll('\\p{M}', ''), 'g')
 
-/** The words of a line that stay the same from one occurrence to the next. */
-export function logTemplate(text: string): string {
-  const start = text.slice(0, SCANNED_CHARS)
+function wordsOf(start: string): string {
   const isAscii = !NOT_ASCII.test(start)
   const head = isAscii ? start : start.normalize()
   const request = requestInText(head)
@@ -56,6 +55,33 @@ export function logTemplate(text: string): string {
     if (words.push(word.slice(-MAX_WORD_CHARS)) >= limit) break
   }
   return words.join(' ') || '(no words)'
+}
+
+const [ZERO, NINE] = [0x30, 0x39]
+const SHAPES = 2 ** 14
+/** The latest template for each hash of a shape, which is a line with all its digits made 0. */
+const byShape = { digests: new Int32Array(2 * SHAPES), templates: new Array<string>(SHAPES).fill('') }
+
+/** The words of a line that stay the same from one occurrence to the next. */
+export function logTemplate(text: string): string {
+  const start = text.slice(0, SCANNED_CHARS)
+  let [key, check] = [1, 2]
+  for (let at = 0; at < start.length; at++) {
+    const code = start.charCodeAt(at)
+    const masked = code > ZERO && code <= NINE ? ZERO : code
+    key = mix(key, masked)
+    check = mix(check, masked)
+  }
+  const { digests, templates } = byShape
+  const slot = key & (SHAPES - 1)
+  if (digests[2 * slot] === key && digests[2 * slot + 1] === check) return templates[slot] as string
+  const template = wordsOf(start)
+  // Which digit it is matters only in a request's status, and in the words that keep their digits.
+  if (DIGIT.test(template) || mayBeRequest(start)) return template
+  digests[2 * slot] = key
+  digests[2 * slot + 1] = check
+  templates[slot] = template
+  return template
 }
 
 const IDENTIFIER = /\?.*|\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{12,}|\d+)\b/gi

@@ -20,8 +20,6 @@ export class WindowRecords {
   private metrics = new MetricFolder()
   private readonly events: EventRecord[] = []
   private readonly dependencies: DependencyRecord[] = []
-  /** Those of the lines and points. */
-  private readonly resources = new Set<Resource>()
 
   /** Gives about how much memory it now takes, which is none for a line that is only counted. */
   add(record: TelemetryRecord): number {
@@ -35,9 +33,7 @@ export class WindowRecords {
     if (record.signal === 'dependency') this.dependencies.push(record)
     if (record.signal === 'event' || record.signal === 'dependency')
       return ROW_OBJECT_BYTES + ('text' in record ? record.text.length : 0)
-    const bytes = record.signal === 'log' ? this.logs.add(record) : this.metrics.add(record)
-    this.resources.add(record.resource)
-    return bytes
+    return record.signal === 'log' ? this.logs.add(record) : this.metrics.add(record)
   }
 
   addRow(from: SpanTable, row: number): number {
@@ -63,7 +59,7 @@ export class WindowRecords {
       traceRows(picker.watch(tracesOf(this, related, bounds)), environment, bounds.fromUs),
     )
     const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
-    const resources = new Set([...this.spanResources(bounds.untilUs), ...this.resources])
+    const resources = new Set([...this.spanResources(bounds.untilUs), ...this.logs.resources, ...this.metrics.resources])
     return {
       placements: [...resources].map(({ environment: _, ...placement }) => placement),
       metrics: this.metrics.rows(),

@@ -77,9 +77,11 @@ const APPENDED = {
 const firstIn = (text: string, patterns: RegExp[]): string | undefined =>
   text ? patterns.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) : undefined
 
+export const mayBeRequest = (text: string): boolean => HAS_METHOD.test(text)
+
 /** The request in a line of an access log. */
 export function requestInText(text: string): Request | undefined {
-  if (!HAS_METHOD.test(text)) return undefined
+  if (!mayBeRequest(text)) return undefined
   const [line = ''] = text.slice(0, MAX_LINE_CHARS).split('\n', 1)
   for (const { pattern, unit } of COMPILED) {
     const found = pattern.exec(line)?.groups

@@ -92,7 +92,7 @@ function readLog(wire: Wire, sink: ItemSink): void {
     spanId: '',
     attributes,
   }
-  wire.fields(wire.end(), (tag) => {
+  for (let end = wire.end(), tag = wire.next(end); tag; tag = wire.next(end)) {
     if (tag === fixed64(1)) log.timeUs = wire.timeUs()
     else if (tag === varint(2)) log.severity = wire.reader.uint32()
     else if (tag === nested(3)) log.severityText = wire.name()
@@ -102,7 +102,8 @@ function readLog(wire: Wire, sink: ItemSink): void {
     else if (tag === nested(10)) log.spanId = wire.text('hex')
     else if (tag === fixed64(11)) log.observedUs = wire.timeUs()
     else if (tag === nested(12)) log.eventName = wire.text()
-  })
+    else wire.skip(tag)
+  }
   sink.log(log)
 }
 

@@ -46,18 +46,30 @@ export class Wire {
     this.reader.pos = at
   }
 
+  /** The tag of the next field before `end`, or 0 there. The caller consumes its value, or calls `skip`. */
+  next(end: number): number {
+    const { reader } = this
+    if (reader.pos > end) throw new Error(`a field runs past the end of its message at byte ${end}`)
+    if (reader.pos === end) {
+      this.count()
+      return 0
+    }
+    const tag = reader.uint32()
+    if (tag < 8 || (tag & 7) === 3) throw new Error(`no field can begin at byte ${reader.pos - 1}`)
+    return tag
+  }
+
+  skip(tag: number): void {
+    this.reader.skipType(tag & 7)
+  }
+
   /** Calls `read` with each tag up to `end`. It consumes the field's value, or leaves it to be skipped. */
   fields(end: number, read: (tag: number) => unknown): void {
-    const { reader } = this
-    this.count()
-    while (reader.pos < end) {
-      const tag = reader.uint32()
-      const { pos } = reader
-      if (tag < 8 || (tag & 7) === 3) throw new Error(`no field can begin at byte ${pos - 1}`)
+    for (let tag = this.next(end); tag; tag = this.next(end)) {
+      const { pos } = this.reader
       read(tag)
-      if (reader.pos === pos) reader.skipType(tag & 7)
+      if (this.reader.pos === pos) this.skip(tag)
     }
-    if (reader.pos > end) throw new Error(`a field runs past the end of its message at byte ${end}`)
   }
 
   /** Reads a length, and gives the position where that many bytes end. */
@@ -158,32 +170,39 @@ export class Wire {
   attribute(into: Map<string, unknown>, wanted?: Set<string>, depth = 0): void {
     let key: string | undefined
     let value: unknown
-    this.fields(this.end(), (tag) => {
+    for (let end = this.end(), tag = this.next(end); tag; tag = this.next(end)) {
       if (tag === nested(1)) key = this.name()
       else if (tag === nested(2) && (key === undefined || !wanted || wanted.has(key))) value = this.anyValue(depth)
-    })
+      else this.skip(tag)
+    }
     if (value !== undefined) into.set(key ?? '', value)
   }
 
   anyValue(depth = 0): unknown {
     if (depth > MAX_DEPTH) throw new Error(`a value is nested more than ${MAX_DEPTH} deep`)
     let value: unknown
-    this.fields(this.end(), (tag) => {
+    for (let end = this.end(), tag = this.next(end); tag; tag = this.next(end)) {
       if (tag === nested(1)) value = this.text()
       else if (tag === varint(2)) value = this.reader.bool()
       else if (tag === varint(3)) value = this.integer()
       else if (tag === fixed64(4)) value = this.reader.double()
       else if (tag === nested(7)) value = this.text('base64')
-      else if (tag === nested(5)) {
-        const items: unknown[] = []
-        this.fields(this.end(), (item) => item === nested(1) && items.push(this.anyValue(depth + 1)))
-        value = items
-      } else if (tag === nested(6)) {
-        const entries = new Map<string, unknown>()
-        this.fields(this.end(), (entry) => entry === nested(1) && this.attribute(entries, undefined, depth + 1))
-        value = Object.fromEntries(entries)
-      }
-    })
+      else if (tag === nested(5)) value = this.list(depth + 1)
+      else if (tag === nested(6)) value = this.object(depth + 1)
+      else this.skip(tag)
+    }
     return value
+  }
+
+  private list(depth: number): unknown[] {
+    const items: unknown[] = []
+    this.fields(this.end(), (tag) => tag === nested(1) && items.push(this.anyValue(depth)))
+    return items
+  }
+
+  private object(depth: number): Record<string, unknown> {
+    const entries = new Map<string, unknown>()
+    this.fields(this.end(), (tag) => tag === nested(1) && this.attribute(entries, undefined, depth))
+    return Object.fromEntries(entries)
   }
 }
