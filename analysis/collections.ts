@@ -67,3 +67,21 @@ export class Branch<Value> {
     return branch
   }
 }
+
+/** As `groupBy`, for a key of several parts, which `branchOf` follows from the root. */
+export function groupByParts<Item>(
+  items: Iterable<Item>,
+  branchOf: (root: Branch<Item[]>, item: Item) => Branch<Item[]>,
+): Item[][] {
+  const root = new Branch<Item[]>()
+  const groups: Item[][] = []
+  for (const item of items) {
+    const branch = branchOf(root, item)
+    if (branch.value) branch.value.push(item)
+    else {
+      branch.value = [item]
+      groups.push(branch.value)
+    }
+  }
+  return groups
+}

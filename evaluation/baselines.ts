@@ -1,13 +1,26 @@
 import { guessRow } from '../analysis/catalogue/guess.js'
 import { best, entry, groupBy, sumOf } from '../analysis/collections.js'
 import { median, quantile } from '../analysis/statistics.js'
-import { keyOf, seriesKey } from '../analysis/summaries/merge.js'
+import { keyOf } from '../analysis/summaries/merge.js'
 import { countOf } from '../analysis/summaries/sketch.js'
 import type { CatalogueRow } from '../schemas/catalogue.js'
 import type { Family } from '../schemas/diagnosis.js'
 import type { MetricRow, WindowSummary } from '../schemas/summary.js'
 import type { Attempt, Ranking } from './cases.js'
 import type { Label } from './labels.js'
+
+const seriesKey = ({
+  service,
+  instance,
+  namespace,
+  cluster,
+  node,
+  name,
+  unit,
+  labels,
+  kind,
+  histogram,
+}: MetricRow): string => keyOf(service, instance, namespace, cluster, node, name, unit, labels, kind, histogram)
 
 const RANKED = 5
 const FAMILY_OF_ROLE: Partial<Record<CatalogueRow['role'], Family>> = {

@@ -13,6 +13,9 @@ interface Translation {
 
 export const Bytes = z.custom<Buffer>((value) => value instanceof Uint8Array)
 
+/** A string that recurs from row to row and from message to message. */
+export const Name = z.string()
+
 const pascalCase = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1)
 
 function translate(schema: z.core.$ZodType, name: string): Translation {

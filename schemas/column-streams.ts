@@ -70,6 +70,23 @@ function present<Value>(value: Value | undefined, what: string): Value {
   return value
 }
 
+const MAX_NAME_CHARS = 4 * 2 ** 20
+const names = new Map<string, string>()
+let nameChars = 0
+
+/** The same string for equal names, which are then compared and looked up without being read. */
+function interned(name: string): string {
+  const known = names.get(name)
+  if (known !== undefined) return known
+  nameChars += name.length
+  if (nameChars > MAX_NAME_CHARS) {
+    names.clear()
+    nameChars = name.length
+  }
+  names.set(name, name)
+  return name
+}
+
 export class StreamReader {
   private readonly integers: Buffer
   private readonly strings: unknown[]
@@ -104,10 +121,14 @@ export class StreamReader {
     return this.streams.doubles.readDoubleLE(8 * this.next.double++)
   }
 
-  string(code: number): string {
-    const text = this.strings[code === 0 ? this.next.string++ : code - 1]
+  string(code: number, isName: boolean): string {
+    const place = code === 0 ? this.next.string++ : code - 1
+    const text = this.strings[place]
     if (typeof text !== 'string') throw new Error('a string is missing')
-    return text
+    if (!isName || code > 0) return text
+    const name = interned(text)
+    this.strings[place] = name
+    return name
   }
 
   object(): string {

@@ -1,6 +1,6 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
-import { type AvroCodec, avroCodec, avroTypeOf, Bytes } from './avro.js'
+import { type AvroCodec, avroCodec, avroTypeOf, Bytes, Name } from './avro.js'
 import { StreamReader, Streams, StreamWriter } from './column-streams.js'
 import { spellingOf } from './shared-objects.js'
 
@@ -12,26 +12,28 @@ interface Column<Value = unknown> {
   read(count: number, from: StreamReader): Value[]
 }
 
-const STRINGS: Column<string> = {
-  write(values, to) {
-    let last: string | undefined
-    for (let at = 0; at < values.length; at++) {
-      const text = values[at] as string
-      // Sorted rows repeat their strings, so -1 stands for the one before.
-      if (text === last) to.integer(-1)
-      else to.string(text)
-      last = text
-    }
-  },
-  read(count, from) {
-    const values = new Array<string>(count)
-    for (let at = 0, last = ''; at < count; at++) {
-      const code = from.integer()
-      if (code >= 0) last = from.string(code)
-      values[at] = last
-    }
-    return values
-  },
+function strings(areNames: boolean): Column<string> {
+  return {
+    write(values, to) {
+      let last: string | undefined
+      for (let at = 0; at < values.length; at++) {
+        const text = values[at] as string
+        // Sorted rows repeat their strings, so -1 stands for the one before.
+        if (text === last) to.integer(-1)
+        else to.string(text)
+        last = text
+      }
+    },
+    read(count, from) {
+      const values = new Array<string>(count)
+      for (let at = 0, last = ''; at < count; at++) {
+        const code = from.integer()
+        if (code >= 0) last = from.string(code, areNames)
+        values[at] = last
+      }
+      return values
+    },
+  }
 }
 
 const LARGE = 1000
@@ -80,7 +82,7 @@ const NUMBERS: Column<number> = {
       const twice = from.integer()
       values[at] = twice === 1 ? from.double() : twice / 2
     }
-    return values
+    return asSmallIntegers(values)
   },
 }
 
@@ -238,7 +240,7 @@ function columnOf(schema: z.core.$ZodType, shared: z.ZodType[]): Column {
     schema instanceof z.ZodEnum ||
     (schema instanceof z.ZodLiteral && typeof schema.value === 'string')
   if (!isText) throw new Error(`a zod ${schema._zod.def.type} has no form as a column`)
-  return STRINGS
+  return strings(schema === Name || !(schema instanceof z.ZodString))
 }
 
 export interface ColumnOptions<Value> {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Name } from './avro.js'
 import { ClusterReport } from './cluster-report.js'
 import { columnCodec } from './columns.js'
 import { Buckets, EventKind, MetricKind, SpanKind } from './telemetry.js'
@@ -7,15 +8,15 @@ import { Buckets, EventKind, MetricKind, SpanKind } from './telemetry.js'
 export const Sketch = z.object({ totalUs: z.int(), firstBin: z.int(), counts: z.array(z.int()) })
 export type Sketch = z.infer<typeof Sketch>
 
-const owner = { service: z.string(), namespace: z.string(), cluster: z.string() }
-const entity = { ...owner, instance: z.string() }
+const owner = { service: Name, namespace: Name, cluster: Name }
+const entity = { ...owner, instance: Name }
 
 /** Where a copy of a service ran, and which version it was. */
 export const PlacementRow = z.object({
   ...entity,
-  node: z.string(),
-  version: z.string(),
-  team: z.string(),
+  node: Name,
+  version: Name,
+  team: Name,
   /** True if its telemetry stated no environment, and was joined to this one. */
   joined: z.boolean().optional(),
 })
@@ -32,10 +33,10 @@ export type CounterReading = z.infer<typeof CounterReading>
 /** One full series. All its points normally reach one summarizer. */
 export const MetricRow = z.object({
   ...entity,
-  node: z.string(),
-  name: z.string(),
-  unit: z.string(),
-  labels: z.string(),
+  node: Name,
+  name: Name,
+  unit: Name,
+  labels: Name,
   kind: MetricKind,
   histogram: z.boolean(),
   points: z.int(),
@@ -57,7 +58,7 @@ export const Failure = z.object({
   /** The HTTP code, a gRPC code's HTTP equivalent, or 0. */
   status: z.int(),
   /** '' where the spans gave no message. */
-  template: z.string(),
+  template: Name,
   sample: z.string(),
   count: z.int(),
   traceId: z.string(),
@@ -84,12 +85,12 @@ const timing = {
 /** The spans of one operation, leaving out those that only wait for another service. */
 export const OperationRow = z.object({
   ...entity,
-  operation: z.string(),
+  operation: Name,
   /** Whether its spans began their traces, which makes it user-facing. */
   root: z.boolean(),
   kind: SpanKind,
   /** The queue or topic of a producer or consumer. */
-  queue: z.string(),
+  queue: Name,
   ...timing,
   /** The time not spent in child spans. */
   self: Sketch,
@@ -99,21 +100,21 @@ export type OperationRow = z.infer<typeof OperationRow>
 /** Calls from one service to another. A declared dependency has a row with no calls in it. */
 export const CallRow = z.object({
   ...entity,
-  callee: z.string(),
-  calleeInstance: z.string(),
+  callee: Name,
+  calleeInstance: Name,
   /** Known only where the callee reported a span. */
-  calleeNamespace: z.string(),
+  calleeNamespace: Name,
   /** The host that the caller dialled, without the port. */
-  address: z.string(),
+  address: Name,
   /** The callee's database or messaging product. */
-  system: z.string(),
+  system: Name,
   /** The name of the caller's span, only where `system` is set. */
-  operation: z.string(),
+  operation: Name,
   /** From a producer to a consumer. The timing is then that of the consumer's spans, which nobody waited for. */
   async: z.boolean(),
   ...timing,
   /** The database statement of the slowest call, without its literals. */
-  statement: z.string(),
+  statement: Name,
   /** Calls for which the callee reported no span. */
   unanswered: z.int(),
   /** The caller's span minus the callee's, for calls that have both. */
@@ -124,8 +125,8 @@ export type CallRow = z.infer<typeof CallRow>
 /** A node's own lines have no service. A request's routine lines have no instance or node. */
 export const LogRow = z.object({
   ...entity,
-  node: z.string(),
-  template: z.string(),
+  node: Name,
+  template: Name,
   severity: z.int(),
   count: z.int(),
   /** The earliest of the lines. */
@@ -138,18 +139,18 @@ export type LogRow = z.infer<typeof LogRow>
 /** How often, within the spans of an operation, one call or log line came next after another. */
 export const SequenceRow = z.object({
   ...owner,
-  operation: z.string(),
+  operation: Name,
   of: z.enum(['calls', 'logs']),
   /** '' is the start of the span. */
-  after: z.string(),
+  after: Name,
   /** '' is the end of the span. */
-  next: z.string(),
+  next: Name,
   count: z.int(),
   traceId: z.string(),
 })
 export type SequenceRow = z.infer<typeof SequenceRow>
 
-export const EventRow = z.object({ ...entity, node: z.string(), kind: EventKind, text: z.string(), timeUs: z.int() })
+export const EventRow = z.object({ ...entity, node: Name, kind: EventKind, text: z.string(), timeUs: z.int() })
 export type EventRow = z.infer<typeof EventRow>
 
 export const SummaryRows = z.object({
@@ -175,10 +176,10 @@ export const ExampleTrace = z.object({
     z.object({
       /** An index into these spans, or -1 for the root. */
       parent: z.int(),
-      service: z.string(),
-      namespace: z.string(),
-      instance: z.string(),
-      operation: z.string(),
+      service: Name,
+      namespace: Name,
+      instance: Name,
+      operation: Name,
       peer: z.string(),
       endUs: z.int(),
       durationUs: z.int(),
@@ -186,7 +187,7 @@ export const ExampleTrace = z.object({
       failed: z.boolean(),
       status: z.int(),
       error: z.string(),
-      statement: z.string(),
+      statement: Name,
     }),
   ),
 })
@@ -194,8 +195,8 @@ export type ExampleTrace = z.infer<typeof ExampleTrace>
 
 /** A sender whose records are missing from the summaries. */
 export const LateSender = z.object({
-  service: z.string(),
-  namespace: z.string(),
+  service: Name,
+  namespace: Name,
   records: z.int(),
   /** They came after their window had closed, were dated in the future, or were over a limit. */
   reason: z.enum(['late', 'future', 'dropped']),

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Name } from './avro.js'
 
 export const DEFAULT_ENVIRONMENT = 'default'
 
@@ -109,9 +110,9 @@ export const MetricRecord = z.object({
   signal: z.literal('metric'),
   ...origin,
   name: z.string().min(1),
-  unit: z.string(),
+  unit: Name,
   /** The data point's attributes in one canonical spelling, which tells series of one name apart; '' for none. */
-  labels: z.string(),
+  labels: Name,
   kind: MetricKind,
   /** For a histogram, the sum of what it observed. */
   value: z.number(),

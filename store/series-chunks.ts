@@ -2,7 +2,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
 import type { Details, Frame } from '../analysis/memory/frame.js'
-import { avroTypeOf, Bytes } from '../schemas/avro.js'
+import { avroTypeOf, Bytes, Name } from '../schemas/avro.js'
 import { columnCodec, DEFLATE } from '../schemas/columns.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { Observation } from '../schemas/series.js'
@@ -46,7 +46,7 @@ const detailsCodec = columnCodec(
     rows: z.array(
       z.object({
         place: z.int(),
-        pods: z.array(z.object({ instance: z.string(), value: z.number(), count: z.number() })).optional(),
+        pods: z.array(z.object({ instance: Name, value: z.number(), count: z.number() })).optional(),
         traceId: z.string().optional(),
         /** The rare fields, as JSON. */
         others: z.string().optional(),

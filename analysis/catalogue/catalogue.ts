@@ -1,8 +1,7 @@
 import type { CatalogueFile, CatalogueRow } from '../../schemas/catalogue.js'
 import { parseLabels } from '../../schemas/labels.js'
 import type { MetricRole } from '../../schemas/roles.js'
-import { entry } from '../collections.js'
-import { keyOf } from '../summaries/merge.js'
+import { Branch, entry } from '../collections.js'
 import { matchesWildcard } from '../wildcard.js'
 import { countsPerInterval, guessRow, shareDescribed } from './guess.js'
 import { type Outcome, outcomeOf } from './outcomes.js'
@@ -46,7 +45,8 @@ const hasValue = (labels: ReadonlyMap<string, string>, [name, values]: [string, 
 export class Catalogue {
   private readonly entries: Entry[]
   private readonly entriesByName = new Map<string, Entry[]>()
-  private readonly meanings = new Map<string, Meaning>()
+  private meanings = new Branch<Meaning>()
+  private meaningCount = 0
 
   constructor(
     files: readonly CatalogueFile[],
@@ -74,8 +74,11 @@ export class Catalogue {
   }
 
   meaningOf(name: string, unit: string, labels: string): Meaning {
-    if (this.meanings.size > MAX_CACHED) this.meanings.clear()
-    return entry(this.meanings, keyOf(name, unit, labels), () => this.lookUp(name, unit, labels))
+    const branch = this.meanings.at(name).at(unit).at(labels)
+    if (branch.value) return branch.value
+    if (++this.meaningCount > MAX_CACHED) [this.meanings, this.meaningCount] = [new Branch(), 0]
+    branch.value = this.lookUp(name, unit, labels)
+    return branch.value
   }
 
   /** A pattern of metrics to ignore yields to any other row, whichever file that is in. */

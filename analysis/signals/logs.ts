@@ -1,6 +1,5 @@
 import type { LogRow } from '../../schemas/summary.js'
-import { best, groupBy, sumOf } from '../collections.js'
-import { keyOf } from '../summaries/merge.js'
+import { Branch, best, groupBy, groupByParts, sumOf } from '../collections.js'
 import { countOf } from '../summaries/sketch.js'
 import type { Role } from './roles.js'
 import type { Sheet } from './sheet.js'
@@ -27,6 +26,12 @@ export function addLogs(sheet: Sheet): void {
   if (window.logs.length === 0) return
   const entityOf = (row: Pick<LogRow, 'service' | 'namespace' | 'cluster' | 'node'>): string =>
     row.service ? directory.workload(row) : row.node && directory.place('node', row.node)
+  const roles = new Branch<Role>()
+  function roleOfRow(row: LogRow): Role {
+    const branch = roles.at(row.template).at(row.severity)
+    branch.value ??= roleOf(row)
+    return branch.value
+  }
   const lines = groupBy(window.logs, entityOf)
   const operations = groupBy(window.operations, (row) => directory.workload(row))
   for (const entity of new Set([...lines.keys(), ...window.placements.map(entityOf)])) {
@@ -38,10 +43,9 @@ export function addLogs(sheet: Sheet): void {
       sumOf(own, (row) => row.count),
     )
     const whole = sheet.addWhole('log', entity, 'lines', count)
-    for (const rows of groupBy(own, (row) => keyOf(row.template, roleOf(row))).values()) {
+    for (const rows of groupByParts(own, (all, row) => all.at(row.template).at(roleOfRow(row)))) {
       const first = best(rows, (row) => -row.firstUs) as LogRow
-      const role = roleOf(first)
-      const byPod = [...groupBy(rows, (row) => row.instance)]
+      const role = roleOfRow(first)
       const isRoutine = role === 'log-line'
       sheet.add(
         {
@@ -62,7 +66,11 @@ export function addLogs(sheet: Sheet): void {
           traceId: first.traceId || undefined,
           pods: isRoutine
             ? undefined
-            : byPod.map(([instance, same]) => ({ instance, value: sumOf(same, (row) => row.count) / count, count })),
+            : [...groupBy(rows, (row) => row.instance)].map(([instance, same]) => ({
+                instance,
+                value: sumOf(same, (row) => row.count) / count,
+                count,
+              })),
         },
       )
     }

@@ -1,6 +1,6 @@
 import type { Catalogue, Meaning } from '../catalogue/catalogue.js'
 import { underscored } from '../catalogue/catalogue.js'
-import { best, groupBy, sumOf } from '../collections.js'
+import { best, groupBy, groupByParts, sumOf } from '../collections.js'
 import { clamp } from '../statistics.js'
 import type { MetricValue } from '../summaries/increments.js'
 import { keyOf } from '../summaries/merge.js'
@@ -64,10 +64,12 @@ export class MetricReader {
     const measures = this.measuresOf(sheet, metrics)
     this.remember(measures, sheet.window.endMs)
     const served = requestsServed(measures, sheet.seconds)
-    const byMetric = groupBy(measures, ({ entity, caller = '', metric, meaning, part }) =>
-      keyOf(entity, caller, metric.name, metric.type, meaning.role, meaning.label ?? '', part),
+    const byMetric = groupByParts(
+      measures,
+      (all, { entity, caller = '', metric, meaning: { role, label = '' }, part }) =>
+        all.at(entity).at(caller).at(metric.name).at(metric.type).at(role).at(label).at(part),
     )
-    for (const series of byMetric.values()) {
+    for (const series of byMetric) {
       const role = series[0]?.meaning.role ?? 'ignore'
       if (REQUEST_ROLES.includes(role)) addRequestMetric(sheet, series, served)
       else if (countsFailedRequests(series, served)) addFailedRequests(sheet, series, served)
@@ -110,9 +112,9 @@ export class MetricReader {
   }
 
   private isLeftOut({ directory }: Sheet, { entity, instance, meaning: { role } }: Measure): boolean {
+    if (role !== 'up' && role !== 'cpu' && role !== 'cpu-throttling') return false
     const isStarting = instance !== '' && directory.ageOf(entity, instance) < START_UP_MS
-    if (role === 'up') return isStarting || (this.remembered.get(keyOf('', entity, instance, ''))?.value ?? 0) > 0
-    return isStarting && (role === 'cpu' || role === 'cpu-throttling')
+    return isStarting || (role === 'up' && (this.remembered.get(keyOf('', entity, instance, ''))?.value ?? 0) > 0)
   }
 
   private addLevel(sheet: Sheet, series: Measure[]): void {

@@ -36,8 +36,8 @@ export function requestsServed(measures: readonly Measure[], seconds: number): M
 /** The level that the slowest few percent exceeded, by interpolation within their bucket. */
 function tailOf(series: readonly Measure[]): number {
   const counts = new Map<number, number>()
-  for (const { le, count } of series.flatMap(({ metric }) => metric.buckets ?? [])) {
-    counts.set(le, (counts.get(le) ?? 0) + count)
+  for (const { metric } of series) {
+    for (const { le, count } of metric.buckets ?? []) counts.set(le, (counts.get(le) ?? 0) + count)
   }
   const buckets = [...counts].sort(([a], [b]) => b - a)
   let remaining = tailRank(sumOf(buckets, ([, count]) => count))
@@ -79,6 +79,7 @@ function addCounted(sheet: Sheet, series: readonly Measure[]): void {
   if (!(count > 0)) return
   const whole = sheet.addWhole('metric', first.entity, keyOf(first.caller ?? '', fields.name, metric.type), count)
   for (const [role, outcomes] of isOutbound ? [] : OUTCOME_ROLES) {
+    if (!series.some(({ meaning: { outcome } }) => outcomes.includes(outcome))) continue
     const share = pooled(series, (measure) => (outcomes.includes(measure.meaning.outcome) ? requestsIn(measure) : 0))
     const worst = best(series, (measure) => (outcomes.includes(measure.meaning.outcome) ? requestsIn(measure) : 0))
     const status = /(?:status|code)="(\d{3})"/.exec(worst?.metric.row.labels ?? '')?.[1]

@@ -18,10 +18,25 @@ export const presenceKey = (modality: Modality, name = ''): string =>
 /** The name of the same for a report on the cluster's objects. */
 export const CLUSTER = 'cluster'
 
-function hasSameValues(a: Signal, b: Signal): boolean {
-  const others = Object.values(b)
-  return Object.values(a).every((value, at) => value === others[at])
-}
+/** Of two signals with one key. A loop over the fields would take several times as long. */
+const hasSameValues = (a: Signal, b: Signal): boolean =>
+  a.caller === b.caller &&
+  a.harmful === b.harmful &&
+  a.unit === b.unit &&
+  a.exhaustedAt === b.exhaustedAt &&
+  a.whole === b.whole &&
+  a.label === b.label &&
+  a.guessed === b.guessed &&
+  a.reason === b.reason &&
+  a.floor === b.floor &&
+  a.tail === b.tail &&
+  a.root === b.root &&
+  a.fromLog === b.fromLog &&
+  a.system === b.system &&
+  a.operation === b.operation &&
+  a.step === b.step &&
+  a.node === b.node &&
+  a.revision === b.revision
 
 /** Collects the readings of one window. */
 export class Sheet {

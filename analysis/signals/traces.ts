@@ -1,6 +1,6 @@
 import type { CallRow, Failure, OperationRow, Sketch } from '../../schemas/summary.js'
 import { isRejection } from '../catalogue/outcomes.js'
-import { best, groupBy, sumOf } from '../collections.js'
+import { best, groupBy, groupByParts, sumOf } from '../collections.js'
 import type { Directory } from '../entities/directory.js'
 import { keyOf } from '../summaries/merge.js'
 import { countOf, mergeSketches, quantileUs } from '../summaries/sketch.js'
@@ -129,7 +129,7 @@ const isError = ({ status }: Failure): boolean => status < 400 || status >= 500
 const isEntry = ({ root, kind }: OperationRow): boolean => root || kind === 'server' || kind === 'consumer'
 
 function addOperations(sheet: Sheet, entity: string, rows: readonly OperationRow[]): void {
-  for (const same of groupBy(rows, (row) => keyOf(row.operation, row.root)).values()) {
+  for (const same of groupByParts(rows, (all, row) => all.at(row.root).at(row.operation))) {
     const [first] = same as [OperationRow]
     const subject: Subject = {
       modality: 'trace',
@@ -291,9 +291,10 @@ export function addTraces(sheet: Sheet): void {
     const calls = own.map(({ row }) => row)
     lostShares.set(callee, lostShareOf(calls, operations.get(callee)))
   }
-  for (const same of groupBy(links, ({ caller, callee, row }) =>
-    keyOf(caller, callee, row.operation, row.async),
-  ).values()) {
+  const byCall = groupByParts(links, (all, { caller, callee, row }) =>
+    all.at(caller).at(callee).at(row.async).at(row.operation),
+  )
+  for (const same of byCall) {
     const [{ caller, callee, row }] = same as [Link]
     const rows = same.map((link) => link.row).filter((each) => countOf(each.duration) > 0)
     if (row.async || rows.length === 0) addDependency(sheet, caller, callee, row.async ? 'queue' : 'call')

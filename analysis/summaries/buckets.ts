@@ -71,7 +71,7 @@ export function addBuckets(a: Buckets | undefined, b: Buckets | undefined): Buck
 
 /** What a cumulative histogram's buckets gained. The later ones may be coarser, as an exponential histogram's become. */
 export function subtractBuckets(later: Buckets, earlier: Buckets): Buckets {
-  const gained = { bounds: later.bounds, counts: [...later.counts] }
+  const gained = { bounds: later.bounds, counts: later.counts.slice() }
   pour(earlier, gained, -1)
   return withoutEmptyRuns(gained)
 }

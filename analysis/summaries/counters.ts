@@ -9,8 +9,8 @@ const JITTER_SHARE = 0.9
 
 /** What a cumulative series gained between two readings. A fall means that it was reset and began again from zero. */
 export function rise(earlier: CounterReading, later: CounterReading): Rise {
-  const [before, after] = [earlier.observations || earlier.value, later.observations || later.value]
   if (later.observations < earlier.observations || later.value < earlier.value) {
+    const [before, after] = [earlier.observations || earlier.value, later.observations || later.value]
     const isJitter = later.timeUs - earlier.timeUs <= JITTER_US && after >= before * JITTER_SHARE
     return isJitter ? { value: 0, observations: 0 } : later
   }

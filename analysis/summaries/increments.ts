@@ -1,7 +1,8 @@
 import type { CounterReading, MetricRow, WindowSummary } from '../../schemas/summary.js'
+import { Branch, entry } from '../collections.js'
 import { addBuckets } from './buckets.js'
 import { type Rise, rise } from './counters.js'
-import { seriesKey } from './merge.js'
+import { compareCopies, keyOf } from './merge.js'
 
 /** What one series did in one window. */
 export interface MetricValue {
@@ -33,15 +34,59 @@ function measured(row: MetricRow, { value, observations, buckets }: Rise, second
   const { name } = row
   if (!row.histogram) return { row, name, type: 'counter', value, count: row.points, seconds }
   const counted = buckets?.counts.map((count, at) => ({ le: buckets.bounds[at] ?? Number.POSITIVE_INFINITY, count }))
-  return { row, name, type: 'histogram', value, count: observations, seconds, ...(counted && { buckets: counted }) }
+  const histogram: MetricValue = { row, name, type: 'histogram', value, count: observations, seconds }
+  if (counted) histogram.buckets = counted
+  return histogram
 }
 
 const NO_RISE: Rise = { value: 0, observations: 0 }
 
+/** A counter's last reading, and its last from an earlier window, for when a window is given again. */
+interface Known {
+  last: CounterReading
+  before: CounterReading | undefined
+}
+
+/** The counters' readings, by sender and then by series. A key for each whole series would take long to build. */
+class Readings {
+  private readonly bySender = new Map<string, Map<string, Known>>()
+  private keys = new Branch<string>()
+  private sender: { row: MetricRow; own: Map<string, Known> } | undefined
+
+  /** Remembers a series' last reading, and gives its last one before `startUs`. */
+  exchange(row: MetricRow, last: CounterReading, startUs: number): CounterReading | undefined {
+    const { name, unit, labels, kind, histogram } = row
+    const key = this.keys.at(name).at(unit).at(kind).at(histogram).at(labels)
+    key.value ??= keyOf(name, unit, labels, kind, histogram)
+    const own = this.ofSender(row)
+    const known = own.get(key.value)
+    if (!known) return void own.set(key.value, { last, before: undefined })
+    if (known.last.timeUs < startUs) known.before = known.last
+    known.last = last
+    return known.before
+  }
+
+  forgetBefore(oldestUs: number): void {
+    for (const [sender, own] of this.bySender) {
+      for (const [key, { last }] of own) if (last.timeUs < oldestUs) own.delete(key)
+      if (own.size === 0) this.bySender.delete(sender)
+    }
+    this.keys = new Branch()
+    this.sender = undefined
+  }
+
+  private ofSender(row: MetricRow): Map<string, Known> {
+    const { sender } = this
+    if (sender && sender.row.node === row.node && compareCopies(sender.row, row) === 0) return sender.own
+    const key = keyOf(row.service, row.instance, row.namespace, row.cluster, row.node)
+    this.sender = { row, own: entry(this.bySender, key, () => new Map()) }
+    return this.sender.own
+  }
+}
+
 /** Turns the metric rows of one environment's windows, oldest first, into what each series did in each. */
 export class Increments {
-  /** Each counter's last reading, and its last from an earlier window, for when a window is given again. */
-  private readonly readings = new Map<string, { last: CounterReading; before: CounterReading | undefined }>()
+  private readonly readings = new Readings()
   private sweptAtMs = 0
   private startsMs: number[] = []
 
@@ -73,7 +118,7 @@ export class Increments {
       }
     }
     if (startMs * 1000 - oldestUs <= (startMs - this.sweptAtMs) * 1000) {
-      for (const [key, { last }] of this.readings) if (last.timeUs < oldestUs) this.readings.delete(key)
+      this.readings.forgetBefore(oldestUs)
       this.sweptAtMs = startMs
     }
     return values
@@ -83,7 +128,7 @@ export class Increments {
     const last = row.ends.at(-1) ?? { timeUs: row.firstUs, value: row.value / row.points, observations: 0 }
     const first = row.ends[0] ?? last
     const within = row.kind === 'cumulative' ? row : NO_RISE
-    const previous = this.exchange(seriesKey(row), last, startUs)
+    const previous = this.readings.exchange(row, last, startUs)
     const from = previous && previous.timeUs >= oldestUs && previous.timeUs < first.timeUs ? previous : first
     if (from.timeUs === last.timeUs) return undefined
     const bridge = from === first ? NO_RISE : rise(from, first)
@@ -93,14 +138,5 @@ export class Increments {
       buckets: addBuckets(within.buckets, bridge.buckets),
     }
     return measured(row, gained, (last.timeUs - from.timeUs) / 1e6)
-  }
-
-  /** Remembers a series' last reading, and gives its last one before `startUs`. */
-  private exchange(key: string, last: CounterReading, startUs: number): CounterReading | undefined {
-    const known = this.readings.get(key)
-    if (!known) return void this.readings.set(key, { last, before: undefined })
-    if (known.last.timeUs < startUs) known.before = known.last
-    known.last = last
-    return known.before
   }
 }

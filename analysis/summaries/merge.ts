@@ -1,5 +1,6 @@
 import type { CallRow, Failure, LateSender, OperationRow, SummaryRows, WindowSummary } from '../../schemas/summary.js'
 import { groupBy, sumOf } from '../collections.js'
+import { type Copy, emptyCall, emptyOperation } from './empty-rows.js'
 import { chooseTraces } from './example-traces.js'
 import { mergeSketches } from './sketch.js'
 import { mergeSplitSeries } from './split-series.js'
@@ -57,23 +58,24 @@ export function lossesOf(senders: readonly LateSender[]): Pick<WindowSummary, 'l
 
 const statementOf = (row: OperationRow | CallRow): string => ('statement' in row ? row.statement : '')
 
-function mergeTimings<Timed extends OperationRow | CallRow>(a: Timed, b: Timed): Timed {
+/** Gives the row with the slowest span. */
+function mergeTimings<Timed extends OperationRow | CallRow>(into: Timed, a: Timed, b: Timed): Timed {
   const order =
     a.slowestUs - b.slowestUs ||
     compareText(a.slowTraceId, b.slowTraceId) ||
     compareText(statementOf(a), statementOf(b))
-  return {
-    ...(order > 0 ? a : b),
-    errors: a.errors + b.errors,
-    failures: b.failures.length > 0 ? mergeFailures([...a.failures, ...b.failures]) : a.failures,
-    weight: a.weight + b.weight,
-    errorWeight: a.errorWeight + b.errorWeight,
-    duration: mergeSketches([a.duration, b.duration]),
-    failedTraceId: eitherExample(a.failedTraceId, b.failedTraceId),
-  }
+  const slower = order > 0 ? a : b
+  if (slower.fromLog !== undefined) into.fromLog = slower.fromLog
+  into.errors = a.errors + b.errors
+  into.failures = b.failures.length > 0 ? mergeFailures([...a.failures, ...b.failures]) : a.failures
+  into.weight = a.weight + b.weight
+  into.errorWeight = a.errorWeight + b.errorWeight
+  into.duration = mergeSketches([a.duration, b.duration])
+  into.slowestUs = slower.slowestUs
+  into.slowTraceId = slower.slowTraceId
+  into.failedTraceId = eitherExample(a.failedTraceId, b.failedTraceId)
+  return slower
 }
-
-type Copy = Pick<OperationRow, 'service' | 'instance' | 'namespace' | 'cluster'>
 
 const compareFlags = (a = false, b = false): number => Number(a) - Number(b)
 
@@ -118,7 +120,8 @@ const TABLES: { [Name in Table]: Rules<Row<Name>> } = {
       compareText(a.queue, b.queue) ||
       compareFlags(a.fromLog, b.fromLog),
     merge(a, b) {
-      const row = mergeTimings(a, b)
+      const row = emptyOperation(a, a.kind, a.operation, a.root, a.queue)
+      mergeTimings(row, a, b)
       row.self = mergeSketches([a.self, b.self])
       return row
     },
@@ -135,7 +138,14 @@ const TABLES: { [Name in Table]: Rules<Row<Name>> } = {
       compareFlags(a.async, b.async) ||
       compareFlags(a.fromLog, b.fromLog),
     merge(a, b) {
-      const row = mergeTimings(a, b)
+      const row = emptyCall(a, a.callee)
+      row.calleeInstance = a.calleeInstance
+      row.calleeNamespace = a.calleeNamespace
+      row.address = a.address
+      row.system = a.system
+      row.operation = a.operation
+      row.async = a.async
+      row.statement = mergeTimings(row, a, b).statement
       row.unanswered = a.unanswered + b.unanswered
       row.wire = mergeSketches([a.wire, b.wire])
       return row
@@ -147,7 +157,12 @@ const TABLES: { [Name in Table]: Rules<Row<Name>> } = {
       compareText(a.node, b.node) ||
       compareText(a.template, b.template) ||
       a.severity - b.severity,
-    merge: (a, b) => ({ ...(compareLines(a, b) < 0 ? a : b), count: a.count + b.count }),
+    merge(a, b) {
+      const { service, namespace, cluster, instance, node, template, severity } = a
+      const { firstUs, sample, traceId } = compareLines(a, b) < 0 ? a : b
+      const count = a.count + b.count
+      return { service, namespace, cluster, instance, node, template, severity, count, firstUs, sample, traceId }
+    },
   },
   sequences: {
     compare: (a, b) =>
@@ -176,21 +191,6 @@ export const TABLE_NAMES = Object.keys(TABLES) as Table[]
 function compareLines(a: Row<'logs'>, b: Row<'logs'>): number {
   return a.firstUs - b.firstUs || compareText(a.sample, b.sample) || compareText(a.traceId, b.traceId)
 }
-
-/** The same for the rows of one series in every window. */
-export const seriesKey = (row: Row<'metrics'>): string =>
-  keyOf(
-    row.service,
-    row.instance,
-    row.namespace,
-    row.cluster,
-    row.node,
-    row.name,
-    row.unit,
-    row.labels,
-    row.kind,
-    row.histogram,
-  )
 
 /** The rows in order, with those that are alike merged. Rows that are so already are given back as they are. */
 export function mergeRows<Name extends Table>(table: Name, rows: Row<Name>[]): Row<Name>[] {

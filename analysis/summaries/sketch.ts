@@ -51,7 +51,10 @@ export function mergeSketches(sketches: readonly Sketch[]): Sketch {
 }
 
 export function countOf(sketch: Sketch): number {
-  return sketch.counts.reduce((sum, count) => sum + count, 0)
+  const { counts } = sketch
+  let sum = 0
+  for (let at = 0; at < counts.length; at++) sum += counts[at] as number
+  return sum
 }
 
 /** NaN for an empty sketch. */

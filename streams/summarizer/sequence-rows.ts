@@ -67,7 +67,11 @@ export class Sequences {
   constructor(private readonly paths: Paths) {}
 
   add(owner: Resource, spans: readonly Served[]): void {
-    const byName = entry(this.operations, keyOf(owner.service, owner.namespace, owner.cluster), () => new Map<string, Operation>())
+    const byName = entry(
+      this.operations,
+      keyOf(owner.service, owner.namespace, owner.cluster),
+      () => new Map<string, Operation>(),
+    )
     for (const span of spans) {
       if (!takesWholePath(span.site)) continue
       const { name } = namingOf(span.site)

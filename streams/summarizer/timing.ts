@@ -1,7 +1,7 @@
 import { eitherExample } from '../../analysis/summaries/merge.js'
-import { addDuration, emptySketch } from '../../analysis/summaries/sketch.js'
+import { addDuration } from '../../analysis/summaries/sketch.js'
 import type { CallRow, OperationRow } from '../../schemas/summary.js'
-import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
+import { NO_DETAIL, type SpanSite } from '../../schemas/telemetry.js'
 import { isRefusal } from '../ingest/meaning/status.js'
 import { logTemplate } from './templates.js'
 
@@ -15,63 +15,6 @@ export interface Outcome {
   failed: boolean
   status: number
   error: string
-}
-
-// Rows are written out in full, since those made by spreading take several times as long to make and to read.
-
-export function emptyOperation(
-  { service, namespace, cluster, instance }: Resource,
-  kind: SpanSite['kind'],
-  operation: string,
-  root: boolean,
-  queue: string,
-): OperationRow {
-  return {
-    service,
-    namespace,
-    cluster,
-    instance,
-    operation,
-    root,
-    kind,
-    queue,
-    errors: 0,
-    failures: [],
-    weight: 0,
-    errorWeight: 0,
-    duration: emptySketch(),
-    slowestUs: 0,
-    slowTraceId: '',
-    failedTraceId: '',
-    self: emptySketch(),
-  }
-}
-
-export function emptyCall({ service, namespace, cluster, instance }: Resource, callee: string): CallRow {
-  return {
-    service,
-    namespace,
-    cluster,
-    instance,
-    callee,
-    calleeInstance: '',
-    calleeNamespace: '',
-    address: '',
-    system: '',
-    operation: '',
-    async: false,
-    errors: 0,
-    failures: [],
-    weight: 0,
-    errorWeight: 0,
-    duration: emptySketch(),
-    slowestUs: 0,
-    slowTraceId: '',
-    failedTraceId: '',
-    statement: '',
-    unanswered: 0,
-    wire: emptySketch(),
-  }
 }
 
 /** Undefined for a success. */

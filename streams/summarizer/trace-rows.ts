@@ -1,4 +1,5 @@
 import { Branch } from '../../analysis/collections.js'
+import { emptyCall, emptyOperation } from '../../analysis/summaries/empty-rows.js'
 import { compareCopies, mergeFailures, mergeRows } from '../../analysis/summaries/merge.js'
 import { addDuration } from '../../analysis/summaries/sketch.js'
 import type { CallRow, OperationRow, SummaryRows } from '../../schemas/summary.js'
@@ -6,16 +7,7 @@ import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry
 import { namingOf } from './naming.js'
 import { Sequences } from './sequence-rows.js'
 import { type Call, isFromLog, type Served, TimedSpans } from './timed-spans.js'
-import {
-  addFailure,
-  addSpan,
-  emptyCall,
-  emptyOperation,
-  type Outcome,
-  outcomeOf,
-  outcomeOfCall,
-  type Timing,
-} from './timing.js'
+import { addFailure, addSpan, type Outcome, outcomeOf, outcomeOfCall, type Timing } from './timing.js'
 import type { TraceTree } from './trace-tree.js'
 
 type TraceRows = Pick<SummaryRows, 'operations' | 'calls' | 'sequences'>

@@ -1,3 +1,4 @@
+import { emptyCall } from '../../analysis/summaries/empty-rows.js'
 import { countRequestsOnce } from '../../analysis/summaries/merge.js'
 import type { ExampleTrace, SummaryRows } from '../../schemas/summary.js'
 import type { DependencyRecord, EventRecord, Resource, TelemetryRecord } from '../../schemas/telemetry.js'
@@ -5,7 +6,6 @@ import { ROW_BYTES, SpanTable } from '../spans/span-table.js'
 import { TracePicker } from './example-traces.js'
 import { LogFolder } from './log-rows.js'
 import { MetricFolder } from './metric-rows.js'
-import { emptyCall } from './timing.js'
 import { traceRows } from './trace-rows.js'
 import { type Bounds, tracesOf } from './window-traces.js'
 
@@ -59,7 +59,11 @@ export class WindowRecords {
       traceRows(picker.watch(tracesOf(this, related, bounds)), environment, bounds.fromUs),
     )
     const declared = this.dependencies.map(({ resource, callee }) => emptyCall(resource, callee))
-    const resources = new Set([...this.spanResources(bounds.untilUs), ...this.logs.resources, ...this.metrics.resources])
+    const resources = new Set([
+      ...this.spanResources(bounds.untilUs),
+      ...this.logs.resources,
+      ...this.metrics.resources,
+    ])
     return {
       placements: [...resources].map(({ environment: _, ...placement }) => placement),
       metrics: this.metrics.rows(),
