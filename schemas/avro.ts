@@ -15,6 +15,8 @@ export const Bytes = z.custom<Buffer>((value) => value instanceof Uint8Array)
 
 /** A string that recurs from row to row and from message to message. */
 export const Name = z.string()
+/** A number that mostly has one of a few values. */
+export const Level = z.number()
 
 const pascalCase = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1)
 

@@ -65,7 +65,7 @@ export class StreamWriter {
   }
 }
 
-function present<Value>(value: Value | undefined, what: string): Value {
+export function present<Value>(value: Value | undefined, what: string): Value {
   if (value === undefined) throw new Error(`${what} is missing`)
   return value
 }

@@ -12,6 +12,8 @@ const CHECK_MS = 2000
 export function steerHeapGrowth(): () => void {
   // Four helper threads that share each small collection wait for each other, and that takes more CPU than it does.
   setFlagsFromString('--no-parallel-scavenge')
+  // Rows that outlive one small collection are garbage soon after, and V8 would make all later ones in the old generation.
+  setFlagsFromString('--no-allocation-site-pretenuring')
   let percent = 0
   function check(): void {
     const wanted = process.memoryUsage.rss() < LARGE_BYTES ? HEAP_GROWTH.small : HEAP_GROWTH.large

@@ -2,7 +2,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
 import type { Details, Frame } from '../analysis/memory/frame.js'
-import { avroTypeOf, Bytes, Name } from '../schemas/avro.js'
+import { avroTypeOf, Bytes, Level, Name } from '../schemas/avro.js'
 import { columnCodec, DEFLATE } from '../schemas/columns.js'
 import { EnvironmentError } from '../schemas/errors.js'
 import type { Observation } from '../schemas/series.js'
@@ -17,13 +17,17 @@ export type Chunk<Value> = [place: number, value: Value][]
 
 export type Content = Pick<SeriesTables['series_chunks'], 'format' | 'bytes'>
 
-const FORMATS = { readings: 'faultline.Readings/2', rollups: 'faultline.Rollups/2' }
+/** Each is written in the first of its formats. */
+const FORMATS = {
+  readings: ['faultline.Readings/3', 'faultline.Readings/2'],
+  rollups: ['faultline.Rollups/2'],
+} satisfies Record<string, [string, ...string[]]>
 
-const deflate = (bytes: Uint8Array): Buffer => deflateRawSync(bytes, DEFLATE)
+const deflate = (bytes: Uint8Array): Buffer => deflateRawSync(bytes, { ...DEFLATE, level: 6 })
 
 function bytesOf(kind: keyof typeof FORMATS, { format, bytes }: Content): Buffer {
-  if (format !== FORMATS[kind])
-    throw new EnvironmentError(`the store holds ${kind} as ${format}; this release reads ${FORMATS[kind]}`)
+  if (!FORMATS[kind].includes(format))
+    throw new EnvironmentError(`the store holds ${kind} as ${format}; this release reads ${FORMATS[kind][0]}`)
   return Buffer.from(new Uint8Array(bytes).buffer)
 }
 
@@ -45,8 +49,9 @@ const detailsCodec = columnCodec(
   z.object({
     rows: z.array(
       z.object({
+        /** The place, or if it is negative, how far that is past the row before's. */
         place: z.int(),
-        pods: z.array(z.object({ instance: Name, value: z.number(), count: z.number() })).optional(),
+        pods: z.array(z.object({ instance: Name, value: Level, count: z.number() })).optional(),
         traceId: z.string().optional(),
         /** The rare fields, as JSON. */
         others: z.string().optional(),
@@ -58,10 +63,13 @@ const detailsCodec = columnCodec(
 
 function packDetails(chunk: Chunk<Observation>): Buffer {
   const rows: Parameters<typeof detailsCodec.encode>[0]['rows'] = []
-  for (const [place, { reading }] of chunk) {
+  let before = -1
+  for (const [place, { reading }] of chunk.toSorted(([a], [b]) => a - b)) {
     const { pods, traceId, atMs, sample, fault } = reading
     const others = (atMs ?? sample ?? fault) === undefined ? undefined : JSON.stringify({ atMs, sample, fault })
-    if ((pods ?? traceId ?? others) !== undefined) rows.push({ place, pods: pods?.slice(), traceId, others })
+    if ((pods ?? traceId ?? others) === undefined) continue
+    rows.push({ place: before - place, pods: pods?.slice(), traceId, others })
+    before = place
   }
   return rows.length > 0 ? detailsCodec.encode({ rows }) : Buffer.alloc(0)
 }
@@ -80,7 +88,7 @@ export function packReadings(chunk: Chunk<Observation>): Content {
     ofEvents: packDetails(chunk.filter(([, { signal }]) => signal.modality === 'event')),
     details: packDetails(chunk.filter(([, { signal }]) => signal.modality !== 'event')),
   }
-  return { format: FORMATS.readings, bytes: storedReadings.toBuffer(stored) }
+  return { format: FORMATS.readings[0], bytes: storedReadings.toBuffer(stored) }
 }
 
 /**
@@ -109,8 +117,10 @@ export function unpackDetails(content: Content, slots: Int32Array, into: Details
 }
 
 function putDetails(bytes: Buffer, slots: Int32Array, into: Details): void {
+  let at = -1
   for (const { place, pods, traceId, others } of bytes.length > 0 ? detailsCodec.decode(bytes).rows : []) {
-    const slot = slots[place] ?? -1
+    at = place < 0 ? at - place : place
+    const slot = slots[at] ?? -1
     if (slot >= 0) into.put(slot, others ? { pods, traceId, ...JSON.parse(others) } : { pods, traceId })
   }
 }
@@ -122,7 +132,7 @@ export function packRollups(chunk: Chunk<Rollup>): Content {
   const numbers = chunk.flatMap(([place, { readings, min, max, median, low, high, troubled }]) => {
     return [place, readings, min, max, median, low, high, Number(troubled)]
   })
-  return { format: FORMATS.rollups, bytes: deflate(new Uint8Array(Float32Array.from(numbers).buffer)) }
+  return { format: FORMATS.rollups[0], bytes: deflate(new Uint8Array(Float32Array.from(numbers).buffer)) }
 }
 
 /** Adds each rollup to the list at its place, if there is one. */

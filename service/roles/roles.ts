@@ -14,6 +14,8 @@ import type { RoleContext } from './context.js'
 
 /** Live consumers retry for ever. A replay gives up after this many failures in a row. */
 const MAX_REPLAY_FAILURES = 4
+/** The router's is shorter, since a partition that it has held back waits for the next fetch. */
+const POLL_MS = { router: 1500, others: 3000 }
 const TEMPORAL_CHECK_MS = 1000
 
 export function startConsumer(
@@ -27,7 +29,7 @@ export function startConsumer(
   const byMode: Partial<ConsumeOptions> =
     pipeline.mode === 'live'
       ? {
-          longPoll: name !== 'router',
+          pollMs: name === 'router' ? POLL_MS.router : POLL_MS.others,
           windowMs: pipeline.windowMs,
           onLoss: (loss) => reportLoss(context, publisher(context), loss),
         }

@@ -6,7 +6,6 @@ import { describeLoss, type Loss, Membership, type MembershipOptions, TopicChang
 import { assignerStating, checkWindow, type MemberWindow, WindowMismatch } from './window-agreement.js'
 
 const SHORT_POLL_MS = 500
-const MAX_LONG_POLL_MS = 3000
 const MAX_HEARTBEAT_MS = 3000
 const FETCH = { maxBytesPerPartition: 2 ** 22, maxBytes: 2 ** 26 }
 const TICKS_PER_IDLE_TIMEOUT = 5
@@ -24,11 +23,14 @@ export interface ConsumeOptions extends Omit<MembershipOptions, 'onLoss' | 'with
   windowMs?: number
   /** Failures in a row after which `done` rejects. Unset: it never gives up. */
   maxFailures?: number
-  /** An idle consumer then costs less, and hears of messages as soon. But a stop, a rebalance and `holdBack` take longer. */
-  longPoll?: boolean
+  /**
+   * How long a fetch may wait for messages. With more, an idle consumer costs less and hears of messages as soon, but a
+   * stop, a rebalance and `holdBack` take longer.
+   */
+  pollMs?: number
 }
 
-interface RunOptions extends MembershipOptions, Pick<ConsumeOptions, 'longPoll'> {
+interface RunOptions extends MembershipOptions, Pick<ConsumeOptions, 'pollMs'> {
   window?: MemberWindow
 }
 
@@ -54,7 +56,7 @@ async function runConsumer(
   const { sessionTimeout, idleTimeout } = kafka.settings
   // kafkajs sends heartbeats only between fetches, so the two waits add up.
   const heartbeatInterval = Math.min(MAX_HEARTBEAT_MS, sessionTimeout / 6)
-  const maxWaitTimeInMs = Math.ceil(options.longPoll ? Math.min(MAX_LONG_POLL_MS, sessionTimeout / 5) : SHORT_POLL_MS)
+  const maxWaitTimeInMs = Math.ceil(Math.min(options.pollMs ?? SHORT_POLL_MS, sessionTimeout / 5))
   const consumer = kafka.consumer({
     groupId: group,
     sessionTimeout,

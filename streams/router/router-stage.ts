@@ -79,11 +79,13 @@ export async function routerStage(
         log.error({}, "all telemetry is dated in the future and is set aside: check this machine's clock")
       wasBehind = isBehind
       const marks: ClockMark[] = []
-      for (const partition of await assignment.caughtUp()) {
+      const isSilent = (source: Source): boolean => source.silentForMs >= config.kafka.idleTimeout
+      const mayChange = backlogged.size > 0 || [...sources.values()].some(isSilent)
+      for (const partition of mayChange ? await assignment.caughtUp() : []) {
         const source = sources.get(partitionName(partition))
         if (!source) continue
         backlogged.delete(source)
-        if (source.silentForMs >= config.kafka.idleTimeout) marks.push(source.mark(askedAtMs))
+        if (isSilent(source)) marks.push(source.mark(askedAtMs))
       }
       pauseFastPartitions()
       await assignment.write(toEveryTarget(marks))
