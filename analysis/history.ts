@@ -1,6 +1,7 @@
 import type { Modality } from '../schemas/diagnosis.js'
 import type { Observation, Reading, Signal } from '../schemas/series.js'
 import type { Series } from '../schemas/series-query.js'
+import { groupBy } from './collections.js'
 import { latestOf } from './memory/framed-series.js'
 import { presenceKey } from './signals/sheet.js'
 
@@ -21,6 +22,7 @@ export const startsWhenSeen = ({ whole, scale, harmful }: Described): boolean =>
 /** The recent readings of every signal of one environment, ordered by key. */
 export class History {
   private byKey: Map<string, Series> | undefined
+  private byEntity: Map<string, Series[]> | undefined
 
   constructor(
     readonly series: readonly Series[] = [],
@@ -43,6 +45,11 @@ export class History {
   get(key: string): Series | undefined {
     if (!this.find) this.byKey ??= new Map(this.series.map((series) => [series.signal.key, series]))
     return this.find?.(key) ?? this.byKey?.get(key)
+  }
+
+  ofEntity(entity: string): readonly Series[] {
+    this.byEntity ??= groupBy(this.series, ({ signal }) => signal.entity)
+    return this.byEntity.get(entity) ?? []
   }
 
   /** Only the readings that are stored: a sparse signal has none where it was zero. */

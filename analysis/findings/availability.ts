@@ -1,5 +1,6 @@
 import type { Signal } from '../../schemas/series.js'
 import type { Deviation } from '../deviations/deviation.js'
+import { examinedOf } from '../deviations/examined.js'
 import { WEIGHTS } from '../weights.js'
 import { type Context, MESSAGES, type Rule, theOneNamed } from './rule.js'
 
@@ -33,9 +34,7 @@ function stillServes(
   { scan, history, moved }: Context,
 ): boolean {
   const isRecent = ({ key }: Signal): boolean => (history.stored(key).at(-1)?.endMs ?? 0) >= latest.endMs
-  const isServing = scan.examined.some(
-    (other) => other.entity === entity && other.role === 'self-time' && isRecent(other),
-  )
+  const isServing = examinedOf(scan, entity).some((other) => other.role === 'self-time' && isRecent(other))
   return name === 'up' && observed === 0 && isServing && moved(entity, 'errors', 'no-answer').length === 0
 }
 

@@ -12,10 +12,8 @@ function endsAtCap({ signal, observed, stretch }: Deviation, { history }: Contex
   if (WAITS_BY_DESIGN.test(`${signal.caller ? '' : signal.name} ${signal.operation ?? ''}`)) return true
   const isAtCap = (value = 0): boolean => Math.abs(Math.log(value / observed)) < 0.15
   const isAlike = (other: Signal): boolean =>
-    other.entity === signal.entity &&
-    other.unit === 'ms' &&
-    (other.name === signal.name || !!(other.caller ?? signal.caller))
-  return history.series.some((other) => {
+    other.unit === 'ms' && (other.name === signal.name || !!(other.caller ?? signal.caller))
+  return history.ofEntity(signal.entity).some((other) => {
     if (!isAlike(other.signal)) return false
     const capped = other.readings
       .filter(({ endMs }) => endMs < (stretch[0]?.startMs ?? 0))

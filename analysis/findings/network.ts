@@ -1,4 +1,5 @@
 import type { Deviation } from '../deviations/deviation.js'
+import { examinedOf } from '../deviations/examined.js'
 import { type Context, MESSAGES, type Rule, theCaller } from './rule.js'
 
 const DELAY = { family: 'network', type: 'network delay', reason: 'network-delay' } as const
@@ -13,7 +14,7 @@ function delaysEveryCall({ signal, observed, baseline }: Deviation, { scan, move
     const ratio = (other.observed - other.baseline) / (observed - baseline)
     return isSibling(other.signal) && ratio > 0.4 && ratio < 2.5
   })
-  return alike.length >= 2 && alike.length >= 0.6 * scan.examined.filter(isSibling).length
+  return alike.length >= 2 && alike.length >= 0.6 * examinedOf(scan, signal.entity).filter(isSibling).length
 }
 
 export const NETWORK: Rule[] = [

@@ -1,9 +1,10 @@
 import type { Deviation } from '../deviations/deviation.js'
+import { examinedInRole } from '../deviations/examined.js'
 import type { Context, Rule } from './rule.js'
 
 /** Messages that pile up in a broker are held against whoever should take them, where that is known. */
 function theConsumer({ signal }: Deviation, { scan, topology }: Context): string | undefined {
-  const consumers = scan.examined.filter(({ role }) => role === 'consumption')
+  const consumers = examinedInRole(scan, 'consumption')
   if (consumers.some(({ entity }) => entity === signal.entity)) return undefined
   const byQueue = consumers.find(({ name }) => signal.name.includes(`"${name}"`))
   const [only, another] = consumers.filter(({ entity }) => topology.calls.callersOf(signal.entity).has(entity))

@@ -1,4 +1,5 @@
 import type { Deviation } from '../deviations/deviation.js'
+import { examinedOf } from '../deviations/examined.js'
 import { WEIGHTS } from '../weights.js'
 import { along, type Context, DELAYS, type Rule } from './rule.js'
 
@@ -16,7 +17,7 @@ export function hasVanished(
   const { entity, caller, unit, modality } = signal
   if (caller || topology.calls.callersOf(entity).size > 0 || topology.queues.callersOf(entity).size > 0) return false
   if (memory === 'unusual' && modality === 'metric') return observed <= VANISHED * baseline
-  const isCounted = scan.examined.some((other) => other.entity === entity && other.role === 'traffic')
+  const isCounted = examinedOf(scan, entity).some(({ role }) => role === 'traffic')
   const isGone = modality === 'metric' ? observed <= VANISHED * baseline : observed === 0 && !isCounted
   return unit === '/s' && isGone && (baseline * stretch.length * intervalMs) / 1000 >= MIN_MISSING_REQUESTS
 }

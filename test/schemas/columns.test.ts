@@ -2,6 +2,7 @@ import avsc from 'avsc'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
+import { Level } from '../../schemas/avro.js'
 import { StreamReader, StreamWriter } from '../../schemas/column-streams.js'
 import { columnCodec } from '../../schemas/columns.js'
 import { type RoutedRecords, topicCodecs } from '../../schemas/topics.js'
@@ -51,4 +52,18 @@ test('a damaged message cannot ask for a list longer than itself', () => {
   const bytes = codec.encode({ numbers: [1, 2, 3, 4, 5] })
   // The list's length follows that of the stream of integers.
   expect(() => codec.decode(bytes.fill(0xfe, 1, 5))).toThrow('a list is longer than its message')
+})
+
+test('levels read back exactly, and one that recurs is written once', () => {
+  const codecOf = (number: z.ZodNumber) =>
+    columnCodec('Numbers', 1, z.object({ numbers: z.array(number) }), { earlier: {} })
+  const [levels, plain] = [codecOf(Level), codecOf(z.number())]
+  const any = fc.oneof(fc.double({ noNaN: true }), fc.integer(), fc.constantFrom(0.1, -0.1, -0, 2 ** 50))
+  const property = fc.property(fc.array(any), (numbers) => {
+    expect(levels.decode(levels.encode({ numbers }))).toEqual({ numbers })
+    expect(levels.decode(plain.encode({ numbers }))).toEqual({ numbers })
+  })
+  fc.assert(property, { seed: 1, numRuns: 200 })
+  const numbers = Array.from({ length: 1000 }, (_, at) => 0.1 + (at % 10))
+  expect(levels.encode({ numbers }).length).toBeLessThan(1200)
 })

@@ -45,3 +45,18 @@ test('ids leave the name of an operation, and versions stay', () => {
     'GET /api/v2/orders/*/items/*',
   )
 })
+
+test.each([
+  [
+    'WARN Pool.java:88 no free connection',
+    'WARN Pool.java:12 no free connection',
+    'WARN Pool.java:12 no free connection',
+  ],
+  ['"GET /a HTTP/1.1" 200 5', '"GET /a HTTP/1.1" 502 5', 'GET /a 502'],
+  ['"GET /a HTTP/1.1" 999 5', '"GET /a HTTP/1.1" 404 5', 'GET 404'],
+  ['psycopg2.errors.Locked: 1', 'psycopg3.errors.Locked: 1', 'psycopg3.errors.Locked:'],
+  ['order 11 paid', 'order 97 paid', 'order paid'],
+])('after %j, the template of %j is still %j', (before, line, template) => {
+  logTemplate(before)
+  expect(logTemplate(line)).toBe(template)
+})
