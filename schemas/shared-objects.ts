@@ -18,7 +18,8 @@ class Spelling {
   textOf(object: Shared): string {
     let text = this.texts.get(object)
     if (text === undefined) {
-      text = JSON.stringify(this.keys.map((key) => object[key]))
+      // JSON.stringify gives a string in pieces, which each message would have to gather again.
+      text = structuredClone(JSON.stringify(this.keys.map((key) => object[key])))
       this.texts.set(object, text)
     }
     return text

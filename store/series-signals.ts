@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { groupBy } from '../analysis/collections.js'
+import { entry, groupBy } from '../analysis/collections.js'
 import { byKey, isSameSignal } from '../analysis/memory/recent.js'
 import { clamp } from '../analysis/statistics.js'
 import { compareText } from '../analysis/summaries/merge.js'
@@ -51,11 +51,27 @@ export async function findSignals(db: Database, query: SeriesQuery): Promise<Map
 
 type Listing = Pick<Row, 'id' | 'from_ms' | 'until_ms'> & { signal: Signal }
 
+/** The listings of one key, one for each way that its signal has been described. */
+interface Listings {
+  all: Listing[]
+  /** The call of `assign` that last met it. */
+  turn: number
+}
+
+function find({ all }: Listings, signal: Signal): Listing | undefined {
+  const listing = all.find((each) => isSameSignal(each.signal, signal))
+  // The next window mostly brings the same object.
+  if (listing) listing.signal = signal
+  return listing
+}
+
 /** A writer's copy of an environment's signal ids. */
 export class SignalIds {
+  private turn = 0
+
   private constructor(
     private readonly environment: string,
-    private readonly listings: Map<string, Listing[]>,
+    private readonly listings: Map<string, Listings>,
     private nextId: number,
   ) {}
 
@@ -71,19 +87,16 @@ export class SignalIds {
     )
     return new SignalIds(
       environment,
-      groupBy(listings, ({ signal }) => signal.key),
+      new Map([...groupBy(listings, ({ signal }) => signal.key)].map(([key, all]) => [key, { all, turn: 0 }])),
       (rows.at(-1)?.id ?? -1) + 1,
     )
   }
 
-  private find(signal: Signal): Listing | undefined {
-    const listing = this.listings.get(signal.key)?.find((each) => isSameSignal(each.signal, signal))
-    // The next window mostly brings the same object.
-    if (listing) listing.signal = signal
-    return listing
+  private listingsOf({ key }: Signal): Listings {
+    return entry(this.listings, key, () => ({ all: [], turn: 0 }))
   }
 
-  /** Pairs each item with the id of its signal, which is stored if it is new. */
+  /** Pairs the first item of each key with the id of its signal, which is stored if it is new. */
   async assign<Item extends { signal: Signal }>(
     db: Database,
     items: Iterable<Item>,
@@ -91,8 +104,12 @@ export class SignalIds {
   ): Promise<[number, Item][]> {
     const assigned: [number, Item][] = []
     const unlisted: Item[] = []
+    const turn = ++this.turn
     for (const item of items) {
-      const known = this.find(item.signal)
+      const listings = this.listingsOf(item.signal)
+      if (listings.turn === turn) continue
+      listings.turn = turn
+      const known = find(listings, item.signal)
       if (known && known.until_ms >= atMs) assigned.push([known.id, item])
       else unlisted.push(item)
     }
@@ -100,10 +117,11 @@ export class SignalIds {
     unlisted.sort((a, b) => compareText(a.signal.entity, b.signal.entity) || byKey(a, b))
     const rows = unlisted.map((item): Row => {
       const { signal } = item
-      const known = this.find(signal)
+      const listings = this.listingsOf(signal)
+      const known = find(listings, signal)
       const listing = known ?? { id: this.nextId++, from_ms: atMs, until_ms: 0, signal }
       listing.until_ms = atMs + LEASE_MS
-      if (!known) this.listings.set(signal.key, [...(this.listings.get(signal.key) ?? []), listing])
+      if (!known) listings.all = [...listings.all, listing]
       const { id, from_ms, until_ms } = listing
       assigned.push([id, item])
       const { key, entity, caller } = signal

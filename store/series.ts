@@ -57,9 +57,7 @@ export class StoredSeries implements SeriesStore {
     this.cache.ids.set(environment, { revision, ids })
 
     if (observations.length) {
-      const keys = new Set<string>()
-      const firsts = observations.filter(({ signal }) => keys.size < keys.add(signal.key).size)
-      const assigned = await ids.assign(this.db, firsts, endMs)
+      const assigned = await ids.assign(this.db, observations, endMs)
       await this.putChunks({ environment, kind: 'readings', end_ms: endMs }, assigned, packReadings)
       const row = { start_ms: startMs, end_ms: endMs, troubled: troubled?.length ? JSON.stringify(troubled) : null }
       await this.db

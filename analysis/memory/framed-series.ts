@@ -11,6 +11,8 @@ const MAX_UNPACKED = 300_000
 export const detailedWindows = (signals: number): number =>
   Math.max(DETAILED.leastWindows, Math.floor(DETAILED.readings / Math.max(1, signals)))
 
+type Place = Pick<FramedSeries, 'slot' | 'signal'>
+
 /** The frames, oldest first, that some series share. */
 export class Frames {
   list: readonly Frame[] = []
@@ -31,25 +33,26 @@ export class Frames {
     return new Frames().set(this.list.filter(isKept), detailed)
   }
 
-  readings(slot: number): Reading[] {
-    const known = this.unpacked.get(slot)
+  readings(place: Place): Reading[] {
+    const known = this.unpacked.get(place.slot)
     if (known) return known
     if (this.unpackedReadings > MAX_UNPACKED) this.forget()
-    const readings = this.latest(slot, this.list.length)
+    const readings = this.latest(place, this.list.length)
     this.unpackedReadings += readings.length
-    this.unpacked.set(slot, readings)
+    this.unpacked.set(place.slot, readings)
     return readings
   }
 
-  latest(slot: number, most: number): Reading[] {
+  latest({ slot, signal }: Place, most: number): Reading[] {
+    const isEvent = signal.modality === 'event'
     const readings: Reading[] = []
     for (let at = this.list.length - 1; at >= 0 && readings.length < most; at--) {
       const frame = this.list[at] as Frame
       if (!hasReading(frame, slot)) continue
       const { startMs, endMs, values, counts, ofEvents, details } = frame
       const reading = { startMs, endMs, value: values[slot] as number, count: counts[slot] as number }
-      ofEvents.addTo(reading, slot)
-      if (at >= this.firstDetailed) details?.addTo(reading, slot)
+      if (isEvent) ofEvents.addTo(reading, slot)
+      else if (at >= this.firstDetailed) details?.addTo(reading, slot)
       readings.push(reading)
     }
     return readings.reverse()
@@ -70,13 +73,13 @@ export class FramedSeries implements Series {
   ) {}
 
   get readings(): Reading[] {
-    return this.frames.readings(this.slot)
+    return this.frames.readings(this)
   }
 }
 
 /** The last `most` readings of a series, without unpacking the others. */
 export const latestOf = (series: Series, most: number): Reading[] =>
-  series instanceof FramedSeries ? series.frames.latest(series.slot, most) : series.readings.slice(-most)
+  series instanceof FramedSeries ? series.frames.latest(series, most) : series.readings.slice(-most)
 
 /** The series without their readings of the windows that end at these times, and without those that then have none. */
 export function withoutWindows(all: readonly Series[], endsMs: ReadonlySet<number>): Series[] {

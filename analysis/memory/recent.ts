@@ -37,6 +37,24 @@ class HeldSeries extends FramedSeries {
   formerSignals: { throughMs: number; signal: Signal }[] | undefined = undefined
 }
 
+/** Places each new series by bisection, since a sort would read the keys of all the others. */
+function inKeyOrder(ordered: HeldSeries[], added: HeldSeries[]): HeldSeries[] {
+  if (added.length === 0) return ordered
+  const all: HeldSeries[] = []
+  let taken = 0
+  for (const series of added.sort(byKey)) {
+    let place = taken
+    for (let high = ordered.length; place < high; ) {
+      const middle = (place + high) >>> 1
+      if (byKey(ordered[middle] as HeldSeries, series) < 0) place = middle + 1
+      else high = middle
+    }
+    while (taken < place) all.push(ordered[taken++] as HeldSeries)
+    all.push(series)
+  }
+  return all.concat(ordered.slice(taken))
+}
+
 /** One environment's recent readings and rollups. */
 export class Recent {
   checkpoint: SeriesCheckpoint | undefined
@@ -51,6 +69,8 @@ export class Recent {
   private readonly series = new Map<string, HeldSeries>()
   private readonly freeSlots: number[] = []
   private ordered: HeldSeries[] = []
+  /** Those that have come since `ordered` was made. */
+  private readonly unordered: HeldSeries[] = []
   private showing: HeldSeries[] = []
 
   get all(): readonly Series[] {
@@ -93,6 +113,7 @@ export class Recent {
       const held = new HeldSeries(signal, this.shown, slot)
       held.lastMs = frames.list.findLast((frame) => hasReading(frame, slot))?.endMs ?? held.lastMs
       this.series.set(signal.key, held)
+      this.unordered.push(held)
       taken[slot] = true
     }
     for (let slot = 0; slot < taken.length; slot++) if (!taken[slot]) this.freeSlots.push(slot)
@@ -147,7 +168,7 @@ export class Recent {
     const { windows, frames } = this
     while (windows.length > count && (windows[0]?.endMs ?? Infinity) <= hourOf(nowMs)) windows.shift()
     while (frames.length > windows.length + spare) this.wholeFromMs = frames.shift()?.endMs ?? this.wholeFromMs
-    if (this.ordered.length < this.series.size) this.ordered = [...this.series.values()].sort(byKey)
+    this.ordered = inKeyOrder(this.ordered, this.unordered.splice(0))
     for (const { signal, slot, lastMs } of this.ordered) {
       if (lastMs > this.wholeFromMs) continue
       this.series.delete(signal.key)
@@ -165,7 +186,10 @@ export class Recent {
   }
 
   private hold(signal: Signal): HeldSeries {
-    const create = (): HeldSeries => new HeldSeries(signal, this.shown, this.freeSlots.pop() ?? this.series.size)
-    return entry(this.series, signal.key, create)
+    return entry(this.series, signal.key, () => {
+      const held = new HeldSeries(signal, this.shown, this.freeSlots.pop() ?? this.series.size)
+      this.unordered.push(held)
+      return held
+    })
   }
 }

@@ -50,6 +50,7 @@ export type Role = keyof typeof ROLES
 export type Context = 'placement' | 'dependency' | 'whole' | 'late-records' | 'dropped-records'
 
 export const spreadOf = (role: string): Spread => ROLES[role as Role] ?? 'none'
-export const isJudged = ({ role }: Signal): boolean => role in ROLES
+const JUDGED = new Set(Object.keys(ROLES))
+export const isJudged = ({ role }: Signal): boolean => JUDGED.has(role)
 export const hasRole = ({ role }: Pick<Signal, 'role'>, ...roles: (Role | Context)[]): boolean =>
   roles.includes(role as Role)

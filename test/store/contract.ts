@@ -2,10 +2,10 @@ import { execFile } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
+import { emptyCall } from '../../analysis/summaries/empty-rows.js'
 import { NO_USAGE } from '../../schemas/model.js'
 import { resourceOf } from '../../schemas/resource.js'
 import { openStore } from '../../store/store.js'
-import { emptyCall } from '../../streams/summarizer/timing.js'
 import { diagnosis, incident, minute, testStore, WINDOW_MS, windows } from '../workflows/scenario.js'
 
 const all = windows({ minutes: 10 })

@@ -15,7 +15,7 @@ function readingsIn(content: Content) {
   const [frame, slots] = [emptyFrame(window, 3), Int32Array.of(0, 1, 2)]
   unpackReadings(content, slots, frame, new Float64Array(3))
   unpackDetails(content, slots, frame.details)
-  return [...slots].map((slot) => new Frames().set([frame], 1).readings(slot))
+  return [...slots].map((slot) => new Frames().set([frame], 1).readings({ slot, signal: { modality: 'log' } }))
 }
 
 test('each reading gets its own details back, in whatever order they were packed', () => {
