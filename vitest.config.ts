@@ -13,6 +13,8 @@ export default defineConfig(({ mode }) => ({
           exclude: ['test/cluster/**', ...(mode === 'quick' ? SLOW : [])],
           testTimeout: 60_000,
           maxWorkers: '100%',
+          isolate: false,
+          setupFiles: 'test/restore-globals.ts',
         },
       },
       {
