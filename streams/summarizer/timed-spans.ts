@@ -1,4 +1,3 @@
-import { entry } from '../../analysis/collections.js'
 import type { Resource, SpanSite } from '../../schemas/telemetry.js'
 import type { SpanNode, TraceTree } from './trace-tree.js'
 
@@ -12,7 +11,8 @@ interface Timed {
 export interface Served extends Timed {
   isRoot: boolean
   selfUs: number
-  /** Where its steps lie in `Paths`. `linesFrom` is -1 if its trace has no lines. */
+  paths: Paths
+  /** Where its steps lie in `paths`. `linesFrom` is -1 if its trace has no lines. */
   callsFrom: number
   callsTo: number
   linesFrom: number
@@ -29,11 +29,22 @@ export interface Call extends Timed {
 }
 
 /** What the served spans called and wrote, one span after another. */
-export interface Paths {
+interface Paths {
   calledServices: string[]
   calledSites: SpanSite[]
   lines: string[]
 }
+
+/** Spans of one sender. */
+export interface Batch {
+  served: Served[]
+  calls: Call[]
+  paths: Paths
+}
+
+const BATCH_SPANS = 64
+
+const emptyBatch = (): Batch => ({ served: [], calls: [], paths: { calledServices: [], calledSites: [], lines: [] } })
 
 const namesPeer = ({ site, resource }: SpanNode): boolean => site.peer !== '' && site.peer !== resource.service
 
@@ -50,17 +61,19 @@ function answerTo(node: SpanNode): SpanNode | undefined {
 export const isFromLog = ({ detail }: SpanSite): boolean => detail?.fromLog ?? false
 
 /**
- * What an environment's spans that end at or after `fromUs` count for, by sender. Others serve only as their parents and
- * children. Traces come in no order, and folding them straight into a large system's rows would mostly wait for memory.
+ * Says what an environment's spans that end at or after `fromUs` count for. Others serve only as their parents and
+ * children. It gathers them by sender, since folding a large system's spans in the order of their traces would mostly
+ * wait for memory.
  */
 export class TimedSpans {
-  readonly bySender = new Map<Resource, { served: Served[]; calls: Call[] }>()
-  readonly paths: Paths = { calledServices: [], calledSites: [], lines: [] }
+  /** The last batch of each sender, which `fold` has not been given. */
+  readonly rest = new Map<Resource, Batch>()
   private traceId = ''
 
   constructor(
     private readonly environment: string,
     private readonly fromUs: number,
+    private readonly fold: (sender: Resource, full: Batch) => void,
   ) {}
 
   add({ traceId, nodes, hasLogs }: TraceTree): void {
@@ -95,13 +108,18 @@ export class TimedSpans {
     return resource.environment === this.environment
   }
 
-  private of({ resource }: SpanNode): { served: Served[]; calls: Call[] } {
-    return entry(this.bySender, resource, () => ({ served: [], calls: [] }))
+  private batchOf({ resource }: SpanNode): Batch {
+    const known = this.rest.get(resource)
+    if (known && known.served.length + known.calls.length < BATCH_SPANS) return known
+    if (known) this.fold(resource, known)
+    const batch = emptyBatch()
+    this.rest.set(resource, batch)
+    return batch
   }
 
   private addCall(caller: SpanNode, callee: SpanNode | undefined): void {
     const onlyWaits = callee !== undefined && answerTo(caller) === callee
-    this.of(caller).calls.push({
+    this.batchOf(caller).calls.push({
       site: caller.site,
       durationUs: (callee && !onlyWaits ? callee : caller).durationUs,
       traceId: this.traceId,
@@ -113,14 +131,16 @@ export class TimedSpans {
   }
 
   private addServed(node: SpanNode, selfUs: number, traceHasLogs: boolean): void {
-    const { calledServices, calledSites, lines } = this.paths
+    const { served, paths } = this.batchOf(node)
+    const { calledServices, calledSites, lines } = paths
     const { site, durationUs, isRoot, children, logs } = node
-    this.of(node).served.push({
+    served.push({
       site,
       durationUs,
       traceId: this.traceId,
       isRoot,
       selfUs,
+      paths,
       callsFrom: calledSites.length,
       callsTo: calledSites.length + children.length,
       // A trace with no lines at all says that logs were not collected, not that the service fell silent.

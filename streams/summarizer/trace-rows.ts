@@ -1,4 +1,4 @@
-import { Branch } from '../../analysis/collections.js'
+import { Branch, entry } from '../../analysis/collections.js'
 import { emptyCall, emptyOperation } from '../../analysis/summaries/empty-rows.js'
 import { compareCopies, mergeFailures, mergeRows } from '../../analysis/summaries/merge.js'
 import { addDuration } from '../../analysis/summaries/sketch.js'
@@ -6,7 +6,7 @@ import type { CallRow, OperationRow, SummaryRows } from '../../schemas/summary.j
 import { NO_DETAIL, type Resource, type SpanSite } from '../../schemas/telemetry.js'
 import { namingOf } from './naming.js'
 import { Sequences } from './sequence-rows.js'
-import { type Call, isFromLog, type Served, TimedSpans } from './timed-spans.js'
+import { type Batch, type Call, isFromLog, type Served, TimedSpans } from './timed-spans.js'
 import { addFailure, addSpan, type Outcome, outcomeOf, outcomeOfCall, type Timing } from './timing.js'
 import type { TraceTree } from './trace-tree.js'
 
@@ -24,26 +24,6 @@ function withMergedFailures<Row extends Timing>(rows: Row[]): Row[] {
   return rows
 }
 
-function operationRows(sender: Resource, spans: readonly Served[]): OperationRow[] {
-  const [inner, roots] = [new Map<string, OperationRow>(), new Map<string, OperationRow>()]
-  const rows: OperationRow[] = []
-  for (const span of spans) {
-    const { site, isRoot } = span
-    const { name, queue, operationKey } = namingOf(site)
-    const known = isRoot ? roots : inner
-    let row = known.get(operationKey)
-    if (!row) {
-      row = emptyOperation(sender, site.kind, name, isRoot, queue)
-      if (isFromLog(site)) row.fromLog = true
-      known.set(operationKey, row)
-      rows.push(row)
-    }
-    addTiming(row, span, site, outcomeOf(site))
-    addDuration(row.self, span.selfUs)
-  }
-  return mergeRows('operations', withMergedFailures(rows))
-}
-
 function newCallRow(sender: Resource, { site, callee, isAsync }: Call): CallRow {
   const row = emptyCall(sender, callee?.service ?? site.peer)
   row.calleeInstance = callee?.instance ?? ''
@@ -59,15 +39,44 @@ function newCallRow(sender: Resource, { site, callee, isAsync }: Call): CallRow 
   return row
 }
 
-function callRows(sender: Resource, calls: readonly Call[]): CallRow[] {
-  const known = new Branch<CallRow>()
-  const rows: CallRow[] = []
-  for (const call of calls) {
-    const { site, callee, answer, wireUs } = call
-    const branch = known.at(call.isAsync || namingOf(site).callKey).at(callee)
+/** The rows of one sender. */
+class SenderRows {
+  private readonly operations: OperationRow[] = []
+  private readonly calls: CallRow[] = []
+  private readonly operationsByKey = new Branch<OperationRow>()
+  private readonly callsByKey = new Branch<CallRow>()
+
+  constructor(private readonly sender: Resource) {}
+
+  add({ served, calls }: Batch): void {
+    for (const span of served) this.addServed(span)
+    for (const call of calls) this.addCall(call)
+  }
+
+  appendTo({ operations, calls }: Pick<TraceRows, 'operations' | 'calls'>): void {
+    for (const row of mergeRows('operations', withMergedFailures(this.operations))) operations.push(row)
+    for (const row of mergeRows('calls', withMergedFailures(this.calls))) calls.push(row)
+  }
+
+  private addServed(span: Served): void {
+    const { site, isRoot } = span
+    const { name, queue, operationKey } = namingOf(site)
+    const branch = this.operationsByKey.at(isRoot).at(operationKey)
     if (!branch.value) {
-      branch.value = newCallRow(sender, call)
-      rows.push(branch.value)
+      branch.value = emptyOperation(this.sender, site.kind, name, isRoot, queue)
+      if (isFromLog(site)) branch.value.fromLog = true
+      this.operations.push(branch.value)
+    }
+    addTiming(branch.value, span, site, outcomeOf(site))
+    addDuration(branch.value.self, span.selfUs)
+  }
+
+  private addCall(call: Call): void {
+    const { site, callee, answer, wireUs } = call
+    const branch = this.callsByKey.at(call.isAsync || namingOf(site).callKey).at(callee)
+    if (!branch.value) {
+      branch.value = newCallRow(this.sender, call)
+      this.calls.push(branch.value)
     }
     const row = branch.value
     const onlyWaits = answer !== undefined && wireUs >= 0
@@ -78,19 +87,23 @@ function callRows(sender: Resource, calls: readonly Call[]): CallRow[] {
     if (onlyWaits) addDuration(row.wire, wireUs)
     if (!answer) row.unanswered++
   }
-  return mergeRows('calls', withMergedFailures(rows))
 }
 
 /** Rows with one key are merged unless their senders differ, as in version. */
 export function traceRows(traces: Iterable<TraceTree>, environment: string, fromUs: number): TraceRows {
-  const spans = new TimedSpans(environment, fromUs)
-  for (const trace of traces) spans.add(trace)
-  const sequences = new Sequences(spans.paths)
-  const [operations, calls]: [OperationRow[], CallRow[]] = [[], []]
-  for (const [sender, own] of [...spans.bySender].sort(([a], [b]) => compareCopies(a, b))) {
-    for (const row of operationRows(sender, own.served)) operations.push(row)
-    for (const row of callRows(sender, own.calls)) calls.push(row)
-    sequences.add(sender, own.served)
+  const [senders, sequences] = [new Map<Resource, SenderRows>(), new Sequences()]
+  function fold(sender: Resource, batch: Batch): SenderRows {
+    const own = entry(senders, sender, () => new SenderRows(sender))
+    own.add(batch)
+    sequences.add(sender, batch.served)
+    return own
   }
-  return { operations, calls, sequences: sequences.rows() }
+  const spans = new TimedSpans(environment, fromUs, fold)
+  for (const trace of traces) spans.add(trace)
+  const rows: Pick<TraceRows, 'operations' | 'calls'> = { operations: [], calls: [] }
+  for (const [sender, batch] of [...spans.rest].sort(([a], [b]) => compareCopies(a, b))) {
+    fold(sender, batch).appendTo(rows)
+    senders.delete(sender)
+  }
+  return { ...rows, sequences: sequences.rows() }
 }
