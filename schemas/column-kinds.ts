@@ -1,4 +1,4 @@
-// How each kind of value is written as a column. The loops count, since `for…of` is slow on lists of mixed kinds.
+// How each kind of value is written as a column. The hot loops use an index, since `for…of` is slow on lists of mixed kinds.
 import { present, type StreamReader, type StreamWriter } from './column-streams.js'
 
 /** The values that one field has in all the rows of a table. */
@@ -38,7 +38,7 @@ function asSmallIntegers(values: number[]): number[] {
   const small = new Array<number>(values.length)
   for (let at = 0; at < values.length; at++) {
     const value = values[at] as number
-    if ((value | 0) !== value) return values
+    if (!Object.is(value | 0, value)) return values
     small[at] = value | 0
   }
   return small

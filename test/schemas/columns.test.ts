@@ -67,3 +67,8 @@ test('levels read back exactly, and one that recurs is written once', () => {
   const numbers = Array.from({ length: 1000 }, (_, at) => 0.1 + (at % 10))
   expect(levels.encode({ numbers }).length).toBeLessThan(1200)
 })
+
+test('a negative zero among whole numbers keeps its sign', () => {
+  const codec = columnCodec('Numbers', 1, z.object({ numbers: z.array(z.number()) }), { earlier: {} })
+  expect(codec.decode(codec.encode({ numbers: [2, -0, 0] }))).toEqual({ numbers: [2, -0, 0] })
+})
