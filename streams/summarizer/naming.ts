@@ -1,3 +1,4 @@
+import { entry } from '../../analysis/collections.js'
 import { keyOf } from '../../analysis/summaries/merge.js'
 import { NO_DETAIL, type SpanSite } from '../../schemas/telemetry.js'
 import { operationTemplate } from './templates.js'
@@ -14,14 +15,11 @@ export interface Naming {
 
 const namings = new WeakMap<SpanSite, Naming>()
 
-export function namingOf(site: SpanSite): Naming {
-  let naming = namings.get(site)
-  if (!naming) {
-    const [name, queue] = [operationTemplate(site.operation), operationTemplate(site.detail?.queue ?? '')]
-    const { address, system } = site.detail ?? NO_DETAIL
-    const operationKey = keyOf(name, site.kind, queue, isFromLog(site))
-    naming = { name, queue, operationKey, callKey: keyOf(site.peer, address, system, system && name, isFromLog(site)) }
-    namings.set(site, naming)
-  }
-  return naming
+function newNaming(site: SpanSite): Naming {
+  const [name, queue] = [operationTemplate(site.operation), operationTemplate(site.detail?.queue ?? '')]
+  const { address, system } = site.detail ?? NO_DETAIL
+  const operationKey = keyOf(name, site.kind, queue, isFromLog(site))
+  return { name, queue, operationKey, callKey: keyOf(site.peer, address, system, system && name, isFromLog(site)) }
 }
+
+export const namingOf = (site: SpanSite): Naming => entry(namings, site, () => newNaming(site))
