@@ -84,10 +84,6 @@ describeWithCluster('mishaps', () => {
     expect(retentionMs + segmentMs).toBeLessThan(6 * HOUR_MS - 600_000)
 
     await sendWindow(0)
-    await expect(faultline('run', '--roles', 'summarizer', '--window', '5s', '--port', '0')).rejects.toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/a window of 5s, but \S+ is running with 10s/),
-    })
     await expectWindows(1)
 
     await admin.createPartitions({ topicPartitions: [{ topic: names.otlp.traces, count: 2 }] })
@@ -118,8 +114,15 @@ describeWithCluster('mishaps', () => {
       expect(announced).toContain(`The topic ${names.otlp.logs} was deleted, with any messages that had not been read.`)
       expect(announced).toContainEqual(expect.stringMatching(/retention removed unread messages of \S+\.m: [34]\./))
     })
+
+    // Last, because it makes the summarizer rejoin, which would then see a changed topic without logging the change.
     await sendWindow(2)
-    await expectWindows(3)
+    await expect(faultline('run', '--roles', 'summarizer', '--window', '5s', '--port', '0')).rejects.toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/a window of 5s, but \S+ is running with 10s/),
+    })
+    await sendWindow(3)
+    await expectWindows(4)
     expect(await service.stop('SIGTERM')).toBe(0)
   })
 
