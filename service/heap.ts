@@ -5,6 +5,11 @@ export const HEAP_GROWTH = { small: 200, large: 40 }
 const LARGE_BYTES = 600 * 2 ** 20
 const CHECK_MS = 2000
 
+const setHeapGrowth = (percent: number): void => setFlagsFromString(`--heap-growing-percent=${percent}`)
+
+/** For a command that reads a recording. Its peak then follows what is live, and not how long it has run. */
+export const limitHeapGrowth = (): void => setHeapGrowth(HEAP_GROWTH.large)
+
 /**
  * By itself V8 collects a small heap in full after every few megabytes fetched, which takes a sixth of the CPU, and lets
  * a large one grow to four times what is live. The setting holds for every thread. Gives what stops the checks.
@@ -17,7 +22,7 @@ export function steerHeapGrowth(): () => void {
   let percent = 0
   function check(): void {
     const wanted = process.memoryUsage.rss() < LARGE_BYTES ? HEAP_GROWTH.small : HEAP_GROWTH.large
-    if (wanted !== percent) setFlagsFromString(`--heap-growing-percent=${wanted}`)
+    if (wanted !== percent) setHeapGrowth(wanted)
     percent = wanted
   }
   check()

@@ -137,18 +137,19 @@ function decodeOnly(rig: Rig, stream: Stream): Promise<Usage> {
 }
 
 /** Takes turns, so that a busy spell of the machine falls on all alike. Gives each one's median. */
-async function race(...contestants: (() => Promise<Usage>)[]): Promise<number[]> {
-  const rates = contestants.map((): number[] => [])
+async function race(figure: keyof Usage, ...contestants: (() => Promise<Usage>)[]): Promise<number[]> {
+  const results = contestants.map((): number[] => [])
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, run] of contestants.entries()) rates[index]?.push((await run()).perCpuSecond)
+    for (const [index, run] of contestants.entries()) results[index]?.push((await run())[figure])
   }
-  return rates.map(median)
+  return results.map(median)
 }
 
 export async function measureMixedTopic(bench: Bench, broker: string) {
   const rig = await connect(bench, broker)
   const stream = await fill(rig, 'mixed', fleetSpans(LENGTH.mixedMinutes))
   const [own = 0, both = 0, spanmetrics = 0] = await race(
+    'perCpuSecond',
     () => faultline(rig, stream),
     () => collector(rig, stream, ['span_metrics', 'service_graph']),
     () => collector(rig, stream, ['span_metrics']),
@@ -165,6 +166,7 @@ export async function measureKeyedTopic(bench: Bench, broker: string) {
   const rig = await connect(bench, broker)
   const stream = await fill(rig, 'keyed', shopSpans(LENGTH.keyedLaps, traces))
   const [own = 0, bare = 0] = await race(
+    'perCpuSecond',
     () => faultline(rig, stream),
     () => decodeOnly(rig, stream),
   )
@@ -184,6 +186,7 @@ export async function measureSignals(bench: Bench, broker: string) {
   })) {
     const stream = await fill(rig, name, workload)
     const [own = 0, bare = 0] = await race(
+      'perCpuSecond',
       () => faultline(rig, stream),
       () => decodeOnly(rig, stream),
     )
@@ -195,10 +198,12 @@ export async function measureSignals(bench: Bench, broker: string) {
 
 export async function measureLongTopic(bench: Bench, broker: string) {
   const rig = await connect(bench, broker)
-  const short = await faultline(rig, await fill(rig, 'short', shopSpans(1, batches)))
-  const long = await faultline(rig, await fill(rig, 'long', shopSpans(10, batches)))
-  return {
-    summarizerMegabytes: rounded(short.megabytes),
-    summarizerMemoryAt10x: rounded(long.megabytes / short.megabytes),
-  }
+  const shortStream = await fill(rig, 'short', shopSpans(1, batches))
+  const longStream = await fill(rig, 'long', shopSpans(10, batches))
+  const [short = 0, long = 0] = await race(
+    'megabytes',
+    () => faultline(rig, shortStream),
+    () => faultline(rig, longStream),
+  )
+  return { summarizerMegabytes: rounded(short), summarizerMemoryAt10x: rounded(long / short) }
 }

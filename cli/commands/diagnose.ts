@@ -9,6 +9,7 @@ import type { Config } from '../../schemas/config/config.js'
 import { NamespaceName } from '../../schemas/config/kubernetes.js'
 import { type SourceName, SourceUrl } from '../../schemas/config/sources.js'
 import { InputError } from '../../schemas/errors.js'
+import { limitHeapGrowth } from '../../service/heap.js'
 import { present } from '../present.js'
 
 interface Flags extends RecordingFlags {
@@ -128,6 +129,7 @@ export function register(program: Command): void {
     const dry = flags.showPrompts ? await dryRun(flags) : undefined
     const queriesFor = await queriesOf(flags, dry)
     const ofServers = readsServers(paths, flags) ? queriesFor() : undefined
+    limitHeapGrowth()
     const { analyse } = await import('../../offline/analyse.js')
     const { diagnoseQueries } = await import('../../offline/diagnose.js')
     const diagnoses = await analyse(

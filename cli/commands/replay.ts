@@ -5,6 +5,7 @@ import { type RecordingFlags, takeRecording } from '../../offline/options.js'
 import type { Analysis } from '../../offline/windows.js'
 import type { Diagnosis } from '../../schemas/diagnosis.js'
 import { InputError } from '../../schemas/errors.js'
+import { limitHeapGrowth } from '../../service/heap.js'
 import { spanMs } from '../../streams/sentinel/spans.js'
 import { present } from '../present.js'
 
@@ -65,6 +66,7 @@ export function register(program: Command): void {
   command.action(async (paths: string[], flags: Flags) => {
     if (flags.keep && !flags.cluster)
       throw new InputError('--keep needs --cluster; to keep diagnoses, use --store FILE')
+    limitHeapGrowth()
     let reading = ''
     const diagnoses = await analyseInput(paths, flags, (analysis) => {
       reading = describeReading(analysis)
