@@ -146,8 +146,9 @@ export function sparse(inner: Column, absent: null | undefined): Column {
   }
 }
 
-/** Most lists of a large window are one of these two, so the rows that are read share them. Frozen lists are slow to read. */
+/** Most lists of a large window are one of these two, so the rows that are read share them. */
 const COMMON_LISTS: Record<'empty' | 'one', unknown[]> = { empty: [], one: [1] }
+for (const list of Object.values(COMMON_LISTS)) Object.freeze(list)
 
 /** Each list's length, and then all their items. */
 export function lists(inner: Column): Column<unknown[]> {

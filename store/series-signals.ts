@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { entry, groupBy } from '../analysis/collections.js'
-import { byKey, isSameSignal } from '../analysis/memory/recent.js'
+import { byKey } from '../analysis/memory/recent.js'
+import { isSameSignal } from '../analysis/signals/same-signal.js'
 import { clamp } from '../analysis/statistics.js'
 import { compareText } from '../analysis/summaries/merge.js'
 import type { Signal } from '../schemas/series.js'

@@ -8,6 +8,7 @@ import {
   type SeriesWindow,
 } from '../../schemas/series-query.js'
 import { entry } from '../collections.js'
+import { isSameSignal } from '../signals/same-signal.js'
 import { emptyFrame, type Frame, hasReading, putReading } from './frame.js'
 import { detailedWindows, FramedSeries, Frames } from './framed-series.js'
 import { PackedRollups } from './packed-rollups.js'
@@ -18,18 +19,6 @@ export const byKey = ({ signal: a }: Pick<Series, 'signal'>, { signal: b }: Pick
 
 /** Details are kept for this many more windows, for a reader that is a little behind. */
 const SPARE_DETAILED = 3
-
-function agreesWith(a: Signal, b: Signal): boolean {
-  for (const name in a) {
-    const field = name as keyof Signal
-    if (a[field] === b[field]) continue
-    if (field !== 'step' || a.step?.after !== b.step?.after || a.step?.next !== b.step?.next) return false
-  }
-  return true
-}
-
-/** Field by field, which is several times quicker than comparing their JSON. */
-export const isSameSignal = (a: Signal, b: Signal): boolean => a === b || (agreesWith(a, b) && agreesWith(b, a))
 
 class HeldSeries extends FramedSeries {
   lastMs = Number.NEGATIVE_INFINITY

@@ -4,6 +4,7 @@ import type { WindowSummary } from '../../schemas/summary.js'
 import type { Directory } from '../entities/directory.js'
 import { keyOf } from '../summaries/merge.js'
 import type { Context, Role } from './roles.js'
+import { isSameSignal } from './same-signal.js'
 
 export type SignalFields = Omit<Signal, 'key' | 'role' | 'harmful' | 'sparse'> & {
   role: Role | Context
@@ -17,26 +18,6 @@ export const presenceKey = (modality: Modality, name = ''): string =>
   keyOf(modality, '', '', 'whole', name, 'amount', '')
 /** The name of the same for a report on the cluster's objects. */
 export const CLUSTER = 'cluster'
-
-/** Of two signals with one key. A loop over the fields would take several times as long. */
-const hasSameValues = (a: Signal, b: Signal): boolean =>
-  a.caller === b.caller &&
-  a.harmful === b.harmful &&
-  a.unit === b.unit &&
-  a.exhaustedAt === b.exhaustedAt &&
-  a.whole === b.whole &&
-  a.label === b.label &&
-  a.guessed === b.guessed &&
-  a.reason === b.reason &&
-  a.floor === b.floor &&
-  a.tail === b.tail &&
-  a.root === b.root &&
-  a.fromLog === b.fromLog &&
-  a.system === b.system &&
-  a.operation === b.operation &&
-  a.step === b.step &&
-  a.node === b.node &&
-  a.revision === b.revision
 
 /** Collects the readings of one window. */
 export class Sheet {
@@ -105,7 +86,7 @@ export class Sheet {
       node,
       revision,
     }
-    const signal = known && hasSameValues(known, described) ? known : described
+    const signal = known && isSameSignal(known, described) ? known : described
     if (signal !== known) this.signals.set(signal.key, signal)
     const isOnePod = modality !== 'event' && (pods?.length ?? 0) < 2
     const reading: Reading = {
