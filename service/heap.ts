@@ -1,14 +1,14 @@
 import { setFlagsFromString } from 'node:v8'
 
 /** How far V8 lets a heap grow past what was live before it collects again, in percent. */
-export const HEAP_GROWTH = { small: 200, large: 40 }
+export const HEAP_GROWTH = { small: 200, large: 60, recording: 40 }
 const LARGE_BYTES = 600 * 2 ** 20
 const CHECK_MS = 2000
 
 const setHeapGrowth = (percent: number): void => setFlagsFromString(`--heap-growing-percent=${percent}`)
 
 /** For a command that reads a recording. Its peak then follows what is live, and not how long it has run. */
-export const limitHeapGrowth = (): void => setHeapGrowth(HEAP_GROWTH.large)
+export const limitHeapGrowth = (): void => setHeapGrowth(HEAP_GROWTH.recording)
 
 /**
  * By itself V8 collects a small heap in full after every few megabytes fetched, which takes a sixth of the CPU, and lets
