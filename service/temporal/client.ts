@@ -2,6 +2,7 @@ import { Client, Connection, WorkflowFailedError, type WorkflowHandle, WorkflowN
 import { EnvironmentError, messageOf, rootCause } from '../../schemas/errors.js'
 import type { Incident } from '../../schemas/incident.js'
 import { FEEDBACK_GIVEN, INCIDENT_CHANGED, INPUT_ENDED, type InvestigationInput } from '../../workflows/signals.js'
+import { RETRIES } from './retries.js'
 import { connectionOptions, type TemporalSettings, unreachable } from './settings.js'
 
 const CONNECT_TIMEOUT_MS = 10_000
@@ -20,7 +21,7 @@ export interface Investigations {
 
 /** It connects when it is first used. */
 export const lazyConnection = (settings: TemporalSettings): Connection =>
-  Connection.lazy({ ...connectionOptions(settings), connectTimeout: CONNECT_TIMEOUT_MS })
+  Connection.lazy({ ...connectionOptions(settings), connectTimeout: CONNECT_TIMEOUT_MS, interceptors: RETRIES })
 
 export async function connect(settings: TemporalSettings): Promise<Connection> {
   const connection = lazyConnection(settings)
