@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8'
 
 /** How far V8 lets a heap grow past what was live before it collects again, in percent. */
-export const HEAP_GROWTH = { small: 200, large: 60, recording: 40 }
+export const HEAP_GROWTH = { small: 200, large: 60, recording: 30 }
 const LARGE_BYTES = 600 * 2 ** 20
 const CHECK_MS = 2000
 
