@@ -41,13 +41,13 @@ function inRequests(messages: Outgoing[]): Outgoing[][] {
 }
 
 /** A new topic, and the groups of a broker that has just started, are unknown for a moment. kafkajs does not wait. */
-async function retryUntilReady(attempt: () => Promise<unknown>): Promise<void> {
+async function retryUntilReady(attempt: () => Promise<unknown>, closed: AbortSignal): Promise<void> {
   for (const deadline = Date.now() + SETTLE_TIMEOUT_MS; ; await sleep(50)) {
     try {
       await attempt()
       return
     } catch (error) {
-      if (Date.now() > deadline) throw error
+      if (closed.aborted || Date.now() > deadline) throw error
     }
   }
 }
@@ -61,6 +61,7 @@ const retentionEntries = (retentionMs: number): { name: string; value: string }[
 
 /** A producer and an admin client. Each failure is an EnvironmentError that names the brokers. */
 export class KafkaConnection {
+  private readonly closing = new AbortController()
   private readonly kafka: Kafka
   private readonly admin: Admin
   private readonly producer: Producer
@@ -72,7 +73,7 @@ export class KafkaConnection {
     this.kafka = new kafkajs.Kafka({
       ...CLIENT,
       brokers,
-      socketFactory,
+      socketFactory: socketFactory(this.closing.signal),
       ssl: tls && readTls(tls, 'kafka.tls'),
       // A copy, because kafkajs adds a function to it, and the configuration must stay fit to pass to another thread.
       sasl: sasl && ({ ...sasl } as SASLOptions),
@@ -97,8 +98,11 @@ export class KafkaConnection {
     return connection
   }
 
+  /** Stop its consumers first. A call that is still under way fails. */
   async close(): Promise<void> {
     await Promise.allSettled([this.admin.disconnect(), this.producer.disconnect()])
+    // kafkajs would reconnect for that call, and the socket would keep the process alive until the broker dropped it.
+    this.closing.abort(new Error('the connection has been closed'))
   }
 
   consumer(config: ConsumerConfig): Consumer {
@@ -133,7 +137,7 @@ export class KafkaConnection {
   async ensureTopics(specs: TopicSpec[]): Promise<void> {
     for (const spec of specs) this.ensured.set(spec.topic, { ...spec })
     await this.restoreTopics()
-    for (const { topic } of specs) await retryUntilReady(() => this.extents(topic))
+    for (const { topic } of specs) await retryUntilReady(() => this.extents(topic), this.closing.signal)
   }
 
   /** Creates the ensured topics that do not exist, and gives their names. */
@@ -172,7 +176,7 @@ export class KafkaConnection {
   async prepare(pipeline: Pipeline): Promise<void> {
     await this.ensureTopics(topicSpecs(pipeline))
     for (const group of Object.values(pipeline.groups)) {
-      await retryUntilReady(() => this.positions(group, pipeline.topics.records))
+      await retryUntilReady(() => this.positions(group, pipeline.topics.records), this.closing.signal)
     }
   }
 

@@ -1,4 +1,6 @@
+import { setMaxListeners } from 'node:events'
 import net from 'node:net'
+import { addAbortSignal } from 'node:stream'
 import tls from 'node:tls'
 import type { ISocketFactory } from 'kafkajs'
 
@@ -38,19 +40,27 @@ export class Responses {
   }
 }
 
-/** As kafkajs's own, but with no new buffer for each read: collecting those cost more than decoding the spans in them. */
-export const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
-  const responses = new Responses((bytes) => socket.emit('data', bytes))
-  const onread: net.OnReadOpts = {
-    buffer: () => responses.room(),
-    callback(count) {
-      responses.received(count)
-      return true
-    },
+/**
+ * As kafkajs's own, but with no new buffer for each read: collecting those cost more than decoding the spans in them.
+ * `closed` ends every socket and refuses new ones.
+ */
+export function socketFactory(closed: AbortSignal): ISocketFactory {
+  setMaxListeners(0, closed)
+  return ({ host, port, ssl, onConnect }) => {
+    closed.throwIfAborted()
+    const responses = new Responses((bytes) => socket.emit('data', bytes))
+    const onread: net.OnReadOpts = {
+      buffer: () => responses.room(),
+      callback(count) {
+        responses.received(count)
+        return true
+      },
+    }
+    const options = { host, port, onread }
+    const socket: net.Socket = ssl
+      ? tls.connect({ ...options, ...(!net.isIP(host) && { servername: host }), ...ssl }, onConnect)
+      : net.connect(options, onConnect)
+    // Not with the `signal` option, whose listener outlives the socket.
+    return addAbortSignal(closed, socket).setKeepAlive(true, KEEP_ALIVE_MS)
   }
-  const options = { host, port, onread }
-  const socket: net.Socket = ssl
-    ? tls.connect({ ...options, ...(!net.isIP(host) && { servername: host }), ...ssl }, onConnect)
-    : net.connect(options, onConnect)
-  return socket.setKeepAlive(true, KEEP_ALIVE_MS)
 }

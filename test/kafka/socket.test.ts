@@ -1,6 +1,8 @@
+import { getEventListeners, once } from 'node:events'
+import { type AddressInfo, createServer } from 'node:net'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
-import { Responses } from '../../streams/kafka/socket.js'
+import { expect, onTestFinished, test } from 'vitest'
+import { Responses, socketFactory } from '../../streams/kafka/socket.js'
 
 function framed(size: number): Buffer {
   const response = Buffer.alloc(4 + size, `${size},`)
@@ -24,4 +26,24 @@ test('responses come out whole and in order, however the reads cut them', () => 
     expect(Buffer.concat(heard).equals(sent)).toBe(true)
   })
   fc.assert(property, { seed: 1, numRuns: 100 })
+})
+
+test('the signal ends the open sockets, and holds on to none that has ended', async () => {
+  const server = createServer((socket) => socket.on('error', () => {})).listen(0, '127.0.0.1')
+  onTestFinished(() => void server.close())
+  await once(server, 'listening')
+  const closing = new AbortController()
+  const factory = socketFactory(closing.signal)
+  const connect = () =>
+    factory({ host: '127.0.0.1', port: (server.address() as AddressInfo).port, ssl: null, onConnect() {} })
+
+  await once(connect().end(), 'close')
+  expect(getEventListeners(closing.signal, 'abort')).toEqual([])
+
+  const open = connect()
+  await once(open, 'connect')
+  closing.abort(new Error('closed'))
+  await once(open, 'error')
+  expect(open.destroyed).toBe(true)
+  expect(connect).toThrow('closed')
 })

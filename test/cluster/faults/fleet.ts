@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { expect, vi } from 'vitest'
 
 const MAIN = 'dist/cli/main.js'
@@ -9,7 +8,6 @@ export const until = <Result>(check: () => Result | Promise<Result>) =>
 
 function startProcess(roles: string, env: NodeJS.ProcessEnv, journal: string[]) {
   const child = spawn(process.execPath, [MAIN, 'run', '--port', '0', '--roles', roles], { env })
-  const exited = once(child, 'exit')
   let stderr = ''
   child.stderr.setEncoding('utf8').on('data', (text) => {
     stderr += text
@@ -21,7 +19,10 @@ function startProcess(roles: string, env: NodeJS.ProcessEnv, journal: string[]) 
     exitCode: () => child.exitCode,
     async end(signal: NodeJS.Signals) {
       child.kill(signal)
-      return (await exited)[0]
+      await until(() =>
+        expect(child.exitCode ?? child.signalCode, `${roles} outlived ${signal}`).not.toBeNull(),
+      ).finally(() => child.kill('SIGKILL'))
+      return child.exitCode
     },
   }
 }
