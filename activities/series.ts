@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit'
 import { Catalogue } from '../analysis/catalogue/catalogue.js'
 import { entry } from '../analysis/collections.js'
 import { Directory, type DirectoryState } from '../analysis/entities/directory.js'
@@ -26,6 +27,7 @@ export interface SeriesState {
 const MAX_REMEMBERED = 1000
 
 const catalogues = new WeakMap<Config, Catalogue>()
+const readQueues = new WeakMap<Store, LimitFunction>()
 const knownGoodHistories = new WeakMap<WindowSummary, History>()
 
 export const catalogueOf = (config: Config): Catalogue =>
@@ -86,12 +88,11 @@ export interface Telemetry {
   memory?: LongMemory
 }
 
-/** Reads nothing past the scope's end, however much more is stored. `unclosed` is a last window that was cut there. */
-export async function readTelemetry(
+async function readNow(
   store: Store,
   config: Config,
   { environment, fromMs, toMs, focus, within }: Scope,
-  unclosed: readonly WindowSummary[] = [],
+  unclosed: readonly WindowSummary[],
 ): Promise<Telemetry> {
   const checkpoint = await store.series.checkpoint(environment)
   const isBehind = unclosed.length > 0 || (checkpoint?.throughMs ?? 0) < toMs
@@ -111,4 +112,17 @@ export async function readTelemetry(
     memory: new LongMemory((key) => rollups.get(key) ?? []),
     directory: observer?.directory ?? new Directory((checkpoint?.state as SeriesState | undefined)?.directory),
   }
+}
+
+/**
+ * Reads nothing past the scope's end, however much more is stored. `unclosed` is a last window that was cut there.
+ * Reads take turns: each of a large system takes hundreds of megabytes, and several at once would all end late.
+ */
+export function readTelemetry(
+  store: Store,
+  config: Config,
+  scope: Scope,
+  unclosed: readonly WindowSummary[] = [],
+): Promise<Telemetry> {
+  return entry(readQueues, store, () => pLimit(1))(readNow, store, config, scope, unclosed)
 }
