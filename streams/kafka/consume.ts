@@ -7,7 +7,7 @@ import { assignerStating, checkWindow, type MemberWindow, WindowMismatch } from 
 
 const SHORT_POLL_MS = 500
 const MAX_HEARTBEAT_MS = 3000
-/** Larger fetches are no quicker, and their buffers are most of a busy summarizer's memory. */
+/** Kept small, because fetch buffers are most of a busy summarizer's memory. */
 const FETCH = { maxBytesPerPartition: 2 ** 20, maxBytes: 2 ** 26 }
 const TICKS_PER_IDLE_TIMEOUT = 5
 const MAX_TICK_MS = 2000
